@@ -1,5 +1,5 @@
 // The last part of a seed: each thread is read cold, and put before the checkers.
-import { versionFor } from "../src/cloudflare/catalog.ts";
+import { versionFor } from "../src/cloudflare/registry/catalog.ts";
 import { limits } from "../src/limits.ts";
 import { Host } from "../src/testing/host.ts";
 import { acknowledged } from "./checks/acknowledged.ts";

@@ -1,9 +1,9 @@
 // Stand-ins for all that a thread calls: workers, a model, a receiver of effects, and channels.
-import { noUsage } from "../src/core/usage.ts";
+import { noUsage } from "../src/core/bounds/usage.ts";
 import { millis } from "../src/graph/duration.ts";
 import type { Json, JsonObject } from "../src/graph/json.ts";
 import { type Context, type Handler, Refused, type Site } from "../src/runtime/handler.ts";
-import type { Parcel } from "../src/runtime/people.ts";
+import type { Parcel } from "../src/views/parcels.ts";
 import type { HANDLERS } from "./subject.ts";
 import { Injected, type Weather } from "./weather.ts";
 import { type Call, type Position, visitOf, type Witness } from "./witness.ts";

@@ -1,6 +1,6 @@
 // Those whom a thread waits for: approvers, senders of events, and an operator who tells the truth.
-import type { ApprovalWait } from "../src/runtime/people.ts";
-import type { Wait } from "../src/runtime/views.ts";
+import type { ApprovalWait } from "../src/views/approval.ts";
+import type { Wait } from "../src/views/thread.ts";
 import { request } from "./callers.ts";
 import { AMOUNTS } from "./outside.ts";
 import type { World } from "./world.ts";

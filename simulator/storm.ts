@@ -1,6 +1,6 @@
 // The first part of a seed: commands and faults at random moments.
 import { unwrap } from "../src/cloudflare/bindings.ts";
-import { registryOf } from "../src/cloudflare/catalog.ts";
+import { registryOf } from "../src/cloudflare/registry/catalog.ts";
 import { EdgeweaveError } from "../src/errors.ts";
 import { insist, request } from "./callers.ts";
 import { compareLoads } from "./checks/loads.ts";

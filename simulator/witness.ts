@@ -1,6 +1,6 @@
 // What the outside world saw and did. The checkers judge by this, and by what the API shows at the end.
 import type { Json, JsonObject } from "../src/graph/json.ts";
-import type { ApprovalWait } from "../src/runtime/people.ts";
+import type { ApprovalWait } from "../src/views/approval.ts";
 
 /** A node's name, and the laps and items around it. */
 export type Position = { name: string; at: number[] };

@@ -1,10 +1,11 @@
 // A whole deployment: the real client, threads, Registry and Directory, joined by stand-in bindings.
-import { Catalog } from "../src/cloudflare/catalog.ts";
-import { directoryOf } from "../src/cloudflare/directory.ts";
+
+import { directoryOf } from "../src/cloudflare/directory/directory.ts";
+import { Catalog } from "../src/cloudflare/registry/catalog.ts";
 import { Client } from "../src/http/client.ts";
 import type { Deployment } from "../src/http/graph-client.ts";
+import type { Operations } from "../src/operations/operations.ts";
 import type { Handlers } from "../src/runtime/handler.ts";
-import type { Operations } from "../src/runtime/operations.ts";
 import { Outside } from "./outside.ts";
 import { directoryBinding } from "./platform/directory.ts";
 import { Machine } from "./platform/machine.ts";

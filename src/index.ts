@@ -6,6 +6,8 @@ export { EdgeweaveError, type ErrorCode, type Finding } from "./errors.ts";
 export type { DocumentInput as GraphDocument } from "./graph/document.ts";
 export type { Duration } from "./graph/duration.ts";
 export type { Json } from "./graph/json.ts";
+export type { DecisionRecord } from "./history/record.ts";
+export type { Step } from "./history/steps.ts";
 export { type App, edgeweave } from "./http/app.ts";
 export type { Client } from "./http/client.ts";
 export { cron } from "./http/cron.ts";
@@ -13,7 +15,5 @@ export { checkDeploy, type DeployCheck, type Stranded } from "./http/deploy-chec
 export { webhook } from "./http/webhooks/schemes.ts";
 export { type Context, type Handler, Refused } from "./runtime/handler.ts";
 export { fetchText } from "./runtime/handlers/http.ts";
-export type { Step } from "./runtime/history.ts";
-export type { Metrics } from "./runtime/metrics.ts";
-export type { DecisionRecord } from "./runtime/record.ts";
-export type { ThreadView, Wait } from "./runtime/views.ts";
+export type { Metrics } from "./views/metrics.ts";
+export type { ThreadView, Wait } from "./views/thread.ts";

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { text } from "node:stream/consumers";
 import { compile } from "../../src/check/compile.ts";
 import { evaluate } from "../../src/evals/index.ts";
-import { diff } from "../../src/graph/diff.ts";
+import { diff } from "../../src/graph/diff/diff.ts";
 import { hashOf } from "../../src/graph/json.ts";
 import { graphOf, type Version } from "../../src/graph/version.ts";
 import { draw, type GraphDocument } from "../../src/index.ts";

@@ -1,6 +1,6 @@
 // Made-up threads with which to fill the Directory: one a second, and every fifth waits for a person.
-import { subjects } from "../../src/core/tally.ts";
-import type { Summary } from "../../src/runtime/summary.ts";
+import { subjects } from "../../src/core/upkeep/tally.ts";
+import type { Summary } from "../../src/views/summary.ts";
 
 const FIRST = Date.UTC(2026, 0, 1);
 export const WAITING_EVERY = 5;

@@ -1,6 +1,6 @@
 // The whole product, and three routes with which the benchmark sets its scenes.
 
-import { SHARDS, shardOf } from "../../src/cloudflare/directory.ts";
+import { SHARDS, shardOf } from "../../src/cloudflare/directory/directory.ts";
 import { dashboard } from "../../src/console/index.ts";
 import { evals } from "../../src/evals/index.ts";
 import { edgeweave } from "../../src/index.ts";

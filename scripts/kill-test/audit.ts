@@ -1,8 +1,8 @@
 // Judges a run by what the outside saw, against what each order's fate allows.
 import { isDeepStrictEqual } from "node:util";
-import type { Metrics } from "../../src/runtime/metrics.ts";
-import type { ThreadItem } from "../../src/runtime/summary.ts";
-import type { ThreadView } from "../../src/runtime/views.ts";
+import type { Metrics } from "../../src/views/metrics.ts";
+import type { ThreadItem } from "../../src/views/summary.ts";
+import type { ThreadView } from "../../src/views/thread.ts";
 import { type Action, actions, endings, type Order, UNASKED_DOLLARS, undos } from "./orders.ts";
 import type { Entry, Trail } from "./outside.ts";
 

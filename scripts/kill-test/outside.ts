@@ -4,8 +4,9 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import { json } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf } from "../../src/errors.ts";
-import type { ApprovalWait, News } from "../../src/runtime/people.ts";
-import type { ThreadView } from "../../src/runtime/views.ts";
+import type { ApprovalWait } from "../../src/views/approval.ts";
+import type { News } from "../../src/views/parcels.ts";
+import type { ThreadView } from "../../src/views/thread.ts";
 import type { Caller } from "../caller.ts";
 import { type Action, chance, LEAD, type Order } from "./orders.ts";
 

@@ -1,11 +1,11 @@
 // Starts the orders, kills the runtime on the way, and audits what came of it.
 import { randomBytes } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
-import type { Page } from "../../src/runtime/history.ts";
-import type { Metrics } from "../../src/runtime/metrics.ts";
-import type { Replayed } from "../../src/runtime/replay.ts";
-import type { ThreadItem } from "../../src/runtime/summary.ts";
-import type { ThreadView } from "../../src/runtime/views.ts";
+import type { Replayed } from "../../src/history/replay/replay.ts";
+import type { Metrics } from "../../src/views/metrics.ts";
+import type { Page } from "../../src/views/page.ts";
+import type { ThreadItem } from "../../src/views/summary.ts";
+import type { ThreadView } from "../../src/views/thread.ts";
 import { Caller, PATIENCE_MS, pooled } from "../caller.ts";
 import { listen, Runtime } from "../tickets-runtime.ts";
 import { auditDirectory, auditOrders, type Listing } from "./audit.ts";

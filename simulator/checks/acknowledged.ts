@@ -1,6 +1,6 @@
 // Whatever a caller was told had been taken shows in the thread.
-import type { Step } from "../../src/runtime/history.ts";
-import type { ApprovalWait } from "../../src/runtime/people.ts";
+import type { Step } from "../../src/history/steps.ts";
+import type { ApprovalWait } from "../../src/views/approval.ts";
 import type { Sending } from "../witness.ts";
 import { type Case, type Checker, hasEnded, nameOf } from "./case.ts";
 

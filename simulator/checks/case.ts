@@ -1,7 +1,8 @@
 // What a checker is given. Checkers of a case take only types from the product.
-import type { Step } from "../../src/runtime/history.ts";
-import type { Replayed } from "../../src/runtime/replay.ts";
-import type { ThreadView } from "../../src/runtime/views.ts";
+
+import type { Replayed } from "../../src/history/replay/replay.ts";
+import type { Step } from "../../src/history/steps.ts";
+import type { ThreadView } from "../../src/views/thread.ts";
 import type { Subject } from "../subject.ts";
 import type { Dossier } from "../witness.ts";
 

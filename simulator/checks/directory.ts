@@ -1,6 +1,6 @@
 // Lists and metrics come to agree with the threads.
 import type { Client } from "../../src/http/client.ts";
-import type { ThreadView } from "../../src/runtime/views.ts";
+import type { ThreadView } from "../../src/views/thread.ts";
 import type { Case } from "./case.ts";
 
 function* differences(what: string, found: string[], wanted: string[]): Iterable<string> {

@@ -1,8 +1,8 @@
 // What is stored adds up to what the live object shows, with its snapshots and without them.
 import { canonical } from "../../src/graph/json.ts";
 import { Journal } from "../../src/runtime/journal.ts";
-import { type ThreadView, threadView } from "../../src/runtime/views.ts";
 import { MemoryStore } from "../../src/testing/memory-store.ts";
+import { type ThreadView, threadView } from "../../src/views/thread.ts";
 import type { World } from "../world.ts";
 
 /** A thread as its storage alone has it, with no request made to its object. */

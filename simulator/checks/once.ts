@@ -1,6 +1,6 @@
 // A finished step never runs again, a join closes once, and each write and event counts once.
 import type { JsonObject } from "../../src/graph/json.ts";
-import type { Step } from "../../src/runtime/history.ts";
+import type { Step } from "../../src/history/steps.ts";
 import type { Entry } from "../witness.ts";
 import { type Case, type Checker, nameOf } from "./case.ts";
 

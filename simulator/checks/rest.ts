@@ -1,5 +1,5 @@
 // With nothing left to happen, a thread has ended or waits for something that it names.
-import type { ThreadView } from "../../src/runtime/views.ts";
+import type { ThreadView } from "../../src/views/thread.ts";
 import { type Checker, hasEnded } from "./case.ts";
 
 /** With fewer resets than this, no message can have been given up as a crash loop before it was tried. */

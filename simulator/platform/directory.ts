@@ -1,7 +1,7 @@
 // The real shards of the Directory, behind a stand-in for their binding.
 import { reply } from "../../src/cloudflare/bindings.ts";
-import { SHARDS } from "../../src/cloudflare/directory.ts";
-import { Shard } from "../../src/cloudflare/shard.ts";
+import { SHARDS } from "../../src/cloudflare/directory/directory.ts";
+import { Shard } from "../../src/cloudflare/directory/shard.ts";
 import type { Weather } from "../weather.ts";
 import { carry } from "./network.ts";
 import { Database } from "./sqlite.ts";

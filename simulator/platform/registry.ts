@@ -1,5 +1,5 @@
 // The real Registry, on a stand-in for its storage and alarm. Messages to and from it fail, but it never crashes.
-import { RegistryObject } from "../../src/cloudflare/registry.ts";
+import { RegistryObject } from "../../src/cloudflare/registry/object.ts";
 import { HOUR, type Weather } from "../weather.ts";
 import { carry } from "./network.ts";
 import { Database } from "./sqlite.ts";

@@ -1,6 +1,6 @@
 // A stand-in for an object's SQLite, on Node's.
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
-import type { Sql } from "../../src/cloudflare/sql.ts";
+import type { Sql } from "../../src/cloudflare/directory/sql.ts";
 
 export class Database {
   readonly #database = new DatabaseSync(":memory:");

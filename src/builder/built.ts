@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import type { DocumentInput } from "../graph/document.ts";
-import { drawing } from "../graph/draw.ts";
+import { drawing } from "../graph/drawing/mermaid.ts";
 import { graphOf, type Version } from "../graph/version.ts";
 import type { Handlers } from "../runtime/handler.ts";
 

@@ -1,8 +1,8 @@
 // A function written inside a graph, as a node of the document and a named handler.
 import type { NodeInput } from "../graph/document.ts";
 import type { JsonObject } from "../graph/json.ts";
-import type { StateSchema } from "../graph/json-schema.ts";
 import { WHOLE } from "../graph/path.ts";
+import type { StateSchema } from "../graph/schema/json-schema.ts";
 import type { Context } from "../runtime/handler.ts";
 import { contractOf } from "./state.ts";
 import type { EffectOptions, Register } from "./types.ts";

@@ -1,6 +1,6 @@
 import type { NodeInput } from "../graph/document.ts";
 import type { Duration } from "../graph/duration.ts";
-import type { StateSchema } from "../graph/json-schema.ts";
+import type { StateSchema } from "../graph/schema/json-schema.ts";
 import type { Context } from "../runtime/handler.ts";
 import { type AgentOptions, agentNode, type LlmOptions, llmNode } from "./agent.ts";
 import type { BuiltGraph } from "./built.ts";

@@ -1,9 +1,9 @@
 // From a zod schema to the document's JSON Schema, with nothing lost on the way.
 import * as z from "zod";
 import { EdgeweaveError, messageOf } from "../errors.ts";
-import { isFormat } from "../graph/assertions.ts";
 import { canonical, hashOf, isObject, type Json } from "../graph/json.ts";
-import type { StateSchema } from "../graph/json-schema.ts";
+import { isFormat } from "../graph/schema/assertions.ts";
+import type { StateSchema } from "../graph/schema/json-schema.ts";
 
 type Definition = { [key: string]: unknown };
 

@@ -3,7 +3,7 @@
 import type * as z from "zod";
 import { type Condition, pathsTested } from "../graph/condition.ts";
 import type { DocumentInput } from "../graph/document.ts";
-import type { StateSchema } from "../graph/json-schema.ts";
+import type { StateSchema } from "../graph/schema/json-schema.ts";
 import { pathsIn } from "../graph/values.ts";
 import type { Context } from "../runtime/handler.ts";
 import type { BuiltGraph } from "./built.ts";

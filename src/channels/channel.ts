@@ -1,6 +1,6 @@
 import type { Json } from "../graph/json.ts";
 import type { Context } from "../runtime/handler.ts";
-import type { Notice } from "../runtime/people.ts";
+import type { Notice } from "../views/parcels.ts";
 
 /** A notice on its way out. */
 export interface Message extends Notice {

@@ -1,8 +1,8 @@
 // What was typed into a form, as values. Nothing that can be read in two ways is guessed at.
 import { EdgeweaveError } from "../errors.ts";
 import { fromText, isObject, type Json, type JsonObject } from "../graph/json.ts";
+import { capitalised } from "../text.ts";
 import { type Control, controlsOf, isGroup, type Part, type Scalar, withNewlines } from "./form.ts";
-import { capitalised } from "./wording.ts";
 
 /** A double holds every number of this many digits exactly as it was typed. */
 const EXACT_DIGITS = 15;

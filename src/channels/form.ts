@@ -1,9 +1,9 @@
 // A field's schema as the parts of a form. The link's page and Slack's modal both draw these.
 import { isObject, type Json, sizeOf } from "../graph/json.ts";
-import type { Keywords, Schema } from "../graph/json-schema.ts";
+import type { Keywords, Schema } from "../graph/schema/json-schema.ts";
 import { asText } from "../graph/values.ts";
 import { limits } from "../limits.ts";
-import type { ApprovalView } from "../runtime/people.ts";
+import type { ApprovalView } from "../views/approval.ts";
 
 /** Longer lists of objects are edited as JSON. */
 const ROWS = 20;

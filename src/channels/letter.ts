@@ -1,7 +1,8 @@
 // A notice as an email.
 import { html } from "hono/html";
+import { clipped, oneLine } from "../text.ts";
 import type { Message } from "./channel.ts";
-import { callToAction, clipped, oneLine, summaryOf, timeInWords } from "./wording.ts";
+import { callToAction, summaryOf, timeInWords } from "./wording.ts";
 
 export interface Letter {
   subject: string;

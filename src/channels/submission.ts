@@ -1,9 +1,9 @@
 // A filled form as a decision, from the link's page or from Slack. This runs in the thread's own
 // object, so that reading the form, deciding and showing the outcome are one call.
 import { attempt, EdgeweaveError, type ErrorBody } from "../errors.ts";
-import { type AnswerRequest, type DecisionRequest, decisionCommand } from "../runtime/handle.ts";
-import type { Operations } from "../runtime/operations.ts";
-import type { ApprovalView } from "../runtime/people.ts";
+import { type AnswerRequest, type DecisionRequest, decisionCommand } from "../operations/handle.ts";
+import type { Operations } from "../operations/operations.ts";
+import type { ApprovalView } from "../views/approval.ts";
 import { FilledForm } from "./filled-form.ts";
 import { formOf, withNewlines } from "./form.ts";
 import { readForm } from "./form-text.ts";

@@ -1,33 +1,14 @@
 // What every channel and page says of a request, before its own markup.
-import { lapses } from "../core/chain.ts";
+import { lapses } from "../core/people/chain.ts";
 import { isObject, type Json } from "../graph/json.ts";
 import { asText } from "../graph/values.ts";
-import type { ApprovalView } from "../runtime/people.ts";
+import { capitalised, clipped, oneLine, visible } from "../text.ts";
+import type { ApprovalView } from "../views/approval.ts";
 
 export const personOf = (address: string): string => address.slice(address.indexOf(":") + 1);
 
-export const capitalised = (text: string): string =>
-  text.replace(/^./, (first) => first.toUpperCase());
-
 export const timeInWords = (iso: string): string =>
   new Date(iso).toUTCString().replace(/:\d\d GMT$/, " UTC");
-
-/** Characters that override direction could make an amount read backwards, so they are shown. */
-export const visible = (text: string): string =>
-  text.replace(
-    /[\u202a-\u202e\u2066-\u2069]/g,
-    (mark) => `[U+${mark.charCodeAt(0).toString(16).toUpperCase()}]`,
-  );
-
-export const oneLine = (text: string): string =>
-  visible(text).replace(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, " ");
-
-/** At most `most` UTF-16 units, with no half of a character. */
-export const clipped = (text: string, most: number): string =>
-  (text.length > most
-    ? `${text.slice(0, most - 1).replace(/[\ud800-\udbff]$/, "")}…`
-    : text
-  ).toWellFormed();
 
 export const callToAction = ({ kind }: ApprovalView): string =>
   kind === "ask" ? "Your answer is needed" : "Your approval is needed";

@@ -1,12 +1,12 @@
 // A model's call is well formed, and no edge hangs on its prose: a model chooses a route only through an enum.
 import type { Finding } from "../errors.ts";
-import { kept } from "../graph/assertions.ts";
 import { type Condition, comparisons, isCombinator } from "../graph/condition.ts";
 import type { Graph } from "../graph/graph.ts";
 import { examine } from "../graph/issues.ts";
 import { isObject } from "../graph/json.ts";
-import { admits, type Keywords } from "../graph/json-schema.ts";
 import { type AgentInput, agentFields, modelHandlers } from "../graph/model-call.ts";
+import { kept } from "../graph/schema/assertions.ts";
+import { admits, type Keywords } from "../graph/schema/json-schema.ts";
 import { isCall } from "../graph/traits.ts";
 import { pathsIn } from "../graph/values.ts";
 import { limits } from "../limits.ts";

@@ -5,10 +5,10 @@ import { pathsTested } from "../graph/condition.ts";
 import { isEnding, type Node } from "../graph/document.ts";
 import type { Graph } from "../graph/graph.ts";
 import { isObject } from "../graph/json.ts";
-import { admits } from "../graph/json-schema.ts";
 import { without } from "../graph/names.ts";
 import { WHOLE } from "../graph/path.ts";
 import { replaces } from "../graph/reducers.ts";
+import { admits } from "../graph/schema/json-schema.ts";
 import {
   exitsOf,
   isCall,

@@ -1,8 +1,8 @@
 // The state's own declarations agree with each other.
 import type { Finding } from "../errors.ts";
 import type { Graph } from "../graph/graph.ts";
-import { refProblems } from "../graph/json-schema.ts";
 import { typeReduced } from "../graph/reducers.ts";
+import { refProblems } from "../graph/schema/json-schema.ts";
 
 const findingIn =
   (prefix: string) =>

@@ -1,10 +1,10 @@
 // Threads, steps and waits in words.
 import type { Failure } from "../core/visit.ts";
-import type { Step } from "../runtime/history.ts";
-import type { RecordedEffect } from "../runtime/record.ts";
-import { laneOf, ownMessage } from "../runtime/telling.ts";
-import type { ThreadView, UsageView, Wait } from "../runtime/views.ts";
-import type { Check } from "../runtime/why.ts";
+import type { RecordedEffect } from "../history/record.ts";
+import type { Step } from "../history/steps.ts";
+import { laneOf, ownMessage } from "../history/telling.ts";
+import type { ThreadView, UsageView, Wait } from "../views/thread.ts";
+import type { Check } from "../views/why.ts";
 import { word } from "./command.ts";
 import { type Columns, facts } from "./output.ts";
 import { short } from "./server.ts";

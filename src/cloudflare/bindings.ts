@@ -1,7 +1,7 @@
 import { EdgeweaveError, type ErrorBody, messageOf } from "../errors.ts";
-import type { DirectoryObject } from "./directory.ts";
-import type { RegistryObject } from "./registry.ts";
-import type { ThreadObject } from "./thread.ts";
+import type { DirectoryObject } from "./directory/directory.ts";
+import type { RegistryObject } from "./registry/object.ts";
+import type { ThreadObject } from "./thread/object.ts";
 
 interface Bindings {
   EDGEWEAVE_THREADS: { getByName(id: string): Remote<ThreadObject> };

@@ -1,10 +1,11 @@
 // What is around every page.
 import { html, raw } from "hono/html";
-import { personOf, visible } from "../channels/wording.ts";
+import { personOf } from "../channels/wording.ts";
 import type { Html } from "../http/link/controls.ts";
 import { pageHeaders, sourceOf } from "../http/link/pages.ts";
 import { commonStyle } from "../http/link/style.ts";
 import { text } from "../http/link/values.ts";
+import { visible } from "../text.ts";
 import { script } from "./script.ts";
 import { contentStyle } from "./style/content.ts";
 import { frameStyle } from "./style/frame.ts";

@@ -1,9 +1,9 @@
 // What should be happening now. It is derived from the thread and never emitted, so that going on
 // after a crash is the same as going on after a step.
-import { closingOf } from "./stop.ts";
-import { rootOf, type Thread, type ThreadEnd, type Timer } from "./thread.ts";
 
-export type Status = "running" | "waiting" | "held" | "cancelling" | ThreadEnd["status"];
+import { movesByItself, type Status } from "./status.ts";
+import { closingOf } from "./stop.ts";
+import { rootOf, type Thread, type Timer } from "./thread.ts";
 
 export function nextTimer({ live: { timers } }: Thread): Timer | undefined {
   for (let timer = timers.peek(); timer; timer = timers.peek()) {
@@ -35,8 +35,5 @@ export function statusOf(thread: Thread): Status {
     ? "running"
     : "waiting";
 }
-
-export const movesByItself = (status: Status): boolean =>
-  status === "running" || status === "cancelling";
 
 export const isMoving = (thread: Thread): boolean => movesByItself(statusOf(thread));

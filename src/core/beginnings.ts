@@ -4,12 +4,12 @@ import { freeze, type Json, type JsonObject } from "../graph/json.ts";
 import { lookUp } from "../graph/path.ts";
 import type { Fact } from "./facts.ts";
 import { type Flow, forkOf, subtreeOf } from "./flow.ts";
-import { attach, liveThread, touch, track } from "./live.ts";
-import { noteSecrets } from "./secrets.ts";
-import { fromSnapshot } from "./snapshot.ts";
 import { viewOf } from "./state.ts";
-import { countStart, tallyOf } from "./tally.ts";
 import type { Thread } from "./thread.ts";
+import { attach, liveThread, touch, track } from "./upkeep/live.ts";
+import { noteSecrets } from "./upkeep/secrets.ts";
+import { fromSnapshot } from "./upkeep/snapshot.ts";
+import { countStart, tallyOf } from "./upkeep/tally.ts";
 import type { ForkVisit, Visit } from "./visit.ts";
 
 export type Identity = Pick<

@@ -6,7 +6,6 @@ import { attempt, EdgeweaveError } from "../errors.ts";
 import type { JsonObject } from "../graph/json.ts";
 import { advance, catchUp, guard } from "./advance.ts";
 import { isSettled } from "./agenda.ts";
-import { refresh } from "./errands.ts";
 import type { Flow } from "./flow.ts";
 import { conclude, type Decision, vote } from "./nodes/approval.ts";
 import { type Answer, leaveAnswered, reply } from "./nodes/ask.ts";
@@ -23,6 +22,7 @@ import {
 import { openGraph } from "./nodes/subgraph.ts";
 import { type Event, signal } from "./nodes/wait.ts";
 import { finish, interrupt, type Outcome } from "./outcome.ts";
+import { refresh } from "./people/errands.ts";
 import { retry } from "./retry.ts";
 import { close, closingOf } from "./stop.ts";
 import { rootOf, type Thread } from "./thread.ts";

@@ -1,15 +1,15 @@
 // Applies one fact to a thread, in place. No policy and no user code: a journal always adds up to
 // the same thread.
 import { newFlow, open, rebase } from "./beginnings.ts";
-import { isSooner } from "./errands.ts";
+import { sum } from "./bounds/usage.ts";
 import type { Change, Fact, Left } from "./facts.ts";
 import { addressOf, type Flow, flowsUnder, labelOf } from "./flow.ts";
-import { countEnding, emptyFork, touch, track } from "./live.ts";
-import { noteSecrets } from "./secrets.ts";
+import { isSooner } from "./people/errands.ts";
 import { apply, batchOf } from "./state.ts";
-import { countEnd, countStep, countUsage } from "./tally.ts";
 import type { Thread } from "./thread.ts";
-import { sum } from "./usage.ts";
+import { countEnding, emptyFork, touch, track } from "./upkeep/live.ts";
+import { noteSecrets } from "./upkeep/secrets.ts";
+import { countEnd, countStep, countUsage } from "./upkeep/tally.ts";
 import type { CallVisit, Errand, Visit } from "./visit.ts";
 
 const firstPhase = {

@@ -1,9 +1,9 @@
 // What the journal holds. A fact is a decision already made, so replaying one needs no rule.
 
 import type { Json, JsonObject } from "../graph/json.ts";
+import type { Usage } from "./bounds/usage.ts";
 import type { Ending, Progress } from "./flow.ts";
 import type { Delivery, ThreadEnd } from "./thread.ts";
-import type { Usage } from "./usage.ts";
 import type { Errand, Failure, Grant, Visit, VisitBase } from "./visit.ts";
 
 type Each<T, Keys extends PropertyKey> = T extends unknown ? Omit<T, Keys> : never;

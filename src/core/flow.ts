@@ -2,7 +2,7 @@
 import type { Node } from "../graph/document.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { Json, JsonObject } from "../graph/json.ts";
-import type { Usage } from "./usage.ts";
+import type { Usage } from "./bounds/usage.ts";
 import type { CallVisit, Errand, Failure, Grant, Undo, Visit } from "./visit.ts";
 
 export type Ending =

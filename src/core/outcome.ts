@@ -6,9 +6,9 @@ import { describe, isObject, type Json, type JsonObject } from "../graph/json.ts
 import type { CallNode } from "../graph/traits.ts";
 import { asText } from "../graph/values.ts";
 import { limits } from "../limits.ts";
-import { announce } from "./errands.ts";
 import { type Flow, labelOf } from "./flow.ts";
 import { leave } from "./leave.ts";
+import { announce } from "./people/errands.ts";
 import { nodeOf, type Thread } from "./thread.ts";
 import type { Turn } from "./turn.ts";
 import type { CallVisit, Failure } from "./visit.ts";

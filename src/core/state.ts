@@ -8,9 +8,9 @@ import { reduce, replaces } from "../graph/reducers.ts";
 import { masked } from "../graph/sensitive.ts";
 import { localsOf } from "../graph/traits.ts";
 import { limits, mebibytes } from "../limits.ts";
-import { reduceInto } from "./backlog.ts";
 import { type Flow, forkOf } from "./flow.ts";
 import type { Turn } from "./turn.ts";
+import { reduceInto } from "./upkeep/backlog.ts";
 
 /** Each field's writes, in order. */
 export type Batch = Record<string, Json[]>;

@@ -2,8 +2,8 @@
 // way: stop what is open, see through the effects that matter, undo, and only then move on.
 
 import type { EdgeweaveError } from "../errors.ts";
-import { refresh } from "./errands.ts";
 import { type Flow, flowsUnder, forkOf, labelOf, subtreeOf } from "./flow.ts";
+import { refresh } from "./people/errands.ts";
 import { nodeOf, rootOf } from "./thread.ts";
 import type { Turn } from "./turn.ts";
 import type { Closing, Failure, ForkVisit } from "./visit.ts";

@@ -7,9 +7,10 @@ import type TinyQueue from "tinyqueue";
 import type { Node, PeopleNode } from "../graph/document.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { Json } from "../graph/json.ts";
-import { policyOf } from "./errands.ts";
+import { sha256 } from "../graph/json.ts";
 import { type Flow, forkOf, nameOf, undoOf } from "./flow.ts";
-import type { Tally } from "./tally.ts";
+import { policyOf } from "./people/errands.ts";
+import type { Tally } from "./upkeep/tally.ts";
 import type { ApprovalVisit, Failure, Phase, Visit } from "./visit.ts";
 
 /** What an effect of a fork's parent was given, by its hash, and what came of it. */
@@ -107,3 +108,6 @@ export function nodeOf(thread: Thread, flow: Flow): Node {
   const undo = undoOf(flow);
   return undo ? thread.live.graph.nodeAt(undo.label) : flow.live.graph.node(nameOf(flow));
 }
+
+/** The idempotency key of the visit at this address. */
+export const keyOf = ({ nonce }: Thread, address: string): string => sha256(`${nonce}/${address}`);

@@ -1,7 +1,7 @@
 // One flow's stay at one node. There are four kinds: a call, a request to people, a fork and a pause.
 import type { Json, JsonObject } from "../graph/json.ts";
+import type { Usage } from "./bounds/usage.ts";
 import type { ThreadEnd } from "./thread.ts";
-import type { Usage } from "./usage.ts";
 
 export interface Failure {
   code: string;

@@ -1,13 +1,14 @@
 // Who answers each call of one case. An effect or an undo is answered from data alone: no function
 // of the graph's or of the suite's is in reach of `#effect`.
+
+import { noUsage } from "../core/bounds/usage.ts";
 import type { Charge } from "../core/nodes/call.ts";
 import type { Outcome } from "../core/outcome.ts";
-import { noUsage } from "../core/usage.ts";
+import { targetOf } from "../graph/diff/weakening.ts";
 import { millis } from "../graph/duration.ts";
 import { canonical, isObject, type Json, type JsonObject } from "../graph/json.ts";
 import { modelHandlers } from "../graph/model-call.ts";
 import { asText } from "../graph/values.ts";
-import { targetOf } from "../graph/weakening.ts";
 import {
   FaultError,
   faultOf,

@@ -3,13 +3,13 @@
 import { labelOf } from "../core/flow.ts";
 import { viewOf } from "../core/state.ts";
 import { quoted } from "../errors.ts";
-import { diff } from "../graph/diff.ts";
+import { diff } from "../graph/diff/diff.ts";
 import type { Graph } from "../graph/graph.ts";
 import { isObject, type Json } from "../graph/json.ts";
 import { fieldOf, lookUp, WHOLE } from "../graph/path.ts";
 import { asksPeople } from "../graph/traits.ts";
 import { pathsIn } from "../graph/values.ts";
-import { momentsAfter } from "../runtime/history.ts";
+import { momentsAfter } from "../history/moments.ts";
 import { invalid } from "./bench.ts";
 import type { Trial } from "./drive.ts";
 import { entry } from "./suite.ts";

@@ -3,7 +3,7 @@ import { CsvError, parse } from "csv-parse/sync";
 import { EdgeweaveError, quoted } from "../errors.ts";
 import type { Graph } from "../graph/graph.ts";
 import { isObject, type Json, type JsonObject, put } from "../graph/json.ts";
-import { admits } from "../graph/json-schema.ts";
+import { admits } from "../graph/schema/json-schema.ts";
 import type { CaseFile, Row } from "./cases.ts";
 import { caseSchema } from "./suite.ts";
 

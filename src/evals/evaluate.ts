@@ -1,7 +1,7 @@
 import { type Coverage, coverage, type Tally } from "../graph/coverage.ts";
-import { type Change, diff } from "../graph/diff.ts";
+import { type Change, diff } from "../graph/diff/diff.ts";
 import { graphOf } from "../graph/version.ts";
-import { addTally } from "../runtime/metrics.ts";
+import { addTally } from "../views/metrics.ts";
 import { Bench } from "./bench.ts";
 import { Meter } from "./meter.ts";
 import { type CaseResult, type Report, reportOf } from "./report.ts";

@@ -1,5 +1,5 @@
 // From the results of cases to what a person, or a release, reads.
-import { pathOf } from "../core/tally.ts";
+import { pathOf } from "../core/upkeep/tally.ts";
 import { type Coverage, coverage, type Tally } from "../graph/coverage.ts";
 import { graphOf, type Version } from "../graph/version.ts";
 import { OUT_OF_BUDGET } from "./cast.ts";

@@ -1,7 +1,7 @@
 // The variations that change a document's shape. Each changes it in place.
 import { pathsTested } from "../graph/condition.ts";
+import { isGate } from "../graph/diff/gates.ts";
 import type { Document, Edge, Node } from "../graph/document.ts";
-import { isGate } from "../graph/gates.ts";
 import { Graph } from "../graph/graph.ts";
 import { fieldOf } from "../graph/path.ts";
 import { laneStarts, normalExit } from "../graph/traits.ts";

@@ -2,9 +2,9 @@
 import * as z from "zod";
 import { quoted } from "../errors.ts";
 import { type Condition, comparisons, isCombinator } from "../graph/condition.ts";
+import { isGate } from "../graph/diff/gates.ts";
 import type { Document, Node } from "../graph/document.ts";
 import { durationSchema } from "../graph/duration.ts";
-import { isGate } from "../graph/gates.ts";
 import { Graph } from "../graph/graph.ts";
 import { isObject, type Json, type JsonObject } from "../graph/json.ts";
 import { modelHandlers } from "../graph/model-call.ts";

@@ -4,9 +4,9 @@ import { limits } from "../limits.ts";
 import { type Condition, conditionProblem, testProblem } from "./condition.ts";
 import { durationSchema, durationUpTo } from "./duration.ts";
 import type { Json } from "./json.ts";
-import { stateSchema } from "./json-schema.ts";
 import { addressSchema, graphIdSchema, nameSchema as name } from "./names.ts";
 import { reducerSchema } from "./reducers.ts";
+import { stateSchema } from "./schema/json-schema.ts";
 import { valueProblem } from "./values.ts";
 
 const written = <T extends Json>(problemOf: (value: Json) => string | undefined): z.ZodType<T, T> =>

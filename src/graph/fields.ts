@@ -1,10 +1,10 @@
 import { abridged, attempt, EdgeweaveError, type ErrorCode, quoted } from "../errors.ts";
 import { metered } from "./effort.ts";
 import { describe, freeze, isObject, type Json, type JsonObject } from "./json.ts";
-import type { Schema, StateSchema } from "./json-schema.ts";
 import type { View } from "./path.ts";
 import { type Reducer, reduce, reducerProblem, replaces, typeReduced } from "./reducers.ts";
-import { misfitOf } from "./validate.ts";
+import type { Schema, StateSchema } from "./schema/json-schema.ts";
+import { misfitOf } from "./schema/validate.ts";
 
 /** A list whose schema has only these is valid whenever each of its parts is. */
 const itemwise = ["type", "items", "default", "title", "description"];

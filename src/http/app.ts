@@ -2,10 +2,10 @@ import { Hono } from "hono";
 import type { BuiltGraph } from "../builder/built.ts";
 import type { Channel } from "../channels/channel.ts";
 import { checkDeployed } from "../check/compile.ts";
-import { Catalog } from "../cloudflare/catalog.ts";
-import { DirectoryObject } from "../cloudflare/directory.ts";
-import { RegistryObject } from "../cloudflare/registry.ts";
-import { ThreadObject } from "../cloudflare/thread.ts";
+import { DirectoryObject } from "../cloudflare/directory/directory.ts";
+import { Catalog } from "../cloudflare/registry/catalog.ts";
+import { RegistryObject } from "../cloudflare/registry/object.ts";
+import { ThreadObject } from "../cloudflare/thread/object.ts";
 import { EdgeweaveError } from "../errors.ts";
 import type { Version } from "../graph/version.ts";
 import type { Handler, Handlers } from "../runtime/handler.ts";
@@ -14,17 +14,17 @@ import { withRetired } from "../runtime/handlers/retired.ts";
 import { apiRoutes, routes } from "./api.ts";
 import { Client } from "./client.ts";
 import { type Cron, tick } from "./cron.ts";
+import { outboxRoutes } from "./delivery/outbox.ts";
+import { announces } from "./delivery/outgoing.ts";
+import { PostOffice } from "./delivery/post-office.ts";
 import type { Code } from "./deploy-check.ts";
 import type { Deployment } from "./graph-client.ts";
 import { type AppEnv, bounded, noRoute, ownSecrets, refusalOf } from "./guards.ts";
 import { linkRoutes } from "./link/routes.ts";
-import { LINK_PATH } from "./link-token.ts";
-import { outboxRoutes } from "./outbox.ts";
-import { PostOffice } from "./post-office.ts";
+import { LINK_PATH } from "./link/token.ts";
 import type { Routes } from "./routes/route.ts";
 import { slackRoutes } from "./slack-routes.ts";
 import type { Hook } from "./webhooks/hook.ts";
-import { announces } from "./webhooks/outgoing.ts";
 
 export interface Options {
   /** Each is released by the deploy that changes it. The graphs that webhooks and crons use need not be listed. */

@@ -2,11 +2,11 @@ import { randomUUID } from "node:crypto";
 import type * as z from "zod";
 import type { BuiltGraph } from "../builder/built.ts";
 import { unwrap } from "../cloudflare/bindings.ts";
-import { directoryOf } from "../cloudflare/directory.ts";
-import type { Claim } from "../cloudflare/keys.ts";
-import type { Census } from "../cloudflare/shard.ts";
-import { invokerOf } from "../cloudflare/thread.ts";
-import type { Status } from "../core/agenda.ts";
+import { directoryOf } from "../cloudflare/directory/directory.ts";
+import type { Census } from "../cloudflare/directory/shard.ts";
+import type { Claim } from "../cloudflare/registry/keys.ts";
+import { invokerOf } from "../cloudflare/thread/object.ts";
+import type { Status } from "../core/status.ts";
 import { EdgeweaveError, type ErrorBody } from "../errors.ts";
 import { type Coverage, coverage } from "../graph/coverage.ts";
 import { parse } from "../graph/issues.ts";
@@ -22,11 +22,8 @@ import {
   ownerOf,
   type Receipt,
   ThreadHandle,
-} from "../runtime/handle.ts";
-import type { Page } from "../runtime/history.ts";
-import { type Metrics, metricsOf } from "../runtime/metrics.ts";
-import type { Invoke, Start } from "../runtime/operations.ts";
-import type { ApprovalView } from "../runtime/people.ts";
+} from "../operations/handle.ts";
+import type { Invoke, Start } from "../operations/operations.ts";
 import {
   approvalsRequest,
   bulkRequest,
@@ -34,11 +31,14 @@ import {
   metricsRequest,
   startRequest,
   threadsRequest,
-} from "../runtime/requests.ts";
-import type { ApprovalItem, ThreadItem } from "../runtime/summary.ts";
+} from "../operations/requests.ts";
+import type { ApprovalView } from "../views/approval.ts";
+import { type Metrics, metricsOf } from "../views/metrics.ts";
+import type { Page } from "../views/page.ts";
+import type { ApprovalItem, ThreadItem } from "../views/summary.ts";
 import { GraphClient } from "./graph-client.ts";
 import { refusalOf } from "./guards.ts";
-import { linkTo } from "./link-token.ts";
+import { linkTo } from "./link/token.ts";
 import type { Triggers } from "./routes/triggers.ts";
 
 /** A thread that a bulk request found, with its status afterwards, or why nothing was done to it. */

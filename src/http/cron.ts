@@ -1,6 +1,6 @@
 import type { BuiltGraph } from "../builder/built.ts";
 import { insist } from "../cloudflare/insist.ts";
-import type { Claim } from "../cloudflare/keys.ts";
+import type { Claim } from "../cloudflare/registry/keys.ts";
 import type { Client } from "./client.ts";
 
 export interface Cron {

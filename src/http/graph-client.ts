@@ -1,12 +1,20 @@
 import type * as z from "zod";
 import { checkDeployed, compile } from "../check/compile.ts";
 import { unwrap } from "../cloudflare/bindings.ts";
-import { type Catalog, registryOf } from "../cloudflare/catalog.ts";
-import { inUse, type Use } from "../cloudflare/in-use.ts";
-import type { Released } from "../cloudflare/mirror.ts";
-import type { GraphView, Standing } from "../cloudflare/registry.ts";
-import type { ReleaseEvent } from "../cloudflare/release-history.ts";
-import { gainers, type Release } from "../cloudflare/release-policy.ts";
+import { type Catalog, registryOf } from "../cloudflare/registry/catalog.ts";
+import type { ReleaseEvent } from "../cloudflare/registry/history.ts";
+import { inUse, type Use } from "../cloudflare/registry/in-use.ts";
+import type { Released } from "../cloudflare/registry/mirror.ts";
+import type { GraphView, Standing } from "../cloudflare/registry/object.ts";
+import type { VersionView } from "../cloudflare/registry/shelf.ts";
+import { EdgeweaveError } from "../errors.ts";
+import { type Change, diff } from "../graph/diff/diff.ts";
+import type { DocumentInput } from "../graph/document.ts";
+import { graphIdSchema } from "../graph/names.ts";
+import { graphOf, type Version } from "../graph/version.ts";
+import { checked } from "../operations/handle.ts";
+import { pageRequest } from "../operations/requests.ts";
+import { gainers, type Release } from "../releases/policy.ts";
 import {
   diffRequest,
   evalRequest,
@@ -17,19 +25,11 @@ import {
   policyRequest,
   rolloutRequest,
   versionRequest,
-} from "../cloudflare/release-requests.ts";
-import type { Rollout } from "../cloudflare/rollout.ts";
-import type { VersionView } from "../cloudflare/shelf.ts";
-import { EdgeweaveError } from "../errors.ts";
-import { type Change, diff } from "../graph/diff.ts";
-import type { DocumentInput } from "../graph/document.ts";
-import { graphIdSchema } from "../graph/names.ts";
-import { graphOf, type Version } from "../graph/version.ts";
-import { checked } from "../runtime/handle.ts";
+} from "../releases/requests.ts";
+import type { Rollout } from "../releases/rollout.ts";
 import type { Handlers } from "../runtime/handler.ts";
-import type { Page } from "../runtime/history.ts";
-import { pageRequest } from "../runtime/requests.ts";
-import type { PostOffice } from "./post-office.ts";
+import type { Page } from "../views/page.ts";
+import type { PostOffice } from "./delivery/post-office.ts";
 import type { Triggers } from "./routes/triggers.ts";
 
 export interface Deployment {

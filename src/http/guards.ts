@@ -7,7 +7,7 @@ import { EdgeweaveError, messageOf } from "../errors.ts";
 import { fromText } from "../graph/json.ts";
 import { limits, mebibytes } from "../limits.ts";
 import { secrets, setting } from "../runtime/settings.ts";
-import { announces } from "./webhooks/outgoing.ts";
+import { announces } from "./delivery/outgoing.ts";
 
 export type AppEnv = { Bindings: Cloudflare.Env };
 

@@ -1,10 +1,10 @@
 // A thread's events as a stream. An event's id is the number of the last step that was sent.
 import { Buffer } from "node:buffer";
-import { movesByItself } from "../core/agenda.ts";
-import { checked } from "../runtime/handle.ts";
-import type { Invoke } from "../runtime/operations.ts";
-import { watchRequest } from "../runtime/requests.ts";
-import { watch } from "../runtime/watch.ts";
+import { movesByItself } from "../core/status.ts";
+import { checked } from "../operations/handle.ts";
+import type { Invoke } from "../operations/operations.ts";
+import { watchRequest } from "../operations/requests.ts";
+import { watch } from "../operations/watch.ts";
 
 /** On the id of an `end`. A browser reconnects by itself, and is told to stop unless there is news. */
 const ENDED = ".end";

@@ -4,7 +4,7 @@ import type {
   LanguageModelV4StreamPart,
   SharedV4ProviderMetadata,
 } from "@ai-sdk/provider";
-import { noUsage, sum, type Usage } from "../core/usage.ts";
+import { noUsage, sum, type Usage } from "../core/bounds/usage.ts";
 import type { LlmInput } from "../graph/model-call.ts";
 import { limits, mebibytes } from "../limits.ts";
 import { type Context, fault, type Site } from "../runtime/handler.ts";

@@ -1,9 +1,9 @@
 // The parts of replies. No reply is parsed with these: they only describe, and replies.ts holds them to the truth.
 import * as z from "zod";
+import { statuses } from "../core/status.ts";
 import type { Failure } from "../core/visit.ts";
 import type { Json, JsonObject } from "../graph/json.ts";
-import type { Schema } from "../graph/json-schema.ts";
-import { statuses } from "../runtime/requests.ts";
+import type { Schema } from "../graph/schema/json-schema.ts";
 
 export const json = z.custom<Json>();
 export const object: z.ZodType<JsonObject> = z.record(z.string(), json);

@@ -3,10 +3,10 @@ import { wakeAt } from "../core/agenda.ts";
 import type { Thread } from "../core/thread.ts";
 import { after } from "../graph/duration.ts";
 import { limits } from "../limits.ts";
+import type { Summary } from "../views/summary.ts";
 import type { Grave, Journal } from "./journal.ts";
 import { summariesOwed } from "./lister.ts";
 import type { Ports } from "./ports.ts";
-import type { Summary } from "./summary.ts";
 
 /** When its graph's retention has the thread deleted. Notices that it still owes go out first. */
 export function expiryOf(thread: Thread, now: number): number | undefined {

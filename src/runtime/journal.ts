@@ -4,14 +4,14 @@
 import { type Identity, newThread } from "../core/beginnings.ts";
 import { evolve } from "../core/evolve.ts";
 import type { Fact } from "../core/facts.ts";
-import { fromSnapshot, toSnapshot } from "../core/snapshot.ts";
 import type { Thread } from "../core/thread.ts";
+import { fromSnapshot, toSnapshot } from "../core/upkeep/snapshot.ts";
 import { checkFormat } from "../errors.ts";
 import { graphOf, packed, remember, type Version } from "../graph/version.ts";
 import { limits } from "../limits.ts";
+import type { Summary } from "../views/summary.ts";
 import type { Commit, Store } from "./ports.ts";
 import { parseRow, rowOf } from "./rows.ts";
-import type { Summary } from "./summary.ts";
 
 /** Of the first row, the facts and the snapshots together. */
 const FORMAT = 1;

@@ -1,8 +1,8 @@
 // Keeps the Directory up to date with one thread. What is owed follows from the journal, so it survives a crash.
 import { isSettled } from "../core/agenda.ts";
 import type { Thread } from "../core/thread.ts";
+import { type Summary, summaryOf } from "../views/summary.ts";
 import type { Ports } from "./ports.ts";
-import { type Summary, summaryOf } from "./summary.ts";
 
 /** How long an alarm stays for the Directory's reply. */
 const PATIENCE_MS = 10_000;

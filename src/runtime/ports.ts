@@ -1,9 +1,9 @@
 // All that a thread needs from the world. Cloudflare supplies one set, and the test harness another.
 import type { Fact } from "../core/facts.ts";
 import type { Thread } from "../core/thread.ts";
+import type { Parcel } from "../views/parcels.ts";
+import type { Summary } from "../views/summary.ts";
 import type { Context, Handlers } from "./handler.ts";
-import type { Parcel } from "./people.ts";
-import type { Summary } from "./summary.ts";
 
 export interface Commit {
   /** All earlier rows and snapshots go first. */

@@ -3,14 +3,13 @@ import { addressOf, type Flow, labelOf } from "../core/flow.ts";
 import { type Charge, callOf } from "../core/nodes/call.ts";
 import { viewOf } from "../core/state.ts";
 import type { Thread } from "../core/thread.ts";
+import { keyOf } from "../core/thread.ts";
 import type { CallVisit } from "../core/visit.ts";
-import { freeze, sha256 } from "../graph/json.ts";
+import { freeze } from "../graph/json.ts";
 import { inputOf } from "../graph/values.ts";
+import { parcelOf } from "../views/parcels.ts";
 import type { Context, Handler, Site } from "./handler.ts";
-import { parcelOf } from "./people.ts";
 import type { Ports } from "./ports.ts";
-
-export const keyOf = ({ nonce }: Thread, address: string): string => sha256(`${nonce}/${address}`);
 
 /** Text from a handler, in the order that it was made. Each attempt starts afresh. */
 export interface TextPart {

@@ -2,20 +2,20 @@
 import type { BuiltGraph } from "../builder/built.ts";
 import { compile } from "../check/compile.ts";
 import type { Declarations } from "../check/handlers.ts";
+import type { Usage } from "../core/bounds/usage.ts";
 import { labelOf } from "../core/flow.ts";
 import { nodeOf, type Thread } from "../core/thread.ts";
-import type { Usage } from "../core/usage.ts";
 import type { CallVisit } from "../core/visit.ts";
 import { EdgeweaveError, messageOf } from "../errors.ts";
 import type { DocumentInput } from "../graph/document.ts";
 import { type Json, type JsonObject, sha256 } from "../graph/json.ts";
 import type { CallNode } from "../graph/traits.ts";
-import { momentsAfter } from "../runtime/history.ts";
+import { momentsAfter } from "../history/moments.ts";
+import { outputOf } from "../history/replay/inputs.ts";
+import { type Replayed, replay as replayed } from "../history/replay/replay.ts";
+import { inputAt } from "../history/replay/shadow.ts";
 import { Journal } from "../runtime/journal.ts";
-import { outputOf } from "../runtime/mirror.ts";
-import { type Replayed, replay as replayed } from "../runtime/replay.ts";
 import { parseRow } from "../runtime/rows.ts";
-import { inputAt } from "../runtime/shadow.ts";
 import { MemoryStore } from "./memory-store.ts";
 
 export interface Recording {

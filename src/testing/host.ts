@@ -1,6 +1,7 @@
 // A stand-in for one Durable Object: storage that lasts, an alarm, and an instance that can be killed.
+
+import { Operations } from "../operations/operations.ts";
 import type { Handlers } from "../runtime/handler.ts";
-import { Operations } from "../runtime/operations.ts";
 import type { Commit, Ports } from "../runtime/ports.ts";
 import { Pump } from "../runtime/pump.ts";
 import { MemoryStore } from "./memory-store.ts";

@@ -1,14 +1,14 @@
 import { quoted } from "../errors.ts";
+import type { Step } from "../history/steps.ts";
 import {
   type DecisionRequest,
   decisionCommand,
   type Receipt,
   ThreadHandle,
   type Versions,
-} from "../runtime/handle.ts";
-import type { Step } from "../runtime/history.ts";
-import type { Invoke } from "../runtime/operations.ts";
-import type { ApprovalWait } from "../runtime/people.ts";
+} from "../operations/handle.ts";
+import type { Invoke } from "../operations/operations.ts";
+import type { ApprovalWait } from "../views/approval.ts";
 
 /** By default, the first person asked who has not said yes answers the one approval that is open. */
 export interface Answer extends Partial<Omit<DecisionRequest, "approved">> {

@@ -92,8 +92,8 @@ test("starting the command loads none of the slow parts", async () => {
     "@commander-js/extra-typings",
     "eventsource-parser/stream",
     "src/errors.ts",
+    "src/history/telling.ts",
     "src/limits.ts",
-    "src/runtime/telling.ts",
   ]);
 });
 

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { reduceInto } from "../../src/core/backlog.ts";
+import { reduceInto } from "../../src/core/upkeep/backlog.ts";
 import { effortSpent } from "../../src/graph/effort.ts";
 import { reduce } from "../../src/graph/reducers.ts";
 import { chain, outcome, set } from "../support/documents.ts";

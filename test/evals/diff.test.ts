@@ -5,9 +5,9 @@ import * as z from "zod";
 import { support } from "../../examples/support.ts";
 import { compile } from "../../src/check/compile.ts";
 import { holds } from "../../src/graph/condition.ts";
-import { diff } from "../../src/graph/diff.ts";
+import { diff } from "../../src/graph/diff/diff.ts";
+import { implies } from "../../src/graph/diff/overlap.ts";
 import { Graph } from "../../src/graph/graph.ts";
-import { implies } from "../../src/graph/overlap.ts";
 import { graphOf } from "../../src/graph/version.ts";
 import {
   $,

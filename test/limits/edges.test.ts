@@ -1,19 +1,19 @@
 // Each limit, at its value and one past it.
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { addToHistory } from "../../src/cloudflare/release-history.ts";
+import { addToHistory } from "../../src/cloudflare/registry/history.ts";
+import { planSchema } from "../../src/evals/search.ts";
+import { settingsSchema } from "../../src/evals/suite.ts";
+import { parse } from "../../src/graph/issues.ts";
+import { limits } from "../../src/limits.ts";
+import * as requests from "../../src/operations/requests.ts";
 import {
   evalRequest,
   inUseRequest,
   noteRequest,
   rolloutRequest,
-} from "../../src/cloudflare/release-requests.ts";
-import { planSchema } from "../../src/evals/search.ts";
-import { settingsSchema } from "../../src/evals/suite.ts";
-import { parse } from "../../src/graph/issues.ts";
-import { limits } from "../../src/limits.ts";
-import * as requests from "../../src/runtime/requests.ts";
-import { summaryOf } from "../../src/runtime/summary.ts";
+} from "../../src/releases/requests.ts";
+import { summaryOf } from "../../src/views/summary.ts";
 import {
   $,
   ann,

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { edgeweave } from "edgeweave";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { PostOffice } from "../../src/http/post-office.ts";
+import { PostOffice } from "../../src/http/delivery/post-office.ts";
 import { slackRoutes } from "../../src/http/slack-routes.ts";
 import { $, chain, run } from "../support/documents.ts";
 import { buttonsOf } from "./block-kit.ts";

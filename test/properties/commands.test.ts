@@ -1,7 +1,7 @@
 // A random walk of commands, in any order and whether or not they make sense, over graphs with
 // every kind of node. Turns and snapshots are made small, so that their seams fall everywhere.
 import { afterEach, expect, test, vi } from "vitest";
-import { toSnapshot } from "../../src/core/snapshot.ts";
+import { toSnapshot } from "../../src/core/upkeep/snapshot.ts";
 import { limits } from "../../src/limits.ts";
 import { Journal } from "../../src/runtime/journal.ts";
 import { MemoryStore } from "../../src/testing/memory-store.ts";

@@ -1,10 +1,10 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import * as moves from "../../src/cloudflare/ledger.ts";
-import { gainers } from "../../src/cloudflare/release-policy.ts";
-import { rolloutRequest } from "../../src/cloudflare/release-requests.ts";
 import { attempt, EdgeweaveError } from "../../src/errors.ts";
 import { limits } from "../../src/limits.ts";
+import * as moves from "../../src/releases/ledger.ts";
+import { gainers } from "../../src/releases/policy.ts";
+import { rolloutRequest } from "../../src/releases/requests.ts";
 import { forAll } from "../support/property.ts";
 
 const zero = { ended: 0, failed: 0, rejected: 0 };

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { rolloutRequest } from "../../src/cloudflare/release-requests.ts";
-import { judge } from "../../src/cloudflare/rollout.ts";
+import { rolloutRequest } from "../../src/releases/requests.ts";
+import { judge } from "../../src/releases/rollout.ts";
 
 const MINUTE = 60_000;
 const WEEK = 7 * 24 * 60 * MINUTE;

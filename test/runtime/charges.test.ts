@@ -3,7 +3,7 @@ import { models } from "edgeweave/models";
 import { harness, scripted } from "edgeweave/testing";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { noUsage } from "../../src/core/usage.ts";
+import { noUsage } from "../../src/core/bounds/usage.ts";
 import { Rig } from "../support/rig.ts";
 
 test("what an attempt received before it timed out counts against the next one's budget", async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { Keys } from "../../src/cloudflare/keys.ts";
-import { perform } from "../../src/runtime/operations.ts";
+import { Keys } from "../../src/cloudflare/registry/keys.ts";
+import { perform } from "../../src/operations/operations.ts";
 import { chain, wait } from "../support/documents.ts";
 import { Rig } from "../support/rig.ts";
 

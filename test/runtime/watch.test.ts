@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { watch } from "../../src/runtime/watch.ts";
+import { watch } from "../../src/operations/watch.ts";
 
 const pauses = vi.hoisted(() => []);
 vi.mock("node:timers/promises", () => ({ setTimeout: async (ms) => void pauses.push(ms) }));

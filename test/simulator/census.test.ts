@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Database } from "../../simulator/platform/sqlite.ts";
-import { Shard } from "../../src/cloudflare/shard.ts";
-import { statuses } from "../../src/runtime/requests.ts";
+import { Shard } from "../../src/cloudflare/directory/shard.ts";
+import { statuses } from "../../src/core/status.ts";
 
 const summaries = fc.record({
   id: fc.constantFrom("a", "b", "c"),

@@ -2,11 +2,11 @@
 import { setImmediate } from "node:timers/promises";
 import { Database } from "../../simulator/platform/sqlite.ts";
 import { compile } from "../../src/check/compile.ts";
-import { Shard } from "../../src/cloudflare/shard.ts";
+import { Shard } from "../../src/cloudflare/directory/shard.ts";
 import { millis } from "../../src/graph/duration.ts";
-import { metricsOf } from "../../src/runtime/metrics.ts";
 import { Host } from "../../src/testing/host.ts";
 import { VirtualClock } from "../../src/testing/virtual-clock.ts";
+import { metricsOf } from "../../src/views/metrics.ts";
 import { deployed } from "../support/documents.ts";
 import { EPOCH } from "../support/rig.ts";
 

@@ -2,8 +2,8 @@
 // test says so, and storage can be made to fail.
 import { setImmediate } from "node:timers/promises";
 import { compile } from "../../src/check/compile.ts";
+import { Operations } from "../../src/operations/operations.ts";
 import { builtIn } from "../../src/runtime/handlers/built-in.ts";
-import { Operations } from "../../src/runtime/operations.ts";
 import { Pump } from "../../src/runtime/pump.ts";
 import { MemoryStore } from "../../src/testing/memory-store.ts";
 

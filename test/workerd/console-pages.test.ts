@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { joinOf } from "../../src/graph/figure.ts";
+import { joinOf } from "../../src/graph/drawing/figure.ts";
 import { limits } from "../../src/limits.ts";
 import { failing, looping, nested, paying, set, staged } from "../console/documents.ts";
 import { doc } from "../support/documents.ts";

@@ -2,8 +2,8 @@
 import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
-import { directoryOf, shardOf } from "../../src/cloudflare/directory.ts";
-import { bucketsMs } from "../../src/core/tally.ts";
+import { directoryOf, shardOf } from "../../src/cloudflare/directory/directory.ts";
+import { bucketsMs } from "../../src/core/upkeep/tally.ts";
 import { limits } from "../../src/limits.ts";
 import {
   ANN,

@@ -1,7 +1,7 @@
 import { evictDurableObject, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { describe, expect, test } from "vitest";
-import { directoryOf, shardOf } from "../../src/cloudflare/directory.ts";
+import { directoryOf, shardOf } from "../../src/cloudflare/directory/directory.ts";
 import {
   ANN,
   BOB,

@@ -1,8 +1,8 @@
 import { evictDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { afterEach, beforeEach, expect, type MockInstance, test, vi } from "vitest";
-import { Directory, directoryOf } from "../../src/cloudflare/directory.ts";
-import { releaseKey } from "../../src/cloudflare/mirror.ts";
+import { Directory, directoryOf } from "../../src/cloudflare/directory/directory.ts";
+import { releaseKey } from "../../src/cloudflare/registry/mirror.ts";
 import { limits } from "../../src/limits.ts";
 import { alarmOf, eventually, expectRefusal, get, post, registryObject, skipHours } from "./api.ts";
 import { threeVersions } from "./releasing.ts";

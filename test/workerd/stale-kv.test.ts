@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { Catalog, versionFor } from "../../src/cloudflare/catalog.ts";
-import { releaseKey, versionKey } from "../../src/cloudflare/mirror.ts";
+import { Catalog, versionFor } from "../../src/cloudflare/registry/catalog.ts";
+import { releaseKey, versionKey } from "../../src/cloudflare/registry/mirror.ts";
 import { sha256 } from "../../src/graph/json.ts";
 import { chain, expectRefusal, get, post, publish, skipHours, start, unique } from "./api.ts";
 import { routesOf } from "./releasing.ts";

@@ -1,6 +1,6 @@
 import { tracing } from "cloudflare:workers";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { logger } from "../../src/cloudflare/telemetry.ts";
+import { logger } from "../../src/cloudflare/thread/telemetry.ts";
 import { chain, run, set } from "./api.ts";
 
 function spy(object, name) {

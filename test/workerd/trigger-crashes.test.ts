@@ -1,6 +1,6 @@
 import { runInDurableObject } from "cloudflare:test";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { ThreadObject } from "../../src/cloudflare/thread.ts";
+import { ThreadObject } from "../../src/cloudflare/thread/object.ts";
 import { eventually, expectRefusal, registryObject, settled, unique } from "./api.ts";
 import { keyed, statusOf } from "./trigger-keyed.ts";
 

@@ -1,17 +1,9 @@
 // A request as a Slack message. Whatever a user wrote is `plain_text`, which Slack never reads as markup.
-import type { ApprovalView } from "../../runtime/people.ts";
+
+import { clipped, oneLine, visible } from "../../text.ts";
+import type { ApprovalView } from "../../views/approval.ts";
 import type { Message } from "../channel.ts";
-import {
-  callToAction,
-  clipped,
-  endingOf,
-  oneLine,
-  personOf,
-  summaryOf,
-  tallyOf,
-  timeInWords,
-  visible,
-} from "../wording.ts";
+import { callToAction, endingOf, personOf, summaryOf, tallyOf, timeInWords } from "../wording.ts";
 
 const entities: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 

@@ -1,5 +1,5 @@
 // A request's form as a Slack modal, and what comes back from it.
-import type { ApprovalView } from "../../runtime/people.ts";
+import type { ApprovalView } from "../../views/approval.ts";
 import { type Control, choiceInWords, isGroup, type Part } from "../form.ts";
 import { bytesOf, payloadBlocks, plain, ticketOf } from "./message.ts";
 

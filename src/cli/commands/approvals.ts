@@ -1,7 +1,7 @@
 import { Option } from "@commander-js/extra-typings";
 import type { Api } from "../../client/index.ts";
 import type { JsonObject } from "../../graph/json.ts";
-import type { ApprovalWait } from "../../runtime/people.ts";
+import type { ApprovalWait } from "../../views/approval.ts";
 import { listing, remote, yes } from "../command.ts";
 import { Stop } from "../exit.ts";
 import { readValue } from "../files.ts";

@@ -60,7 +60,7 @@ const draw = remote(
   .action(async (name, options) => {
     const ofGraph = async (): Promise<string> => {
       const { graphAt } = await import("../graph-at.ts");
-      return (await import("../../graph/draw.ts")).drawing(await graphAt(name, options));
+      return (await import("../../graph/drawing/mermaid.ts")).drawing(await graphAt(name, options));
     };
     const mermaid = await (options.thread
       ? apiOf(options).text("GET /threads/:id/drawing", { params: { id: name } })

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
-import type { Step } from "../../runtime/history.ts";
-import { withoutRouting } from "../../runtime/telling.ts";
-import type { ThreadEvent } from "../../runtime/watch.ts";
+import type { Step } from "../../history/steps.ts";
+import { withoutRouting } from "../../history/telling.ts";
+import type { ThreadEvent } from "../../operations/watch.ts";
 import { count, remote, word } from "../command.ts";
 import { answerNoIf, Stop } from "../exit.ts";
 import { answer } from "../output.ts";

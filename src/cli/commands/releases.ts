@@ -63,7 +63,7 @@ const diff = remote(
     const { graphAt } = await import("../graph-at.ts");
     const after = await graphAt(other ?? one, options);
     const before = await graphAt(other ? one : `${after.document.id}@release`, options);
-    const changes = (await import("../../graph/diff.ts")).diff(before, after);
+    const changes = (await import("../../graph/diff/diff.ts")).diff(before, after);
     const lines = changes.flatMap(({ kind, message, weakens }) => [
       `${kind.padEnd(9)}  ${inline(message)}`,
       ...(weakens ? [`${"".padEnd(9)}  WEAKENS A GATE: ${inline(weakens)}`] : []),

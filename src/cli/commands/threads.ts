@@ -1,5 +1,5 @@
 import type { Api } from "../../client/index.ts";
-import type { ThreadView } from "../../runtime/views.ts";
+import type { ThreadView } from "../../views/thread.ts";
 import { count, csv, listing, remote, word } from "../command.ts";
 import { answerNoIf } from "../exit.ts";
 import { readValue } from "../files.ts";

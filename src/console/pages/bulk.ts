@@ -1,12 +1,12 @@
 // Cancelling or retrying all that a filter finds. The page that asks is the dry run.
 import { html } from "hono/html";
-import { capitalised } from "../../channels/wording.ts";
 import { EdgeweaveError } from "../../errors.ts";
 import { sha256 } from "../../graph/json.ts";
 import type { BulkItem } from "../../http/client.ts";
 import type { Html } from "../../http/link/controls.ts";
 import { text } from "../../http/link/values.ts";
 import { limits } from "../../limits.ts";
+import { capitalised } from "../../text.ts";
 import { badge, button, crumbs, facts, link, note, table } from "../parts/blocks.ts";
 import { type Dialog, dialog } from "../parts/dialog.ts";
 import { counted } from "../parts/words.ts";

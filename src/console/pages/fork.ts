@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { html } from "hono/html";
-import { checked } from "../../runtime/handle.ts";
-import { forkRequest } from "../../runtime/requests.ts";
+import { checked } from "../../operations/handle.ts";
+import { forkRequest } from "../../operations/requests.ts";
 import { note } from "../parts/blocks.ts";
 import { versionName } from "../parts/graph-frame.ts";
 import type { Pages } from "../visit.ts";

@@ -1,12 +1,12 @@
 // The list of graphs, and one graph's drawing with the traffic on its edges.
 import { html } from "hono/html";
 import type { Node } from "../../graph/document.ts";
-import { figure } from "../../graph/figure.ts";
+import { figure } from "../../graph/drawing/figure.ts";
 import type { Json } from "../../graph/json.ts";
 import { graphOf } from "../../graph/version.ts";
 import type { Html } from "../../http/link/controls.ts";
 import { text } from "../../http/link/values.ts";
-import type { Metrics, NodeMetrics } from "../../runtime/metrics.ts";
+import type { Metrics, NodeMetrics } from "../../views/metrics.ts";
 import {
   badge,
   type Content,

@@ -18,8 +18,8 @@ import {
 } from "../../http/link/question.ts";
 import { text } from "../../http/link/values.ts";
 import { demandPerson, demandScope } from "../../http/tokens.ts";
-import { checked } from "../../runtime/handle.ts";
-import type { ApprovalView } from "../../runtime/people.ts";
+import { checked } from "../../operations/handle.ts";
+import type { ApprovalView } from "../../views/approval.ts";
 import {
   badge,
   button,

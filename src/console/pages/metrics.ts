@@ -9,7 +9,7 @@ import {
   type Latency,
   type Metrics,
   type NodeMetrics,
-} from "../../runtime/metrics.ts";
+} from "../../views/metrics.ts";
 import { type Content, card, empty, facts, padded, table } from "../parts/blocks.ts";
 import { bar, daily, legend, type Slice } from "../parts/charts.ts";
 import { graphView, versionChoice, versionLink } from "../parts/graph-frame.ts";

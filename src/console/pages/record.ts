@@ -1,8 +1,8 @@
 // The decision record: each effect, with links to the steps that it rested on.
 import { html } from "hono/html";
+import type { DecisionRecord, RecordedEffect } from "../../history/record.ts";
+import type { Step } from "../../history/steps.ts";
 import type { Html } from "../../http/link/controls.ts";
-import type { Step } from "../../runtime/history.ts";
-import type { DecisionRecord, RecordedEffect } from "../../runtime/record.ts";
 import { badge, type Content, card, empty, facts, padded, pager, value } from "../parts/blocks.ts";
 import { stepLink, threadView } from "../parts/thread-frame.ts";
 import { whyHtml } from "../parts/why.ts";

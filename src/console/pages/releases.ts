@@ -1,10 +1,10 @@
 // Each way of changing a release. All show what new threads would get that they do not get now.
 import { html } from "hono/html";
-import type { GraphView } from "../../cloudflare/registry.ts";
-import { noteRequest, rolloutRequest } from "../../cloudflare/release-requests.ts";
+import type { GraphView } from "../../cloudflare/registry/object.ts";
 import { EdgeweaveError } from "../../errors.ts";
 import { hashOf, type JsonObject } from "../../graph/json.ts";
-import { checked } from "../../runtime/handle.ts";
+import { checked } from "../../operations/handle.ts";
+import { noteRequest, rolloutRequest } from "../../releases/requests.ts";
 import type { Notice } from "../frame.ts";
 import { note } from "../parts/blocks.ts";
 import { dialog, type Field } from "../parts/dialog.ts";

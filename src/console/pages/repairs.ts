@@ -1,13 +1,13 @@
 // What an operator can do to one thread. Each first says what cannot be taken back.
 import { randomUUID } from "node:crypto";
 import { html } from "hono/html";
+import { hasEnded } from "../../core/status.ts";
 import { EdgeweaveError } from "../../errors.ts";
 import { graphOf } from "../../graph/version.ts";
 import { text } from "../../http/link/values.ts";
-import { checked } from "../../runtime/handle.ts";
-import { resolveRequest } from "../../runtime/requests.ts";
-import type { ThreadView } from "../../runtime/views.ts";
-import { hasEnded } from "../../runtime/watch.ts";
+import { checked } from "../../operations/handle.ts";
+import { resolveRequest } from "../../operations/requests.ts";
+import type { ThreadView } from "../../views/thread.ts";
 import type { Notice } from "../frame.ts";
 import { type Content, facts, failure, note, value } from "../parts/blocks.ts";
 import { type Dialog, dialog } from "../parts/dialog.ts";

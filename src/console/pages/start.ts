@@ -1,7 +1,7 @@
 // A form for a graph's input, from the schema of its released version.
 import { randomUUID } from "node:crypto";
 import { html } from "hono/html";
-import { inlined } from "../../graph/json-schema.ts";
+import { inlined } from "../../graph/schema/json-schema.ts";
 import { graphOf } from "../../graph/version.ts";
 import { dialog, type Field } from "../parts/dialog.ts";
 import { graphPath, releaseHtml } from "../parts/graph-frame.ts";

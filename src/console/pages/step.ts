@@ -1,9 +1,9 @@
 // One step: why it went where it did, and what it changed.
 import { html } from "hono/html";
 import { type Json, same } from "../../graph/json.ts";
+import type { StepWithState } from "../../history/steps.ts";
 import type { Html } from "../../http/link/controls.ts";
 import { text } from "../../http/link/values.ts";
-import type { StepWithState } from "../../runtime/history.ts";
 import { badge, button, type Content, card, facts, padded, value } from "../parts/blocks.ts";
 import { change } from "../parts/change.ts";
 import { stepLink, threadView } from "../parts/thread-frame.ts";

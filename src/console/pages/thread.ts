@@ -1,11 +1,11 @@
 // One thread: its timeline, its state, and the events that keep both fresh.
 import { html } from "hono/html";
-import { invokerOf } from "../../cloudflare/thread.ts";
+import { invokerOf } from "../../cloudflare/thread/object.ts";
+import { withoutRouting } from "../../history/telling.ts";
 import { pageHeaders } from "../../http/link/pages.ts";
 import { liveEvents } from "../../http/live-events.ts";
-import { checked } from "../../runtime/handle.ts";
-import { pageRequest } from "../../runtime/requests.ts";
-import { withoutRouting } from "../../runtime/telling.ts";
+import { checked } from "../../operations/handle.ts";
+import { pageRequest } from "../../operations/requests.ts";
 import { button, card, empty, link, padded, value } from "../parts/blocks.ts";
 import { threadView } from "../parts/thread-frame.ts";
 import { timeline } from "../parts/timeline.ts";

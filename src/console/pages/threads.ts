@@ -1,11 +1,10 @@
 // The list of threads, with those that need someone at the top.
 import { html } from "hono/html";
-import { capitalised, clipped } from "../../channels/wording.ts";
-import { short } from "../../cloudflare/release-policy.ts";
-import type { Status } from "../../core/agenda.ts";
+import type { Status } from "../../core/status.ts";
 import type { Html } from "../../http/link/controls.ts";
 import { text } from "../../http/link/values.ts";
-import type { ThreadItem } from "../../runtime/summary.ts";
+import { capitalised, clipped, short } from "../../text.ts";
+import type { ThreadItem } from "../../views/summary.ts";
 import {
   button,
   type Content,

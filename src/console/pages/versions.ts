@@ -1,7 +1,7 @@
 // A graph's versions, and what has happened to its release.
 import { html } from "hono/html";
-import type { GraphView } from "../../cloudflare/registry.ts";
-import type { VersionView } from "../../cloudflare/shelf.ts";
+import type { GraphView } from "../../cloudflare/registry/object.ts";
+import type { VersionView } from "../../cloudflare/registry/shelf.ts";
 import { text } from "../../http/link/values.ts";
 import { badge, button, type Content, card, live, pager, table } from "../parts/blocks.ts";
 import { graphView, releaseHtml, versionLink } from "../parts/graph-frame.ts";

@@ -1,13 +1,13 @@
 // The small pieces that pages are made of.
 import { html } from "hono/html";
-import { clipped } from "../../channels/wording.ts";
 import type { Failure } from "../../core/visit.ts";
 import type { Json } from "../../graph/json.ts";
+import { ownMessage } from "../../history/telling.ts";
 import type { Html } from "../../http/link/controls.ts";
 import { text, tree } from "../../http/link/values.ts";
 import { limits } from "../../limits.ts";
-import { ownMessage } from "../../runtime/telling.ts";
-import type { ThreadView } from "../../runtime/views.ts";
+import { clipped } from "../../text.ts";
+import type { ThreadView } from "../../views/thread.ts";
 import type { Visit } from "../visit.ts";
 import { number } from "./words.ts";
 

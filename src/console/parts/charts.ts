@@ -1,7 +1,7 @@
 // Bars as SVG in percentages, so that they fit any width while their text keeps its size.
 import { html } from "hono/html";
 import type { Html } from "../../http/link/controls.ts";
-import type { Metrics } from "../../runtime/metrics.ts";
+import type { Metrics } from "../../views/metrics.ts";
 import { type Content, type Tone, toneOf } from "./blocks.ts";
 
 const [DAYS, DAY_MS] = [30, 86_400_000];

@@ -4,7 +4,7 @@ import { FilledForm } from "../../channels/filled-form.ts";
 import { partOf } from "../../channels/form.ts";
 import { EdgeweaveError } from "../../errors.ts";
 import type { Json, JsonObject } from "../../graph/json.ts";
-import type { Schema } from "../../graph/json-schema.ts";
+import type { Schema } from "../../graph/schema/json-schema.ts";
 import { type Html, partHtml } from "../../http/link/controls.ts";
 import { spareOf } from "../../http/link/question.ts";
 import type { Page, Right, View, Visit } from "../visit.ts";

@@ -1,9 +1,10 @@
 // What the pages of one graph share: its head, its release, and the names of its versions.
 import { html } from "hono/html";
-import type { GraphView } from "../../cloudflare/registry.ts";
-import { type Release, short } from "../../cloudflare/release-policy.ts";
-import { type Rollout, since } from "../../cloudflare/rollout.ts";
+import type { GraphView } from "../../cloudflare/registry/object.ts";
 import type { Html } from "../../http/link/controls.ts";
+import type { Release } from "../../releases/policy.ts";
+import { type Rollout, since } from "../../releases/rollout.ts";
+import { short } from "../../text.ts";
 import type { View, Visit } from "../visit.ts";
 import { button, type Content, crumbs, heading, link, live, note, subpages } from "./blocks.ts";
 import { counted, when } from "./words.ts";

@@ -1,14 +1,14 @@
 // What the pages of one thread share: its head, what it waits for, and its drawing.
 import { html } from "hono/html";
 import { personOf } from "../../channels/wording.ts";
-import { short } from "../../cloudflare/release-policy.ts";
+import { hasEnded } from "../../core/status.ts";
 import type { Failure } from "../../core/visit.ts";
 import { graphOf } from "../../graph/version.ts";
+import type { Step } from "../../history/steps.ts";
 import type { Html } from "../../http/link/controls.ts";
 import { text } from "../../http/link/values.ts";
-import type { Step } from "../../runtime/history.ts";
-import type { ThreadView, Wait } from "../../runtime/views.ts";
-import { hasEnded } from "../../runtime/watch.ts";
+import { short } from "../../text.ts";
+import type { ThreadView, Wait } from "../../views/thread.ts";
 import { panel } from "../picture/panel.ts";
 import { countsOf, presenceOf, Traffic } from "../picture/traffic.ts";
 import type { View, Visit } from "../visit.ts";

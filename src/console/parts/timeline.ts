@@ -1,8 +1,8 @@
 // Steps as rows, each with a bar for its time. Steps of one lane share a colour, and lanes overlap.
 import { html } from "hono/html";
+import type { Step } from "../../history/steps.ts";
+import { laneOf } from "../../history/telling.ts";
 import type { Html } from "../../http/link/controls.ts";
-import type { Step } from "../../runtime/history.ts";
-import { laneOf } from "../../runtime/telling.ts";
 import type { Visit } from "../visit.ts";
 import { badge, toneOf } from "./blocks.ts";
 import { duration } from "./words.ts";

@@ -1,10 +1,10 @@
 // The grounds of a step: the conditions that were tried, and the people who decided.
 import { html } from "hono/html";
 import { personOf } from "../../channels/wording.ts";
+import type { Step } from "../../history/steps.ts";
 import type { Html } from "../../http/link/controls.ts";
 import { text, tree } from "../../http/link/values.ts";
-import type { Step } from "../../runtime/history.ts";
-import type { Check } from "../../runtime/why.ts";
+import type { Check } from "../../views/why.ts";
 import { badge, type Content } from "./blocks.ts";
 import { when } from "./words.ts";
 

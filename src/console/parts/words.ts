@@ -2,7 +2,7 @@
 import { html } from "hono/html";
 import { timeInWords } from "../../channels/wording.ts";
 import type { Html } from "../../http/link/controls.ts";
-import type { Spending } from "../../runtime/metrics.ts";
+import type { Spending } from "../../views/metrics.ts";
 
 const units: [string, number][] = [
   ["d", 86_400_000],

@@ -1,10 +1,10 @@
 // Where a graph's shapes go. Dagre places them; this measures their text and asks.
 import { Graph as Board, layout, type NodeLabel, type Point } from "@dagrejs/dagre";
-import { clipped, oneLine } from "../../channels/wording.ts";
 import { messageOf } from "../../errors.ts";
-import { END, figure, type Link, type Mark, type Shape } from "../../graph/figure.ts";
+import { END, figure, type Link, type Mark, type Shape } from "../../graph/drawing/figure.ts";
 import type { Graph } from "../../graph/graph.ts";
 import { limits } from "../../limits.ts";
+import { clipped, oneLine } from "../../text.ts";
 
 /** `x` and `y` are its centre. */
 export type Box = Point & { width: number; height: number };

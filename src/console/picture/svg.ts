@@ -1,9 +1,9 @@
 // A laid-out graph as SVG. All looks are classes, since the content security policy allows no style attribute.
 import type { Point } from "@dagrejs/dagre";
 import { html } from "hono/html";
-import { oneLine } from "../../channels/wording.ts";
-import { joinOf, type Link, type Shape, START } from "../../graph/figure.ts";
+import { joinOf, type Link, type Shape, START } from "../../graph/drawing/figure.ts";
 import type { Html } from "../../http/link/controls.ts";
+import { oneLine } from "../../text.ts";
 import { number } from "../parts/words.ts";
 import { type Box, type Layout, LINE, SIGN, widthOf } from "./layout.ts";
 import type { Presence, Traffic } from "./traffic.ts";

@@ -1,8 +1,8 @@
 // How often each part of a drawing was passed, by one thread or by all of a version's.
-import type { Tally } from "../../core/tally.ts";
-import { joinOf, type Link, type Shape, START } from "../../graph/figure.ts";
-import { type NodeMetrics, under } from "../../runtime/metrics.ts";
-import type { ThreadView } from "../../runtime/views.ts";
+import type { Tally } from "../../core/upkeep/tally.ts";
+import { joinOf, type Link, type Shape, START } from "../../graph/drawing/figure.ts";
+import { type NodeMetrics, under } from "../../views/metrics.ts";
+import type { ThreadView } from "../../views/thread.ts";
 import type { Layout } from "./layout.ts";
 
 export type Counts = Pick<NodeMetrics, "node" | "exits" | "edges">;

@@ -6,6 +6,9 @@ import type { NodeOf } from "../../graph/document.ts";
 import { hashOf, type Json, type JsonObject, same } from "../../graph/json.ts";
 import { overlay, type View } from "../../graph/path.ts";
 import { asText, resolve } from "../../graph/values.ts";
+import type { Flow } from "../flow.ts";
+import { payloadOf } from "../grants.ts";
+import { leave } from "../leave.ts";
 import {
   alreadyDecided,
   checkAsked,
@@ -16,11 +19,8 @@ import {
   requestOf,
   stepOf,
   timing,
-} from "../chain.ts";
-import { refresh } from "../errands.ts";
-import type { Flow } from "../flow.ts";
-import { payloadOf } from "../grants.ts";
-import { leave } from "../leave.ts";
+} from "../people/chain.ts";
+import { refresh } from "../people/errands.ts";
 import { reserve, shownOf, viewOf } from "../state.ts";
 import type { Turn } from "../turn.ts";
 import type { ApprovalVisit } from "../visit.ts";

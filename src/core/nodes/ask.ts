@@ -3,6 +3,8 @@ import { attempt, EdgeweaveError } from "../../errors.ts";
 import type { NodeOf } from "../../graph/document.ts";
 import { hashOf, type Json, same } from "../../graph/json.ts";
 import { asText, resolve } from "../../graph/values.ts";
+import type { Flow } from "../flow.ts";
+import { leave } from "../leave.ts";
 import {
   alreadyDecided,
   checkAsked,
@@ -12,10 +14,8 @@ import {
   peopleOf,
   requestOf,
   timing,
-} from "../chain.ts";
-import { refresh } from "../errands.ts";
-import type { Flow } from "../flow.ts";
-import { leave } from "../leave.ts";
+} from "../people/chain.ts";
+import { refresh } from "../people/errands.ts";
 import { batchOf, checkBatch, reserve, shownOf } from "../state.ts";
 import type { Turn } from "../turn.ts";
 import type { ApprovalVisit } from "../visit.ts";

@@ -10,7 +10,8 @@ import { demand, fieldOf } from "../../graph/path.ts";
 import { type CallNode, isDestructive } from "../../graph/traits.ts";
 import { inputOf, pathsIn } from "../../graph/values.ts";
 import { limits } from "../../limits.ts";
-import { nodeOverrun, withinBudget } from "../budgets.ts";
+import { nodeOverrun, withinBudget } from "../bounds/budgets.ts";
+import type { Usage } from "../bounds/usage.ts";
 import { addressOf, type Flow, labelOf, nameOf } from "../flow.ts";
 import { grantFor } from "../grants.ts";
 import { leave } from "../leave.ts";
@@ -18,7 +19,6 @@ import { callNodeOf, complete, fault, giveUp, hold, visitOf } from "../outcome.t
 import { reserve, viewOf } from "../state.ts";
 import type { Thread } from "../thread.ts";
 import type { Turn } from "../turn.ts";
-import type { Usage } from "../usage.ts";
 import type { CallVisit } from "../visit.ts";
 import type { Kind } from "./kind.ts";
 

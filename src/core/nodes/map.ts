@@ -4,12 +4,12 @@ import type { NodeOf } from "../../graph/document.ts";
 import { metered } from "../../graph/effort.ts";
 import { describe, type Json } from "../../graph/json.ts";
 import { lookUp, overlay } from "../../graph/path.ts";
-import { withinBudget } from "../budgets.ts";
+import { withinBudget } from "../bounds/budgets.ts";
 import { forkOf } from "../flow.ts";
 import { shareOut } from "../grants.ts";
 import { beginJoin, joinIsOpen } from "../join.ts";
-import { touch } from "../live.ts";
 import { reserve, viewOf } from "../state.ts";
+import { touch } from "../upkeep/live.ts";
 import type { ForkVisit } from "../visit.ts";
 import type { Kind } from "./kind.ts";
 

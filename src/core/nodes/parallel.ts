@@ -4,8 +4,8 @@ import type { NodeOf } from "../../graph/document.ts";
 import { type Flow, forkOf } from "../flow.ts";
 import { shareOut } from "../grants.ts";
 import { beginJoin, joinIsOpen } from "../join.ts";
-import { touch } from "../live.ts";
 import { batchOf, viewOf } from "../state.ts";
+import { touch } from "../upkeep/live.ts";
 import type { ForkVisit } from "../visit.ts";
 import type { Kind } from "./kind.ts";
 

@@ -8,10 +8,10 @@ import type { Json } from "../../graph/json.ts";
 import { limits } from "../../limits.ts";
 import type { Flow } from "../flow.ts";
 import { intoWrites, leave } from "../leave.ts";
-import { touch } from "../live.ts";
 import { reserve } from "../state.ts";
 import { nodeOf, type Thread } from "../thread.ts";
 import type { Turn } from "../turn.ts";
+import { touch } from "../upkeep/live.ts";
 import type { Kind } from "./kind.ts";
 
 export interface Event {

@@ -2,9 +2,10 @@
 import { createHash } from "node:crypto";
 import { html, raw } from "hono/html";
 import { formOf } from "../../channels/form.ts";
-import { callToAction, capitalised, personOf, visible } from "../../channels/wording.ts";
+import { callToAction, personOf } from "../../channels/wording.ts";
 import type { EdgeweaveError } from "../../errors.ts";
-import type { ApprovalView } from "../../runtime/people.ts";
+import { capitalised, visible } from "../../text.ts";
+import type { ApprovalView } from "../../views/approval.ts";
 import type { Html } from "./controls.ts";
 import { type Again, controlsHtml, payloadHtml, refusalHtml, termsHtml } from "./question.ts";
 import { style } from "./style.ts";

@@ -6,7 +6,7 @@ import { tallyOf, timeInWords } from "../../channels/wording.ts";
 import type { ErrorBody } from "../../errors.ts";
 import type { Json } from "../../graph/json.ts";
 import { limits } from "../../limits.ts";
-import type { ApprovalView } from "../../runtime/people.ts";
+import type { ApprovalView } from "../../views/approval.ts";
 import { type Html, partHtml, type Typed } from "./controls.ts";
 import { tree } from "./values.ts";
 

@@ -3,14 +3,14 @@ import { type Context, Hono } from "hono";
 import { SPARE_ROWS } from "../../channels/form.ts";
 import { readForm } from "../../channels/form-text.ts";
 import { checkVisitor, type Submitted } from "../../channels/submission.ts";
-import { sendForm } from "../../cloudflare/thread.ts";
+import { sendForm } from "../../cloudflare/thread/object.ts";
 import { statusOf } from "../../errors.ts";
 import { emailOf } from "../access.ts";
 import type { Client } from "../client.ts";
 import { type AppEnv, bounded, ownSecrets, refusalOf } from "../guards.ts";
-import { type Bearer, bearerOf } from "../link-token.ts";
 import { outcomePage, pageHeaders, questionPage, refusalPage } from "./pages.ts";
 import { spareOf, stillTyped } from "./question.ts";
+import { type Bearer, bearerOf } from "./token.ts";
 
 function bearerAt(c: Context<AppEnv>): Bearer {
   ownSecrets(c.env);

@@ -1,8 +1,8 @@
 // Users' values as HTML, in which they are only ever text.
 import { html } from "hono/html";
-import { visible } from "../../channels/wording.ts";
 import { isObject, type Json } from "../../graph/json.ts";
 import { asText } from "../../graph/values.ts";
+import { visible } from "../../text.ts";
 import type { Html } from "./controls.ts";
 
 export const text = (value: Json): Html => html`<bdi>${visible(asText(value))}</bdi>`;

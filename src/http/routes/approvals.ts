@@ -1,4 +1,4 @@
-import { approvalsRequest, decisionOrAnswer, linkRequest } from "../../runtime/requests.ts";
+import { approvalsRequest, decisionOrAnswer, linkRequest } from "../../operations/requests.ts";
 import { demandPerson } from "../tokens.ts";
 import { route } from "./route.ts";
 

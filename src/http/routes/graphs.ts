@@ -1,4 +1,9 @@
 import * as z from "zod";
+import { EdgeweaveError } from "../../errors.ts";
+import type { DocumentInput } from "../../graph/document.ts";
+import { drawing } from "../../graph/drawing/mermaid.ts";
+import { graphOf } from "../../graph/version.ts";
+import { pageRequest } from "../../operations/requests.ts";
 import {
   diffRequest,
   evalRequest,
@@ -7,12 +12,7 @@ import {
   noteRequest,
   policyRequest,
   rolloutRequest,
-} from "../../cloudflare/release-requests.ts";
-import { EdgeweaveError } from "../../errors.ts";
-import type { DocumentInput } from "../../graph/document.ts";
-import { drawing } from "../../graph/draw.ts";
-import { graphOf } from "../../graph/version.ts";
-import { pageRequest } from "../../runtime/requests.ts";
+} from "../../releases/requests.ts";
 import { route } from "./route.ts";
 
 export const graphRoutes = {

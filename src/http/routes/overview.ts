@@ -1,5 +1,5 @@
-import { directoryOf } from "../../cloudflare/directory.ts";
-import { metricsRequest } from "../../runtime/requests.ts";
+import { directoryOf } from "../../cloudflare/directory/directory.ts";
+import { metricsRequest } from "../../operations/requests.ts";
 import { prometheus } from "../prometheus.ts";
 import { mint, tokenRequest } from "../tokens.ts";
 import { route } from "./route.ts";

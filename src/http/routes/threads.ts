@@ -1,4 +1,4 @@
-import { invokerOf } from "../../cloudflare/thread.ts";
+import { invokerOf } from "../../cloudflare/thread/object.ts";
 import type { JsonObject } from "../../graph/json.ts";
 import {
   bulkRequest,
@@ -12,7 +12,7 @@ import {
   startRequest,
   threadsRequest,
   watchRequest,
-} from "../../runtime/requests.ts";
+} from "../../operations/requests.ts";
 import { liveEvents } from "../live-events.ts";
 import { demandScope } from "../tokens.ts";
 import { route } from "./route.ts";

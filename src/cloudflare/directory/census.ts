@@ -1,0 +1,33 @@
+// How many threads could still run. A shard counts them once in its life, and then follows each change,
+// which costs no stored row.
+import type { Status } from "../../core/status.ts";
+import type { Sql } from "./sql.ts";
+
+export type Census = { graph: string; version: string; status: Status; threads: number }[];
+export type Standing = Omit<Census[number], "threads">;
+
+const UNFINISHED: Status[] = ["running", "waiting", "held", "cancelling", "failed"];
+
+export class Headcount {
+  readonly #rows = new Map<string, Census[number]>();
+
+  constructor(sql: Sql) {
+    const query = `SELECT graph, version, status, count(*) AS threads FROM threads
+      WHERE status IN ('${UNFINISHED.join("', '")}') GROUP BY graph, version, status`;
+    for (const row of sql.exec<Census[number]>(query)) this.add(row, row.threads);
+  }
+
+  add({ graph, version, status }: Standing, more: number): void {
+    if (!UNFINISHED.includes(status)) return;
+    const key = `${graph} ${version} ${status}`;
+    const threads = (this.#rows.get(key)?.threads ?? 0) + more;
+    if (threads === 0) this.#rows.delete(key);
+    else this.#rows.set(key, { graph, version, status, threads });
+  }
+
+  of({ graph, version }: Partial<Standing>): Census {
+    return [...this.#rows.values()].filter(
+      (row) => row.graph === (graph ?? row.graph) && row.version === (version ?? row.version),
+    );
+  }
+}

@@ -1,0 +1,138 @@
+// A Worker cannot list its objects, so threads tell these. They are only a view: nothing is decided by them.
+import { DurableObject } from "#workers";
+import { subjects, type Tally } from "../../core/upkeep/tally.ts";
+import { sha256 } from "../../graph/json.ts";
+import { type Group, ofNodes, regrouped } from "../../views/metrics.ts";
+import type { Page } from "../../views/page.ts";
+import type { ApprovalItem, Summary, ThreadItem } from "../../views/summary.ts";
+import { binding, type Reply, reply, unwrap } from "../bindings.ts";
+import { type ApprovalQuery, type Census, type Placed, Shard, type ThreadQuery } from "./shard.ts";
+import type { GroupQuery } from "./totals.ts";
+
+/** Part of the stored format: a thread's shard follows from its id and this. */
+export const SHARDS = 4;
+
+export const shardOf = (id: string): number => Number.parseInt(sha256(id).slice(0, 4), 16) % SHARDS;
+
+export class DirectoryObject extends DurableObject {
+  #shard: Shard | undefined;
+
+  perform(name: keyof Shard, args: unknown[]): Promise<Reply<unknown>> {
+    const { storage } = this.ctx;
+    return reply(() => {
+      const shard = this.#shard ?? storage.transactionSync(() => new Shard(storage.sql));
+      this.#shard = shard;
+      return storage.transactionSync(() =>
+        (shard[name] as (...args: unknown[]) => unknown)(...args),
+      );
+    });
+  }
+}
+
+/** Calls a method of one shard, wherever it lives. */
+export type AskShard = <Name extends keyof Shard>(
+  shard: number,
+  name: Name,
+  ...args: Parameters<Shard[Name]>
+) => Promise<ReturnType<Shard[Name]>>;
+
+function pageOf<Item>(found: Placed[], limit: number, order: 1 | -1): Page<Item> {
+  const page = found.sort((a, b) => (a.place < b.place ? -order : order)).slice(0, limit);
+  return {
+    items: page.map(({ body }) => JSON.parse(body)),
+    next: found.length > limit ? (page.at(-1)?.place as string) : null,
+  };
+}
+
+/** All the shards as one. */
+export class Directory {
+  readonly #ask: AskShard;
+
+  constructor(ask: AskShard) {
+    this.#ask = ask;
+  }
+
+  async #all<Name extends keyof Shard>(
+    name: Name,
+    ...args: Parameters<Shard[Name]>
+  ): Promise<ReturnType<Shard[Name]>> {
+    const parts = await Promise.all(
+      Array.from({ length: SHARDS }, (_, shard) => this.#ask(shard, name, ...args)),
+    );
+    return parts.flat() as ReturnType<Shard[Name]>;
+  }
+
+  take(summary: Summary): Promise<void> {
+    return this.#ask(shardOf(summary.id), "take", summary, Date.now());
+  }
+
+  enrol(graph: string): Promise<void> {
+    return this.#ask(shardOf(graph), "enrol", graph);
+  }
+
+  graphs(): Promise<string[]> {
+    return this.#all("graphs");
+  }
+
+  async threads(query: ThreadQuery): Promise<Page<ThreadItem>> {
+    return pageOf(await this.#all("threads", query), query.limit, -1);
+  }
+
+  async approvals(query: ApprovalQuery): Promise<Page<ApprovalItem>> {
+    return pageOf(await this.#all("approvals", query), query.limit, 1);
+  }
+
+  /** How many threads could still run, by graph, version and status. */
+  async census(filter: Pick<GroupQuery, "graph" | "version"> = {}): Promise<Census> {
+    const rows = Map.groupBy(
+      await this.#all("census", filter),
+      ({ graph, version, status }) => `${graph} ${version} ${status}`,
+    );
+    return [...rows]
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([, parts]) => ({
+        ...(parts[0] as Census[number]),
+        threads: parts.reduce((sum, { threads }) => sum + threads, 0),
+      }));
+  }
+
+  async groups(query: GroupQuery): Promise<Group[]> {
+    return regrouped(await this.#all("groups", query), query.by);
+  }
+
+  /** The versions whose totals have changed since this time. */
+  async active(since: number): Promise<{ graph: string; version: string }[]> {
+    return [
+      ...new Map((await this.#all("active", since)).map((row) => [row.version, row])).values(),
+    ];
+  }
+
+  async #whole(graph: string, version: string): Promise<Tally> {
+    return (await this.groups({ graph, version, by: [] }))[0]?.tally ?? {};
+  }
+
+  /** How often the threads of a version have left each node by each exit and edge. */
+  async tally(graph: string, version: string): Promise<Tally> {
+    return ofNodes(await this.#whole(graph, version));
+  }
+
+  /** Totals that only rise. `rejected` counts the verdict, and a person's no. Cancelled threads and forks are left out. */
+  async outcomes(
+    graph: string,
+    version: string,
+  ): Promise<Record<"ended" | "failed" | "rejected", number>> {
+    const {
+      passed = 0,
+      rejected = 0,
+      failed = 0,
+      turnedDown = 0,
+    } = (await this.#whole(graph, version))[subjects.thread] ?? {};
+    return { ended: passed + rejected + failed, failed, rejected: turnedDown };
+  }
+}
+
+export const directoryOf = (env: Cloudflare.Env): Directory =>
+  new Directory(((shard, name, ...args) =>
+    unwrap(
+      binding(env, "EDGEWEAVE_DIRECTORY").getByName(String(shard)).perform(name, args),
+    )) as AskShard);

@@ -1,0 +1,180 @@
+// One part of the Directory: the threads whose ids hash to it, their open approvals and their totals.
+
+import type * as z from "zod";
+import { statuses } from "../../core/status.ts";
+import { checkFormat } from "../../errors.ts";
+import { sha256 } from "../../graph/json.ts";
+import type { approvalsRequest, threadsRequest } from "../../operations/requests.ts";
+import type { Group } from "../../views/metrics.ts";
+import type { ApprovalItem, Summary } from "../../views/summary.ts";
+import { type Census, Headcount, type Standing } from "./census.ts";
+import { type Sql, where } from "./sql.ts";
+import { activeIn, countIn, type GroupQuery, groupsIn, totalsTable } from "./totals.ts";
+
+const FORMAT = 1;
+/** A deleted thread's row stays this long, so that a summary still on its way cannot bring it back. */
+const DELETED_MS = 24 * 3600 * 1000;
+
+export type { Census };
+/** An item's JSON, and its place in the order of its list. */
+export type Placed = { place: string; body: string };
+export type ThreadQuery = z.output<typeof threadsRequest>;
+export type ApprovalQuery = z.output<typeof approvalsRequest>;
+
+type Known = Standing & { started: number; seq: number; counted: string | null; asks: number };
+
+const tables = `
+  CREATE TABLE threads (id TEXT PRIMARY KEY, started INTEGER, seq INTEGER, place TEXT, graph TEXT, version TEXT,
+    status TEXT, asks INTEGER, body TEXT, counted TEXT) WITHOUT ROWID;
+  CREATE INDEX threads_by_status ON threads (status, place);
+  CREATE INDEX threads_by_graph ON threads (status, graph, place);
+  CREATE INDEX threads_by_version ON threads (status, version, place);
+  CREATE TABLE inbox (person TEXT, place TEXT, graph TEXT, thread TEXT, body TEXT, PRIMARY KEY (person, place)) WITHOUT ROWID;
+  CREATE INDEX inbox_by_thread ON inbox (thread);
+  CREATE INDEX inbox_by_graph ON inbox (person, graph, place);
+  CREATE TABLE graphs (id TEXT PRIMARY KEY) WITHOUT ROWID;
+  ${totalsTable};
+  CREATE TABLE format (version INTEGER);
+  INSERT INTO format VALUES (${FORMAT})`;
+
+const timePart = (time: number): string => String(Math.max(0, time)).padStart(15, "0");
+
+/** Plain ASCII, so that SQLite and JavaScript put places in the same order. It is also the cursor. */
+const placeOf = (time: number, id: string): string =>
+  `${timePart(time)}-${sha256(id).slice(0, 16)}`;
+
+export class Shard {
+  readonly #sql: Sql;
+  #headcount: Headcount | undefined;
+
+  constructor(sql: Sql) {
+    this.#sql = sql;
+    if (sql.exec("SELECT 1 FROM sqlite_master WHERE name = 'format'").toArray().length === 0)
+      sql.exec(tables);
+    checkFormat("directory", sql.exec("SELECT version FROM format").one().version, FORMAT);
+  }
+
+  /** A summary that is not newer than the last one changes nothing. */
+  take({ id, startedAt, seq, entry }: Summary, now: number): void {
+    const sql = this.#sql;
+    const [known] = sql
+      .exec<Known>(
+        "SELECT started, seq, counted, asks, graph, version, status FROM threads WHERE id = ?",
+        id,
+      )
+      .toArray();
+    if (known && (known.started > startedAt || (known.started === startedAt && known.seq >= seq)))
+      return;
+    const { item, approvals = [] } = entry ?? {};
+    if (known?.asks || approvals.length > 0) this.#ask(id, approvals);
+    const counted =
+      entry && countIn(sql, entry, known?.started === startedAt ? known.counted : "", now);
+    if (!entry)
+      sql.exec(
+        "DELETE FROM threads WHERE status = 'deleted' AND place < ?",
+        timePart(now - DELETED_MS),
+      );
+    sql.exec(
+      "INSERT OR REPLACE INTO threads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      ...[
+        id,
+        startedAt,
+        seq,
+        placeOf(entry ? startedAt : now, id),
+        item?.graph ?? null,
+        item?.version ?? null,
+      ],
+      ...[
+        item?.status ?? "deleted",
+        approvals.length,
+        item ? JSON.stringify(item) : null,
+        counted ?? null,
+      ],
+    );
+    // Last, since memory is not rolled back with a write that fails.
+    if (known) this.#headcount?.add(known, -1);
+    if (item) this.#headcount?.add(item, 1);
+  }
+
+  /** Writes only the rows that differ. The person `""` has every approval. */
+  #ask(thread: string, approvals: ApprovalItem[]): void {
+    const sql = this.#sql;
+    const rows = sql.exec<Placed & { person: string }>(
+      "SELECT person, place, body FROM inbox WHERE thread = ?",
+      thread,
+    );
+    const stale = new Map(rows.toArray().map((row) => [row.place + row.person, row]));
+    for (const approval of approvals) {
+      const { id, since, to, approvedBy, graph } = approval;
+      const [place, body] = [placeOf(Date.parse(since), id), JSON.stringify(approval)];
+      for (const person of ["", ...to.filter((asked) => !approvedBy.includes(asked))]) {
+        if (stale.get(place + person)?.body !== body)
+          sql.exec(
+            "INSERT OR REPLACE INTO inbox VALUES (?, ?, ?, ?, ?)",
+            person,
+            place,
+            graph,
+            thread,
+            body,
+          );
+        stale.delete(place + person);
+      }
+    }
+    for (const { person, place } of stale.values())
+      sql.exec("DELETE FROM inbox WHERE person = ? AND place = ?", person, place);
+  }
+
+  /** One more than a page for each status, newest first. Each is a walk along one index. */
+  threads({ graph, version, status, since, until, after, limit }: ThreadQuery): Placed[] {
+    const index = version ? "version" : graph ? "graph" : "status";
+    const [before] = [after ?? [], until ? timePart(Date.parse(until)) : []].flat().sort();
+    return [...new Set(status ?? statuses)].flatMap((one) => {
+      const [tests, ...values] = where({
+        "status =": one,
+        "graph =": graph,
+        "version =": version,
+        "place >=": since && timePart(Date.parse(since)),
+        "place <": before,
+      });
+      const query = `SELECT place, body FROM threads INDEXED BY threads_by_${index} WHERE ${tests} ORDER BY place DESC LIMIT ?`;
+      return this.#sql.exec<Placed>(query, ...values, limit + 1).toArray();
+    });
+  }
+
+  approvals({ to = "", graph, after, limit }: ApprovalQuery): Placed[] {
+    const [tests, ...values] = where({ "person =": to, "graph =": graph, "place >": after });
+    const from = graph ? "inbox INDEXED BY inbox_by_graph" : "inbox";
+    return this.#sql
+      .exec<Placed>(
+        `SELECT place, body FROM ${from} WHERE ${tests} ORDER BY place LIMIT ?`,
+        ...values,
+        limit + 1,
+      )
+      .toArray();
+  }
+
+  /** The threads that could still run. */
+  census(filter: Pick<GroupQuery, "graph" | "version">): Census {
+    this.#headcount ??= new Headcount(this.#sql);
+    return this.#headcount.of(filter);
+  }
+
+  groups(query: GroupQuery): Group[] {
+    return groupsIn(this.#sql, query);
+  }
+
+  active(since: number): ReturnType<typeof activeIn> {
+    return activeIn(this.#sql, since);
+  }
+
+  enrol(graph: string): void {
+    this.#sql.exec("INSERT OR IGNORE INTO graphs VALUES (?)", graph);
+  }
+
+  graphs(): string[] {
+    const rows = this.#sql.exec<{ id: string }>(
+      "SELECT id FROM graphs UNION SELECT graph FROM totals",
+    );
+    return rows.toArray().map(({ id }) => id);
+  }
+}

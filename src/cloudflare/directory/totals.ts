@@ -1,0 +1,116 @@
+// A shard's metrics: one row for each version and set of labels. A thread sends its totals, and what
+// they have risen by since its last summary is added, so a repeat counts nothing twice.
+import { subjects, type Tally } from "../../core/upkeep/tally.ts";
+import { canonical } from "../../graph/json.ts";
+import { limits } from "../../limits.ts";
+import { addTally, type Group, regrouped, under } from "../../views/metrics.ts";
+import type { Summary } from "../../views/summary.ts";
+import { type Sql, where } from "./sql.ts";
+
+export const totalsTable = `CREATE TABLE totals (graph TEXT, version TEXT, labels TEXT, changed INTEGER, tally TEXT, UNIQUE (graph, version, labels))`;
+
+/** Stands for the values of labels, and for the paths, that came after the limit was reached. */
+const OTHER = "(other)";
+
+export interface GroupQuery {
+  graph?: string;
+  version?: string;
+  /** `version`, the names of labels, or `*` for all labels. */
+  by: string[];
+}
+
+type Row = { rowid: number; tally: string };
+
+function bounded(tally: Tally): Tally {
+  for (const [path, counters] of under(tally, subjects.path).slice(limits.metricPaths)) {
+    delete tally[subjects.path + path];
+    addTally(tally, { [subjects.path + OTHER]: counters });
+  }
+  const days = under(tally, subjects.day).map(([day]) => day);
+  for (const day of days.sort().slice(0, -limits.metricDays)) delete tally[subjects.day + day];
+  return tally;
+}
+
+/** What each counter has risen by. */
+function risen(tally: Tally, before: Tally): Tally {
+  const changes = Object.entries(addTally(addTally({}, tally), before, -1));
+  return Object.fromEntries(
+    changes.filter(([, counters]) => Object.values(counters).some(Boolean)),
+  );
+}
+
+function rowFor(
+  sql: Sql,
+  graph: string,
+  version: string,
+  given: Record<string, string>,
+): [string, Row | undefined] {
+  const find = (labels: string): [string, Row | undefined] => [
+    labels,
+    sql
+      .exec<Row>(
+        "SELECT rowid, tally FROM totals WHERE graph = ? AND version = ? AND labels = ?",
+        graph,
+        version,
+        labels,
+      )
+      .toArray()[0],
+  ];
+  const found = find(canonical(given));
+  if (found[1]) return found;
+  const { sets } = sql
+    .exec("SELECT count(*) AS sets FROM totals WHERE graph = ? AND version = ?", graph, version)
+    .one();
+  return Number(sets) < limits.labelSets
+    ? found
+    : find(canonical(Object.fromEntries(Object.keys(given).map((name) => [name, OTHER]))));
+}
+
+/**
+ * Counts a summary. `counted` is what this gave for the thread's last one: empty before its first, and
+ * `null` once it can do no more, which spares keeping the totals of every finished thread.
+ */
+export function countIn(
+  sql: Sql,
+  { item, tally, era }: NonNullable<Summary["entry"]>,
+  counted: string | null,
+  now: number,
+): string | null {
+  if (counted === null) return null;
+  const [earlier, before]: [number, Tally] = counted ? JSON.parse(counted) : [-1, {}];
+  const more = earlier === era ? risen(tally, before) : tally;
+  if (Object.keys(more).length > 0) {
+    const [labels, row] = rowFor(sql, item.graph, item.version, item.labels);
+    const sum = JSON.stringify(bounded(addTally(row ? JSON.parse(row.tally) : {}, more)));
+    if (row)
+      sql.exec("UPDATE totals SET changed = ?, tally = ? WHERE rowid = ?", now, sum, row.rowid);
+    else
+      sql.exec(
+        "INSERT INTO totals VALUES (?, ?, ?, ?, ?)",
+        item.graph,
+        item.version,
+        labels,
+        now,
+        sum,
+      );
+  }
+  return item.status === "completed" || item.status === "cancelled"
+    ? null
+    : JSON.stringify([era, tally]);
+}
+
+export function groupsIn(sql: Sql, { graph, version, by }: GroupQuery): Group[] {
+  const [tests, ...values] = where({ "graph =": graph, "version =": version });
+  function* groups(): Generator<Group> {
+    const query = `SELECT graph, version, labels, tally FROM totals WHERE ${tests} `;
+    for (const row of sql.exec<Record<keyof Group, string>>(query, ...values))
+      yield { ...row, labels: JSON.parse(row.labels), tally: JSON.parse(row.tally) };
+  }
+  return regrouped(groups(), by);
+}
+
+/** The versions whose totals have changed since this time. */
+export function activeIn(sql: Sql, since: number): { graph: string; version: string }[] {
+  const query = "SELECT DISTINCT graph, version FROM totals WHERE changed >= ?";
+  return sql.exec<{ graph: string; version: string }>(query, since).toArray();
+}

@@ -1,0 +1,98 @@
+// Finds the version that a new thread gets: from this isolate's memory, else KV, else the Registry.
+import { messageOf } from "../../errors.ts";
+import { sha256 } from "../../graph/json.ts";
+import { recall, remember, type Version } from "../../graph/version.ts";
+import { limits } from "../../limits.ts";
+import type { Release } from "../../releases/policy.ts";
+import { binding, unwrap } from "../bindings.ts";
+import { type Released, releaseKey, versionKey } from "./mirror.ts";
+
+export const registryOf = (
+  env: Cloudflare.Env,
+  graph: string,
+): ReturnType<Registries["getByName"]> => binding(env, "EDGEWEAVE_REGISTRY").getByName(graph);
+type Registries = ReturnType<typeof binding<"EDGEWEAVE_REGISTRY">>;
+
+/** A read that KV refuses, in an outage or past its quota, is a miss. */
+const fromKv = (env: Cloudflare.Env, key: string): Promise<string | null> =>
+  binding(env, "EDGEWEAVE_GRAPHS")
+    .get(key)
+    .catch((error: unknown) => {
+      console.warn({ event: "kv_read_failed", key, error: messageOf(error) });
+      return null;
+    });
+
+/** From 0 up to 100, and always the same for one thread. */
+const shareOf = (thread: string): number =>
+  (Number.parseInt(sha256(thread).slice(0, 8), 16) / 2 ** 32) * 100;
+
+export const versionFor = ({ version, canary }: Release, thread: string): string =>
+  canary && shareOf(thread) < canary.percent ? canary.version : version;
+
+interface Known {
+  released: Released;
+  readAt: number;
+  /** Mid-deploy: the release as it would be if the Registry ran this isolate's code. */
+  foreseen?: Release;
+}
+
+export class Catalog {
+  readonly #bundled: ReadonlyMap<string, Version>;
+  readonly #releases = new Map<string, Known>();
+
+  constructor(bundled: ReadonlyMap<string, Version>) {
+    this.#bundled = bundled;
+  }
+
+  #newer(graph: string, found: Released): Released {
+    const known = this.#releases.get(graph)?.released;
+    return known && known.seq > found.seq ? known : found;
+  }
+
+  /** Keeps the newer of this and what is known, so that a change made here applies here at once. */
+  learn(graph: string, found: Released): Known {
+    const known = { released: this.#newer(graph, found), readAt: Date.now() };
+    this.#releases.set(graph, known);
+    return known;
+  }
+
+  async #read(env: Cloudflare.Env, graph: string): Promise<Released> {
+    const ask = async (): Promise<Released> => unwrap(registryOf(env, graph).released());
+    const stored = await fromKv(env, releaseKey(graph));
+    const copy = stored && this.#newer(graph, JSON.parse(stored));
+    if (!copy || !this.#isCurrent(graph, copy)) return ask();
+    // A canary may be withdrawn at any time, and KV would go on showing it for a minute.
+    return copy.release.canary ? ask().catch(() => copy) : copy;
+  }
+
+  #isCurrent(graph: string, released: Released): boolean {
+    const bundled = this.#bundled.get(graph);
+    return !bundled || bundled.version === released.bundled;
+  }
+
+  async #release(env: Cloudflare.Env, graph: string): Promise<Release> {
+    let known = this.#releases.get(graph);
+    if (!known || Date.now() - known.readAt >= limits.cachedReleaseMs)
+      known = this.learn(graph, await this.#read(env, graph));
+    if (this.#isCurrent(graph, known.released)) return known.released.release;
+    // Mid-deploy, the Registry runs other code. What fits this code is its own graph, if that may be released.
+    const own = this.#bundled.get(graph)?.version;
+    known.foreseen ??= (await unwrap(registryOf(env, graph).standing(own))).release;
+    return known.foreseen;
+  }
+
+  async forThread(env: Cloudflare.Env, graph: string, thread: string): Promise<Version> {
+    return this.version(env, graph, versionFor(await this.#release(env, graph), thread));
+  }
+
+  async version(env: Cloudflare.Env, graph: string, version: string): Promise<Version> {
+    const known = [this.#bundled.get(graph), recall(version)].find(
+      (one) => one?.graph === graph && one.version === version,
+    );
+    if (known) return known;
+    const text =
+      (await fromKv(env, versionKey(graph, version))) ??
+      (await unwrap(registryOf(env, graph).text(version)));
+    return remember({ graph, version, text }).version;
+  }
+}

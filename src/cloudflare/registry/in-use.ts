@@ -1,0 +1,46 @@
+// The versions that a Worker's next code must still be able to run.
+import type { EdgeweaveError } from "../../errors.ts";
+import { unwrap } from "../bindings.ts";
+import { askDirectory } from "../directory/ask.ts";
+import { registryOf } from "./catalog.ts";
+
+export interface Use {
+  graph: string;
+  version: string;
+  /** Those that could still run, by status. */
+  threads: Record<string, number>;
+  /** What it will be once the deploy is done. `previous` is what a rollback would go to. */
+  roles: ("release" | "canary" | "previous")[];
+}
+
+/** A thread can start on a bundled version that is replaced before its graph's Registry ever runs. */
+export const isUnregistered = (error: unknown): boolean =>
+  ["unknown_graph", "unknown_version"].includes((error as EdgeweaveError | undefined)?.code ?? "");
+
+/** `bundled` has the version of each graph in the code about to ship. */
+export async function inUse(env: Cloudflare.Env, bundled: Map<string, string>): Promise<Use[]> {
+  const uses = new Map<string, Use>();
+  const useOf = (graph: string, version: string): Use => {
+    const use = uses.get(version) ?? { graph, version, threads: {}, roles: [] };
+    uses.set(version, use);
+    return use;
+  };
+  const [census, enrolled] = await askDirectory(env, (directory) =>
+    Promise.all([directory.census(), directory.graphs()]),
+  );
+  for (const { graph, version, status, threads } of census)
+    useOf(graph, version).threads[status] = threads;
+  const graphs = [...new Set([...enrolled, ...census.map(({ graph }) => graph)])];
+  await Promise.all(
+    graphs.map(async (graph) => {
+      const reply = await registryOf(env, graph).standing(bundled.get(graph));
+      if ("error" in reply && isUnregistered(reply.error)) return;
+      const { release, previous } = await unwrap(Promise.resolve(reply));
+      useOf(graph, release.version).roles.push("release");
+      if (release.canary) useOf(graph, release.canary.version).roles.push("canary");
+      if (previous) useOf(graph, previous).roles.push("previous");
+    }),
+  );
+  const nameOf = ({ graph, version }: Use): string => `${graph} ${version}`;
+  return [...uses.values()].sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
+}

@@ -1,0 +1,163 @@
+// One object a graph. KV has no compare-and-swap and caches misses, so this orders every change to a
+// graph, and is what a reader asks when KV does not have the answer.
+
+import { DurableObject } from "#workers";
+import type { Version } from "../../graph/version.ts";
+import type { Start } from "../../operations/operations.ts";
+import * as moves from "../../releases/ledger.ts";
+import { evalRefusal, gainers, type Release } from "../../releases/policy.ts";
+import type { Author, EvalSummary, Plan, Policy } from "../../releases/requests.ts";
+import type { Rollout } from "../../releases/rollout.ts";
+import type { Page } from "../../views/page.ts";
+import { type Reply, reply } from "../bindings.ts";
+import { askDirectory } from "../directory/ask.ts";
+import { invokerOf } from "../thread/object.ts";
+import { Chores } from "./chores.ts";
+import { type ReleaseEvent, readHistory } from "./history.ts";
+import { type Claim, Keys, type Terms } from "./keys.ts";
+import { LedgerStore } from "./ledger-store.ts";
+import type { Released } from "./mirror.ts";
+import type { VersionView } from "./shelf.ts";
+
+export interface Standing {
+  release: Release;
+  /** The version that a rollback would go to. */
+  previous: string | null;
+  rollout: Rollout | null;
+  policy: Policy;
+}
+
+export interface GraphView extends Standing {
+  id: string;
+  versions: VersionView[];
+}
+
+const standingOf = ({ release, earlier, rollout, policy }: moves.Ledger): Standing => ({
+  release,
+  previous: earlier.at(-1) ?? null,
+  rollout: rollout ?? null,
+  policy,
+});
+
+export class RegistryObject extends DurableObject {
+  readonly #store: LedgerStore;
+  readonly #keys: Keys;
+  readonly #chores: Chores;
+
+  constructor(ctx: DurableObjectState, env: Cloudflare.Env, bundled: ReadonlyMap<string, Version>) {
+    super(ctx, env);
+    const graph = ctx.id.name as string;
+    this.#store = new LedgerStore(graph, ctx.storage, bundled.get(graph));
+    this.#keys = new Keys(ctx.storage, invokerOf(env));
+    this.#chores = new Chores(this.#store, this.#keys, ctx.storage, env);
+  }
+
+  /** Refuses an unknown graph, and takes in a deploy, before `work`. */
+  #answer<Value>(work: (ledger: moves.Ledger) => Value): Promise<Reply<Awaited<Value>>> {
+    return reply(() => work(this.#store.read()));
+  }
+
+  /** Commits a move that the graph's policy allows. */
+  #allow(before: moves.Ledger, move: moves.Move, author: Author, also: string[] = []): Released {
+    const store = this.#store;
+    const { release } = move.ledger;
+    for (const { version } of [release, release.canary ?? release]) store.shelf.view(version);
+    for (const version of [...gainers(before.release, release), ...also]) {
+      const lack = store.evalLack(before, version);
+      if (lack) throw evalRefusal(store.graph, version, lack);
+    }
+    store.commit(move, author);
+    return store.released();
+  }
+
+  /** Whether the version is new. A graph's first version is released at once. */
+  publish(version: Version, author: Author): Promise<Reply<boolean>> {
+    return reply(() => this.#store.publish(version, author));
+  }
+
+  annotate(version: string, note: string | undefined): Promise<Reply<VersionView>> {
+    return this.#answer(() => this.#store.shelf.annotate(version, note));
+  }
+
+  addEval(version: string, summary: EvalSummary, by?: string): Promise<Reply<VersionView>> {
+    const result = { ...summary, at: new Date().toISOString(), by };
+    return this.#answer(() => this.#store.shelf.addEval(version, result));
+  }
+
+  setPolicy(policy: Policy, author: Author): Promise<Reply<void>> {
+    return this.#answer((ledger) => this.#store.commit(moves.setPolicy(ledger, policy), author));
+  }
+
+  release(release: Release, author: Author): Promise<Reply<Released>> {
+    return this.#answer((ledger) => this.#allow(ledger, moves.release(ledger, release), author));
+  }
+
+  promote(author: Author): Promise<Reply<Released>> {
+    return this.#answer((ledger) =>
+      this.#allow(ledger, moves.promote(ledger, this.#store.graph), author),
+    );
+  }
+
+  /** No policy stands in the way of this. */
+  rollback(author: Author): Promise<Reply<Released>> {
+    return this.#answer((ledger) => {
+      this.#store.commit(moves.rollback(ledger, this.#store.graph), author);
+      return this.#store.released();
+    });
+  }
+
+  startRollout(
+    plan: Plan,
+    author: Author,
+  ): Promise<Reply<{ released: Released; rollout: Rollout }>> {
+    return this.#answer(async () => {
+      const totals = await askDirectory(this.env, (directory) =>
+        directory.outcomes(this.#store.graph, plan.version),
+      );
+      const ledger = this.#store.read();
+      const move = moves.startRollout(ledger, plan, totals, Date.now());
+      const released = this.#allow(ledger, move, author, [plan.version]);
+      return { released, rollout: move.ledger.rollout as Rollout };
+    });
+  }
+
+  released(): Promise<Reply<Released>> {
+    return reply(() => this.#store.released());
+  }
+
+  /** As it is, or as it would be after a deploy that bundled `bundled`. */
+  standing(bundled?: string): Promise<Reply<Standing>> {
+    return this.#answer((ledger) => {
+      if (!bundled) return standingOf(ledger);
+      return standingOf(
+        moves.deploy(ledger, bundled, this.#store.evalLack(ledger, bundled)).ledger,
+      );
+    });
+  }
+
+  describe(): Promise<Reply<GraphView>> {
+    const { graph, shelf } = this.#store;
+    return this.#answer((ledger) => ({ id: graph, ...standingOf(ledger), versions: shelf.list() }));
+  }
+
+  history(after: number, limit: number): Promise<Reply<Page<ReleaseEvent>>> {
+    return this.#answer(() => readHistory(this.ctx.storage.kv, after, limit));
+  }
+
+  text(version: string): Promise<Reply<string>> {
+    return this.#answer(() => this.#store.shelf.text(version));
+  }
+
+  /** Starts a thread under a key, which is a hash.  */
+  claim(key: string, terms: Terms, start: Start): Promise<Reply<Claim>> {
+    return this.#answer(() => this.#keys.claim(key, terms, start));
+  }
+
+  holder(key: string, event?: string): Promise<Reply<string | undefined>> {
+    return this.#answer(() => this.#keys.holder(key, event));
+  }
+
+  override alarm(): Promise<void> {
+    return this.#chores.run();
+  }
+}

@@ -1,0 +1,95 @@
+import { DurableObject } from "#workers";
+import { type Submission, type Submitted, submitForm } from "../../channels/submission.ts";
+import { messageOf } from "../../errors.ts";
+import { ownerOf } from "../../operations/handle.ts";
+import { type Invoke, Operations, perform } from "../../operations/operations.ts";
+import type { Clock, Ports } from "../../runtime/ports.ts";
+import { Pump } from "../../runtime/pump.ts";
+import type { Summary } from "../../views/summary.ts";
+import { binding, hasDirectory, isOversize, type Reply, reply, unwrap } from "../bindings.ts";
+import { directoryOf } from "../directory/directory.ts";
+import { makeRoom } from "./resting.ts";
+import { SqlStore } from "./store.ts";
+import { isTraced, logger, span } from "./telemetry.ts";
+
+const clock: Clock = {
+  now: () => Date.now(),
+  at(time, wake) {
+    const timer = setTimeout(wake, Math.max(1, time - Date.now()));
+    return () => clearTimeout(timer);
+  },
+};
+
+const listIn =
+  (env: Cloudflare.Env) =>
+  async (summary: Summary): Promise<void> => {
+    try {
+      await directoryOf(env).take(summary);
+    } catch (error) {
+      console.warn({ event: "listing_failed", thread: summary.id, error: messageOf(error) });
+      throw error;
+    }
+  };
+
+/** One thread: the pump, on this object's SQLite and alarm. */
+export class ThreadObject extends DurableObject {
+  readonly #ports: Ports;
+  readonly #pump: Pump;
+  readonly #operations: Operations;
+
+  constructor(
+    ctx: DurableObjectState,
+    env: Cloudflare.Env,
+    code: Pick<Ports, "handlers" | "deliver" | "announces">,
+  ) {
+    super(ctx, env);
+    const report = (error: unknown): void =>
+      console.error({ event: "pump_failed", thread: ctx.id.name, error: messageOf(error) });
+    const list = hasDirectory(env) ? listIn(env) : undefined;
+    const store = new SqlStore(ctx.storage);
+    this.#ports = { ...code, store, clock, env, report, list, observe: logger(env) };
+    this.#pump = new Pump(this.#ports);
+    this.#operations = new Operations(this.#pump, clock);
+  }
+
+  perform(name: keyof Operations, args: unknown[]): Promise<Reply<unknown>> {
+    return this.#then(reply(() => perform(this.#operations, name, args)));
+  }
+
+  /** As JSON in a stream, which has no limit on its size. */
+  async performLong(name: keyof Operations, args: unknown[]): Promise<ReadableStream> {
+    return Response.json(await this.perform(name, args)).body as ReadableStream;
+  }
+
+  submitForm(submission: Submission): Promise<Reply<Submitted>> {
+    return this.#then(reply(() => submitForm(this.#operations, submission)));
+  }
+
+  override alarm(info?: AlarmInvocationInfo): Promise<void> {
+    // Asking for each handler would be a twentieth of a quick step.
+    this.#ports.span = isTraced() ? span : undefined;
+    return this.#then(this.#pump.alarm(info?.scheduledTime ?? Date.now(), info?.isRetry ?? false));
+  }
+
+  #then<Result>(work: Promise<Result>): Promise<Result> {
+    return work.finally(() => makeRoom(this.#pump));
+  }
+}
+
+/** These change nothing, and may show more than a message holds: it takes up to three times the bytes of JSON. */
+const views: (keyof Operations)[] = ["read", "step", "steps", "news", "record", "approval"];
+
+export const invokerOf = (env: Cloudflare.Env): Invoke =>
+  ((id, name, ...args) => {
+    const object = binding(env, "EDGEWEAVE_THREADS").getByName(id);
+    const again = async (error: unknown): Promise<Reply<unknown>> => {
+      if (!isOversize(error) || !views.includes(name)) throw error;
+      return new Response(await object.performLong(name, args)).json();
+    };
+    return unwrap(object.perform(name, args).catch(again));
+  }) as Invoke;
+
+export const sendForm = (env: Cloudflare.Env, submission: Submission): Promise<Submitted> =>
+  unwrap(
+    binding(env, "EDGEWEAVE_THREADS").getByName(ownerOf(submission.wait)).submitForm(submission),
+  );

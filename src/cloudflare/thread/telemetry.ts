@@ -1,0 +1,57 @@
+// Spans for Workers' own tracing, and structured logs. Neither holds any of a thread's state.
+import { tracing } from "#workers";
+import { type Flow, labelOf } from "../../core/flow.ts";
+import type { Ports } from "../../runtime/ports.ts";
+import { setting } from "../../runtime/settings.ts";
+import { scrubOf } from "../../views/mask.ts";
+
+export const isTraced = (): boolean => tracing.getActiveSpan()?.isTraced === true;
+
+export const span: NonNullable<Ports["span"]> = ({ thread, node, attempt }, run) => {
+  return tracing.enterSpan(`edgeweave ${node}`, (entered) => {
+    entered.setAttributes({
+      "edgeweave.thread": thread,
+      "edgeweave.node": node,
+      "edgeweave.attempt": attempt,
+    });
+    return run();
+  });
+};
+
+/** Failures and holds are always logged. With `EDGEWEAVE_LOG=all`, so is every start and end. */
+export function logger(env: Cloudflare.Env): Ports["observe"] {
+  const all = setting(env, "EDGEWEAVE_LOG") === "all";
+  return (thread, facts) => {
+    const line = (event: string, more?: object): object => ({
+      event,
+      thread: thread.id,
+      graph: thread.live.graph.document.id,
+      version: thread.version,
+      ...more,
+    });
+    for (const fact of facts) {
+      if (fact.type === "finished") {
+        const { status, verdict, error } = fact.end;
+        const cause = error && {
+          node: error.node,
+          code: error.code,
+          error: scrubOf(thread)(error.message),
+        };
+        if (status === "failed") console.warn(line("thread_failed", cause));
+        else if (all)
+          console.log(line(`thread_${status}`, { verdict, steps: thread.counts.steps }));
+      } else if (fact.type === "changed" && fact.why === "held" && "problem" in fact.set) {
+        const { code, message } = fact.set.problem ?? {};
+        const flow = thread.flows.get(fact.flow) as Flow | undefined;
+        console.warn(
+          line("thread_held", {
+            node: flow && labelOf(flow),
+            code,
+            error: scrubOf(thread)(message),
+          }),
+        );
+      } else if (all && fact.type === "opened" && fact.flow === 0 && fact.input)
+        console.log(line("thread_started"));
+    }
+  };
+}

@@ -1,0 +1,285 @@
+// What differs between two versions of a graph, and which of it weakens a gate.
+import { quoted } from "../../errors.ts";
+import type { Node } from "../document.ts";
+import type { Graph, Route } from "../graph.ts";
+import { canonical, isObject, type Json, type JsonObject, same } from "../json.ts";
+import { modelHandlers } from "../model-call.ts";
+import { fieldOf } from "../path.ts";
+import { callsOf, isCall, ownWrites } from "../traits.ts";
+import { conditionInWords } from "../words.ts";
+import { Bypasses, gateFields } from "./gates.ts";
+import {
+  beyond,
+  leastModes,
+  lossOf,
+  modeRank,
+  silenceReason,
+  targetOf,
+  weakeningOf,
+} from "./weakening.ts";
+
+export interface Change {
+  kind: "structure" | "condition" | "prompt" | "model" | "policy";
+  /** Its label, such as `research/think`. */
+  node?: string;
+  /** Where in the document, such as `nodes.gate.autoApprove` or `edges.review.completed`. */
+  path: string;
+  /** `null` where there was, or is, nothing. */
+  before: Json;
+  after: Json;
+  message: string;
+  /** Why this weakens a gate, unless it is proved not to. */
+  weakens?: string;
+}
+
+type Kind = Change["kind"];
+type Difference = { key: string; before?: Json; after?: Json };
+
+const policies = new Set(
+  `ask autoApprove authorizes budget concurrency converge editable except identity join key maxItems
+  maxVisits mode onUnknown retention retry sensitive timeout title undo within`.split(/\s+/),
+);
+const modelKeys: Record<string, Kind> = {
+  "with.model": "model",
+  "with.settings": "model",
+  "with.prompt": "prompt",
+  "with.instructions": "prompt",
+  "with.transcript": "structure",
+};
+/** Objects whose keys are compared one by one. */
+const opened = ["with", "join", "state", "state.properties", "reducers", "budget", "labels"];
+
+const hasKeys = (value: Json | undefined): value is JsonObject =>
+  isObject(value) && !Object.keys(value).some((key) => key === "$state" || key === "$text");
+
+function* differences(before: object, after: object, prefix = ""): Generator<Difference> {
+  const own = (object: object, name: string): Json | undefined =>
+    Object.hasOwn(object, name) ? Reflect.get(object, name) : undefined;
+  for (const name of new Set([...Object.keys(before), ...Object.keys(after)])) {
+    const [key, old, now] = [prefix + name, own(before, name), own(after, name)];
+    if (["nodes", "edges", "graph"].includes(key) || same(old, now)) continue;
+    if (opened.includes(key) && hasKeys(old) && hasKeys(now))
+      yield* differences(old, now, `${key}.`);
+    else yield { key, before: old, after: now };
+  }
+}
+
+/** A list with one key left out of each of its objects. */
+const without = (list: Json | undefined, key: string): Json =>
+  [list ?? []].flat().map((item) => (isObject(item) ? { ...item, [key]: null } : item));
+
+function kindOf({ key, before, after }: Difference, node?: Node): Kind {
+  const only = (part: string): boolean => same(without(before, part), without(after, part));
+  if (key === "lanes") return only("when") ? "condition" : "structure";
+  if (node?.kind === "subgraph" && /^with\._(prompt|instructions)$/.test(key)) return "prompt";
+  if (node && isCall(node) && modelHandlers.has(node.handler) && key.startsWith("with.")) {
+    if (key === "with.tools") return only("description") ? "prompt" : "structure";
+    return modelKeys[key] ?? "policy";
+  }
+  return policies.has(fieldOf(key)) ? "policy" : "structure";
+}
+
+const brief = (text: string): string => (text.length > 120 ? `${text.slice(0, 120)}…` : text);
+
+function inWords({ key, before, after }: Difference): string {
+  const show = (value: Json): string =>
+    brief(
+      key === "autoApprove"
+        ? conditionInWords(value as JsonObject)
+        : canonical(isObject(value) ? (value.$text ?? value) : value),
+    );
+  if (before === undefined) return `${key} is added: ${show(after ?? null)}.`;
+  if (after === undefined) return `${key} is removed. It was ${show(before)}.`;
+  return `${key} changes from ${show(before)} to ${show(after)}.`;
+}
+
+const waysOf = (routes: Route[]): JsonObject[] =>
+  routes.map(({ to, when, verdict }) => ({
+    to,
+    ...(when && { when }),
+    ...(verdict && { verdict }),
+  }));
+
+const routesInWords = (routes: Route[]): string =>
+  routes
+    .map(
+      ({ to, when, verdict }) =>
+        `${to}${verdict ? " (rejected)" : ""}${when ? ` if ${conditionInWords(when)}` : ""}`,
+    )
+    .join(", else ") || "no edge";
+
+const writesOf = (node: Node | undefined): string[] =>
+  node ? [...ownWrites(node), ...(node.into ? [node.into] : [])] : [];
+
+/** Two versions of one document. A subgraph's are compared by a comparison of their own. */
+class Comparison {
+  readonly changes: Change[] = [];
+  readonly #before: Graph;
+  readonly #after: Graph;
+  readonly #labels: string;
+  readonly #paths: string;
+  /** The least mode with which the old version called each target. */
+  readonly #modes: Map<string, number>;
+  readonly #gateFields: Set<string>;
+  readonly #bypasses: Bypasses;
+
+  constructor(before: Graph, after: Graph, labels: string, modes: Map<string, number>) {
+    this.#before = before;
+    this.#after = after;
+    this.#labels = labels;
+    this.#paths = labels.replace(/([^/]+)\//g, "nodes.$1.graph.");
+    this.#modes = modes;
+    this.#gateFields = gateFields(before);
+    this.#bypasses = new Bypasses(before, after);
+    for (const difference of differences(before.document, after.document)) {
+      const said = { ...difference, text: inWords(difference) };
+      this.#add(kindOf(difference), undefined, said, this.#headReason(difference));
+    }
+    const names = [before, after].flatMap(({ document }) => Object.keys(document.nodes));
+    for (const name of new Set(names)) this.#node(name);
+    this.#exposure();
+  }
+
+  #add(
+    kind: Kind,
+    name: string | undefined,
+    what: Difference & { text: string },
+    weakens?: string,
+  ): void {
+    const node = name === undefined ? this.#labels.slice(0, -1) : this.#labels + name;
+    this.changes.push({
+      kind,
+      ...(node && { node }),
+      path: this.#paths + what.key,
+      before: what.before ?? null,
+      after: what.after ?? null,
+      message: node ? `"${node}": ${what.text}` : what.text,
+      ...(weakens && { weakens }),
+    });
+  }
+
+  #feeds(fields: string[]): string | undefined {
+    const fed = fields.filter((field) => this.#gateFields.has(field));
+    return fed.length > 0
+      ? `A gate relies on ${quoted(fed)}, which now gets its value in another way.`
+      : undefined;
+  }
+
+  #headReason({ key, before, after }: Difference): string | undefined {
+    const [old, now] = [[before ?? []].flat(), [after ?? []].flat()];
+    if (key === "start")
+      return this.#bypasses.rerouted("", [{ to: `${before}` }], [{ to: `${after}` }]);
+    if (key === "input") return this.#feeds(beyond(now, old));
+    if (/^(state\.properties|reducers)\./.test(key)) return this.#feeds(key.split(".").slice(-1));
+    if (key !== "sensitive") return undefined;
+    const shown = beyond(old, now).filter(
+      (path) => !now.some((kept) => path.startsWith(`${kept}.`)),
+    );
+    return shown.length > 0 ? `${quoted(shown)} is no longer masked.` : undefined;
+  }
+
+  /** For what a node does that the one before it, if any, did not. */
+  #newReason(old: Node | undefined, now: Node): string | undefined {
+    const inside = now.kind === "subgraph" && old?.kind !== "subgraph" ? now.graph.nodes : {};
+    if (callsOf(now).some((call) => modeRank(now) < (this.#modes.get(targetOf(call)) ?? -1)))
+      return "What was called as an effect is now called with a lower mode, or none.";
+    return (
+      Object.values(inside)
+        .map((inner) => this.#newReason(undefined, inner))
+        .find(Boolean) ?? this.#feeds(beyond(writesOf(now), writesOf(old)))
+    );
+  }
+
+  #keyReason(name: string, key: string, old: Node, now: Node): string | undefined {
+    const reason = weakeningOf(key, old, now);
+    if (reason) return reason;
+    if (key === "ask") return silenceReason(this.#after, name, old);
+    if (/^(handler|with\.url|writes|into|returns)$/.test(key)) return this.#newReason(old, now);
+    if (fieldOf(key) !== "with") return undefined;
+    const field = key.slice("with.".length);
+    if (isCall(now))
+      return now.handler === "set" ? this.#feeds(field ? [field] : now.writes) : undefined;
+    const inner = now.kind === "subgraph" ? gateFields(this.#before.child(name)) : new Set();
+    return (field ? inner.has(field) : inner.size > 0)
+      ? "A gate in it relies on this, which now gets its value in another way."
+      : undefined;
+  }
+
+  #node(name: string): void {
+    const [old, now] = [this.#before, this.#after].map((graph) =>
+      graph.has(name) ? graph.node(name) : undefined,
+    );
+    if (old && now && old.kind === now.kind) {
+      for (const difference of differences(old, now)) {
+        const said = {
+          ...difference,
+          key: `nodes.${name}.${difference.key}`,
+          text: inWords(difference),
+        };
+        this.#add(
+          kindOf(difference, now),
+          name,
+          said,
+          this.#keyReason(name, difference.key, old, now),
+        );
+      }
+      if (now.kind === "subgraph") {
+        const [before, after] = [this.#before.child(name), this.#after.child(name)];
+        const inner = new Comparison(before, after, `${this.#labels}${name}/`, this.#modes);
+        for (const change of inner.changes) this.changes.push(change);
+      }
+    } else {
+      const text =
+        old && now
+          ? `its kind changes from ${old.kind} to ${now.kind}.`
+          : `this ${(old ?? now)?.kind} is ${old ? "removed" : "added"}.`;
+      const said = { key: `nodes.${name}`, before: old as Json, after: now as Json, text };
+      this.#add(
+        "structure",
+        name,
+        said,
+        (old && lossOf(old, now)) ?? (now && this.#newReason(old, now)),
+      );
+    }
+    if (now) this.#edges(name);
+  }
+
+  #edges(name: string): void {
+    const [old, now] = [this.#before, this.#after].map((graph) =>
+      Map.groupBy(graph.routes(name), ({ on }) => on),
+    ) as [Map<string, Route[]>, Map<string, Route[]>];
+    for (const exit of new Set([...old.keys(), ...now.keys()])) {
+      const [from, to] = [old.get(exit) ?? [], now.get(exit) ?? []];
+      const [before, after] = [waysOf(from), waysOf(to)];
+      if (same(before, after)) continue;
+      const text = `the exit ${exit} leads to ${brief(routesInWords(to))}. Before: ${brief(routesInWords(from))}.`;
+      this.#add(
+        same(without(before, "when"), without(after, "when")) ? "condition" : "structure",
+        name,
+        { key: `edges.${name}.${exit}`, before, after, text },
+        this.#before.has(name) ? this.#bypasses.ofExit(name, exit, from, to) : undefined,
+      );
+    }
+  }
+
+  /** Several edges may open a way together. It is laid to the last leg, or else to the first change. */
+  #exposure(): void {
+    const found = this.#bypasses.exposed();
+    if (!found) return;
+    const rewired = this.changes.filter(
+      ({ path }) =>
+        path.startsWith(this.#paths) &&
+        /^(edges\.|start$|nodes\.[^.]+\.(lanes|start)$)/.test(path.slice(this.#paths.length)),
+    );
+    const leadsThere = ({ before, after }: Change): boolean =>
+      [after, before].map((ways) => canonical(ways).includes(`"to":"${found.node}"`)).join() ===
+      "true,false";
+    const blamed = rewired.find(leadsThere) ?? rewired.find(({ weakens }) => weakens) ?? rewired[0];
+    if (blamed)
+      blamed.weakens ??= `"${found.node}" can now be reached without passing the gate "${found.gate}".`;
+  }
+}
+
+/** Every difference between two versions, those inside subgraphs and agents' tools too. */
+export const diff = (before: Graph, after: Graph): Change[] =>
+  new Comparison(before, after, "", leastModes(before)).changes;

@@ -1,0 +1,166 @@
+// The keywords of a schema that judge a value by itself, with no other schema.
+import { format as formats, ucs2length } from "@cfworker/json-schema";
+import { quoted } from "../../errors.ts";
+import { limits } from "../../limits.ts";
+import { spend } from "../effort.ts";
+import { canonical, describe, isObject, type Json, type JsonObject, same } from "../json.ts";
+import type { Keywords } from "./json-schema.ts";
+import { Pattern, syntaxProblem } from "./pattern.ts";
+
+/** Put into words only if it is the one that is shown. It never has the value, which may be sensitive. */
+export type Reason = () => string;
+
+/** Keeps what `compute` gives for an object, for as long as that lives. */
+export function kept<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const known = new WeakMap<Key, Value>();
+  return (key) => {
+    if (!known.has(key)) known.set(key, compute(key));
+    return known.get(key) as Value;
+  };
+}
+
+const patternOf = kept(({ pattern }: Keywords) => new Pattern(pattern as string));
+const enumOf = kept((values: Json[]) => new Set(values));
+
+const isListed = (values: Json[], value: Json): boolean =>
+  typeof value === "object" ? values.some((one) => same(one, value)) : enumOf(values).has(value);
+
+function textOf(value: Json): string {
+  const text = canonical(value);
+  spend(50 + 5 * text.length);
+  return text;
+}
+
+const typeWords: Record<string, string> = {
+  null: "null",
+  boolean: "true or false",
+  integer: "a whole number",
+  number: "a number",
+  string: "text",
+  array: "a list",
+  object: "an object",
+};
+
+const typeOf = (value: Json): string =>
+  value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
+
+export function wrongType({ type }: Keywords, value: Json): Reason | undefined {
+  if (type === undefined || type === typeOf(value)) return undefined;
+  const types = typeof type === "string" ? [type] : type;
+  spend(types.length);
+  if (types.includes(typeOf(value)) || (types.includes("integer") && Number.isInteger(value)))
+    return undefined;
+  return () =>
+    `It must be ${[...new Set(types)].map((one) => typeWords[one]).join(" or ")}, not ${typeWords[typeOf(value)]}.`;
+}
+
+export function wrongValue(schema: Keywords, value: Json): Reason | undefined {
+  if (schema.const !== undefined && !same(schema.const as Json, value))
+    return () => `It must be ${describe(schema.const)}.`;
+  const listed = schema.enum;
+  if (!listed || isListed(listed, value)) return undefined;
+  return () => {
+    const more = listed.length > limits.namesShown ? ", …" : "";
+    return `It must be one of ${listed.slice(0, limits.namesShown).map(describe).join(", ")}${more}.`;
+  };
+}
+
+export function wrongCount(
+  count: number,
+  least: unknown,
+  most: unknown,
+  thing: string,
+): Reason | undefined {
+  const few = count < (least as number);
+  if (!few && !(count > (most as number))) return undefined;
+  const [side, bound] = few ? ["least", least] : ["most", most];
+  return () => `It must have at ${side} ${bound} ${thing}${bound === 1 ? "" : "s"}.`;
+}
+
+/** In decimal, so that 0.3 is a multiple of 0.1. */
+function isMultiple(value: number, divisor: number): boolean {
+  const [a, b] = [value, divisor].map((number) => {
+    const [digits = "", power] = number.toExponential().split("e");
+    const [whole, fraction = ""] = digits.split(".");
+    return { digits: BigInt(whole + fraction), power: Number(power) - fraction.length };
+  }) as [Decimal, Decimal];
+  spend(100 + Math.abs(a.power - b.power));
+  const scaled = ({ digits, power }: Decimal): bigint =>
+    digits * 10n ** BigInt(power - Math.min(a.power, b.power));
+  return scaled(a) % scaled(b) === 0n;
+}
+type Decimal = { digits: bigint; power: number };
+
+function wrongNumber(schema: Keywords, value: number): Reason | undefined {
+  const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = schema;
+  if (value < (minimum as number)) return () => `It must be at least ${minimum}.`;
+  if (value > (maximum as number)) return () => `It must be at most ${maximum}.`;
+  if (value <= (exclusiveMinimum as number))
+    return () => `It must be more than ${exclusiveMinimum}.`;
+  if (value >= (exclusiveMaximum as number))
+    return () => `It must be less than ${exclusiveMaximum}.`;
+  if (multipleOf === undefined || isMultiple(value, multipleOf as number)) return undefined;
+  return () => `It must be a multiple of ${multipleOf}.`;
+}
+
+export const isFormat = (name: unknown): name is string =>
+  typeof name === "string" && Object.hasOwn(formats, name);
+
+function hasFormat(name: string, text: string): boolean {
+  spend(30 + 4 * text.length);
+  // The library's expression for a URL backtracks without end.
+  if (name === "url") return /^(https?|ftp):\/\/\S+$/i.test(text) && URL.canParse(text);
+  return name === "regex" ? !syntaxProblem(text) : formats[name]?.(text) === true;
+}
+
+function wrongText(schema: Keywords, text: string): Reason | undefined {
+  const { minLength, maxLength, format, pattern } = schema;
+  if ((minLength ?? maxLength) !== undefined) {
+    spend(text.length / 2);
+    const reason = wrongCount(ucs2length(text), minLength, maxLength, "character");
+    if (reason) return reason;
+  }
+  if (isFormat(format)) {
+    if (text.length > limits.formatLength)
+      return () => `Text with a format has ${limits.formatLength} characters at most.`;
+    if (!hasFormat(format, text)) return () => `It must have the format "${format}".`;
+  }
+  if (pattern === undefined || patternOf(schema).test(text)) return undefined;
+  return () => `It must match the pattern ${describe(pattern)}.`;
+}
+
+function wrongList(schema: Keywords, list: Json[]): Reason | undefined {
+  const reason = wrongCount(list.length, schema.minItems, schema.maxItems, "item");
+  if (reason || !schema.uniqueItems) return reason;
+  spend(20 * list.length);
+  const [scalars, texts] = [new Set<Json>(), new Set<Json>()];
+  const again = list.findIndex((item) => {
+    const [seen, key] = typeof item === "object" ? [texts, textOf(item)] : [scalars, item];
+    return seen.size === seen.add(key).size;
+  });
+  return again < 0 ? undefined : () => `Its items must differ, and item ${again} is a repeat.`;
+}
+
+function lacking(object: JsonObject, keys: string[] = []): Reason | undefined {
+  spend(2 * keys.length);
+  const absent = keys.filter((key) => !Object.hasOwn(object, key));
+  return absent.length > 0 ? () => `It must have ${quoted(absent)}.` : undefined;
+}
+
+function wrongObject(schema: Keywords, object: JsonObject): Reason | undefined {
+  const { required, dependentRequired } = schema;
+  let reason = lacking(object, required);
+  for (const key in dependentRequired) {
+    spend(10);
+    if (Object.hasOwn(object, key)) reason ??= lacking(object, dependentRequired[key]);
+  }
+  return reason;
+}
+
+/** By the keywords for its own type. */
+export function wrongOfType(schema: Keywords, value: Json): Reason | undefined {
+  if (typeof value === "string") return wrongText(schema, value);
+  if (typeof value === "number") return wrongNumber(schema, value);
+  if (Array.isArray(value)) return wrongList(schema, value);
+  return isObject(value) ? wrongObject(schema, value) : undefined;
+}

@@ -1,0 +1,103 @@
+// Whether a thread that has been edited, or put onto another version, may go on as it stands.
+import { gatesBefore, pastGates } from "../check/reliance.ts";
+import { type Flow, labelOf, nameOf } from "../core/flow.ts";
+import { batchOf, viewOf } from "../core/state.ts";
+import type { Thread } from "../core/thread.ts";
+import { noteSecrets } from "../core/upkeep/secrets.ts";
+import { attempt, EdgeweaveError } from "../errors.ts";
+import { same, sizeOf } from "../graph/json.ts";
+import { lookUp } from "../graph/path.ts";
+import { limits, mebibytes } from "../limits.ts";
+import { scrubOf } from "../views/mask.ts";
+import { lanesBefore, lanesOf, openFlows, startOf } from "./cursors.ts";
+import { doesNotFit, type Renames, renamer } from "./refit.ts";
+
+/** These would fail a running thread. Here nothing has run, so they are a refusal. */
+const misfits = ["missing_value", "wrong_type", "invalid_write"];
+
+/** Runs `plan`. A refusal may quote the thread's state, so it is masked. */
+export function planned<Plan>(thread: Thread, plan: () => Plan): Plan {
+  const result = attempt(plan);
+  if (!(result instanceof EdgeweaveError)) return result;
+  const { code, message, field } = result.body;
+  const refusal = misfits.includes(code) ? "does_not_fit" : code;
+  throw new EdgeweaveError(refusal, scrubOf(thread)(message), { field });
+}
+
+function checkValues(thread: Thread, flow: Flow): void {
+  const { fields, document } = flow.live.graph;
+  const stray = Object.keys({ ...flow.own, ...flow.writes }).find(
+    (field) => fields.schema(field) === undefined,
+  );
+  if (stray) throw doesNotFit(`An open lane holds "${stray}", which the new version lacks.`);
+  noteSecrets(thread, flow, flow.own);
+  for (const [field, value] of Object.entries(flow.own))
+    fields.demand(field, value, "does_not_fit");
+  for (const [field, writes] of Object.entries(flow.writes)) {
+    const [parent, before] = [flow.live.parent as Flow, lanesBefore(flow)];
+    const merged = before.map(({ lane }) => lane as number);
+    for (const value of writes) noteSecrets(thread, flow, { [field]: value });
+    fields.checkWrites(field, writes, viewOf(parent, batchOf(parent, {}, merged)));
+  }
+  const lacking = document.state.required.find(
+    (field) => document.input.includes(field) && viewOf(flow).get(field) === undefined,
+  );
+  if (lacking)
+    throw doesNotFit(`The new version requires "${lacking}", and the thread has no value for it.`);
+}
+
+/** Throws unless each flow's state fits its version, and open maps have the lists that they had in `source`. */
+export function checkState(thread: Thread, source: Thread): void {
+  const flows = lanesOf(thread);
+  let bytes = 0;
+  for (const flow of flows) {
+    flow.live.seen = undefined;
+    for (const value of [...Object.values(flow.own), flow.writes]) {
+      bytes += sizeOf(value);
+      if (bytes > limits.stateBytes)
+        throw new EdgeweaveError(
+          "too_large",
+          `The state would be over ${mebibytes(limits.stateBytes)}.`,
+        );
+    }
+  }
+  for (const flow of flows) {
+    checkValues(thread, flow);
+    const node = flow.live.fork && flow.live.graph.node(nameOf(flow));
+    if (node?.kind !== "map") continue;
+    const before = source.flows.get(flow.id) as Flow;
+    if (!same(lookUp(viewOf(flow), node.over), lookUp(viewOf(before), node.over)))
+      throw doesNotFit(
+        `"${node.over}" cannot change while "${labelOf(flow)}" is working through it.`,
+      );
+  }
+}
+
+/** An approval whose yes the flow's place takes for granted, though its place in `before` did not. */
+function skippedGate(flow: Flow, before: Flow, renames: Renames): string | undefined {
+  const gatesOf = (at: Flow): string[] => gatesBefore(at.live.graph, startOf(at), nameOf(at));
+  const passed = gatesOf(before).map(renamer(renames, before.live.prefix));
+  return gatesOf(flow).find((gate) => {
+    const node = flow.live.graph.node(gate);
+    const isDone = node.kind === "approval" && node.authorizes && flow.visits[node.authorizes];
+    return !passed.includes(gate) && !isDone;
+  });
+}
+
+/** Takes every grant away, and throws if a flow then stands past a gate, or outside its own nodes. */
+export function checkPlaces(thread: Thread, source: Thread, renames: Renames = {}): void {
+  for (const flow of thread.flows.values()) {
+    flow.grants = {};
+    if (flow.visit?.kind === "call" || flow.visit?.kind === "fork") flow.visit.grant = undefined;
+  }
+  for (const flow of openFlows(thread)) {
+    const { graph, prefix } = flow.live;
+    if (!graph.flow(startOf(flow)).includes(nameOf(flow)))
+      throw doesNotFit(`"${labelOf(flow)}" is not in the flow that the thread is in.`);
+    const guarded = pastGates(graph, startOf(flow)).get(nameOf(flow));
+    const gate = guarded ?? skippedGate(flow, source.flows.get(flow.id) as Flow, renames);
+    if (gate === undefined) continue;
+    const message = `At "${labelOf(flow)}" the thread would be past the approval ${guarded ? "of " : ""}"${prefix}${gate}". It must be at that approval or before it.`;
+    throw new EdgeweaveError("past_gate", message);
+  }
+}

@@ -1,0 +1,140 @@
+// A thread as it was just after one of its steps, less what a fork has to go through again.
+import { approaches } from "../../check/reliance.ts";
+import { sum } from "../../core/bounds/usage.ts";
+import { evolve } from "../../core/evolve.ts";
+import { addressOf, type Flow, nameOf } from "../../core/flow.ts";
+import { type Thread, topOf } from "../../core/thread.ts";
+import type { Visit } from "../../core/visit.ts";
+import { same } from "../../graph/json.ts";
+import { rejects } from "../../graph/traits.ts";
+import type { Journal } from "../../runtime/journal.ts";
+import { parseRow } from "../../runtime/rows.ts";
+import { arriveAgain, dropLanes, lanesOf, refund, startOf } from "../cursors.ts";
+import { type Moment, momentsAfter, momentsAt } from "../moments.ts";
+
+export interface Point {
+  thread: Thread;
+  step: number;
+  /** The flow that took the step. It is gone from `thread` if a flow above it went back. */
+  flow: Flow;
+  /** The step's exit, whose edge the fork chooses afresh. Until then, `flow.next` is the step's own node. */
+  exit?: string;
+  /** For each flow that went back, the id of the first visit that it forgot. */
+  forgotten: Map<number, number>;
+  /** No step up to this one is forgotten. */
+  kept: number;
+  /** The addresses of the effects whose outcome was unknown at the step. */
+  doubts: string[];
+}
+
+/** Whether the visit that `flow` is at, in the parent's past, is no part of the fork's. */
+export function isForgotten({ forgotten }: Point, flow: Flow): boolean {
+  for (let above: Flow | undefined = flow; above; above = above.live.parent)
+    if ((above.visit as Visit).id >= (forgotten.get(above.id) ?? Infinity)) return true;
+  return false;
+}
+
+export function atStart(journal: Journal): Point {
+  const { thread, rows } = journal.past(-1) as NonNullable<ReturnType<Journal["past"]>>;
+  const [row] = rows;
+  const [at, first] = parseRow(row as string);
+  if (first) evolve(thread, first, at);
+  return { thread, step: 0, flow: topOf(thread), forgotten: new Map(), kept: 0, doubts: [] };
+}
+
+function forget(point: Point, flow: Flow, after: number): void {
+  point.forgotten.set(flow.id, (flow.visit as Visit).id);
+  point.kept = Math.min(point.kept, after);
+  if (flow === point.flow) point.exit = undefined;
+  arriveAgain(point.thread, flow);
+}
+
+function eventOf({ flow, fact }: Moment): Thread["events"][number] | undefined {
+  if (flow.lane === undefined || fact.exit !== "received") return undefined;
+  const node = flow.live.graph.node(nameOf(flow));
+  return node.kind === "wait" ? { name: node.event, data: fact.detail ?? null } : undefined;
+}
+
+function atStep(journal: Journal, step: number): Point {
+  const [moment] = momentsAt(journal, [step]);
+  const { thread, flow, fact, apply } = moment as Moment;
+  const { node, kind } = flow.visit as Visit;
+  const doubts = lanesOf(thread)
+    .filter(
+      (other) => other !== flow && !other.end && other.visit?.kind === "call" && other.visit.unsure,
+    )
+    .map(addressOf);
+  const point: Point = { thread, step, flow, forgotten: new Map(), kept: step, doubts };
+  if (flow.lane === undefined) {
+    apply();
+    return { ...point, flow: flow.stopped ? flow : topOf(thread) };
+  }
+  const routed = flow.live.graph.routes(node, fact.exit).length > 0 || rejects(fact.exit);
+  // A step that failed its flow is tried again, and a yes is asked for again.
+  if (!routed || (kind === "approval" && fact.exit === "approved")) {
+    // After a retry, a flow's `cause` is its own failure, so only the start is sure to be before its lanes.
+    forget(point, flow, kind === "fork" ? 0 : step - 1);
+    return point;
+  }
+  // The fact that uses the event up comes after the step.
+  const event = eventOf(moment as Moment);
+  const taken = event ? thread.events.findIndex((kept) => same(kept, event)) : -1;
+  if (taken >= 0) thread.events.splice(taken, 1);
+  apply();
+  dropLanes(thread, flow);
+  Object.assign(flow, { visit: undefined, next: node });
+  return { ...point, exit: fact.exit };
+}
+
+/** The steps of the approvals whose yes some flow has yet to use up. */
+function unspent({ thread, flow: turner, exit }: Point): number[] {
+  // One that has failed or was stopped may go on after a retry.
+  const flows = lanesOf(thread).filter(({ end }) => !end || end.outcome === "failed");
+  const steps = flows.flatMap((flow) => {
+    const { graph } = flow.live;
+    const places =
+      flow === turner && exit !== undefined
+        ? graph.routes(nameOf(flow), exit).map(({ to }) => to)
+        : [nameOf(flow)];
+    return Object.entries(flow.grants).flatMap(([target, { step }]) => {
+      const before = approaches(graph, startOf(flow), target);
+      return places.some((place) => before.has(place)) ? step : [];
+    });
+  });
+  return [...new Set(steps)].sort((a, b) => a - b);
+}
+
+/** Takes each flow that holds a yes back to where it asked for it. The other flows stay where they are. */
+function beforeGates(journal: Journal, point: Point): void {
+  for (let steps = unspent(point); steps.length > 0; steps = unspent(point)) {
+    const done = new Set<Flow>();
+    for (const { flow: earlier, step } of momentsAt(journal, steps)) {
+      const flow = point.thread.flows.get(earlier.id);
+      if (!flow || done.has(flow)) continue;
+      done.add(flow);
+      refund(flow, flow.spent - earlier.spent, flow.used && sum(flow.used, earlier.used, -1));
+      dropLanes(point.thread, flow);
+      const { own, writes, visits, grants, progress, visit, undos } = earlier;
+      Object.assign(flow, structuredClone({ own, writes, visits, grants, progress, visit, undos }));
+      forget(point, flow, step - 1);
+    }
+  }
+}
+
+/** Their senders will not send them again. */
+function returnEvents(journal: Journal, point: Point): void {
+  const events: Thread["events"] = [];
+  for (const moment of momentsAfter(journal, point.kept)) {
+    const event = eventOf(moment);
+    if (event && isForgotten(point, moment.flow)) events.push(event);
+    if (moment.step === point.step) break;
+  }
+  point.thread.events = [...events, ...point.thread.events];
+}
+
+export function pointAt(journal: Journal, step: number): Point {
+  const point = step === 0 ? atStart(journal) : atStep(journal, step);
+  beforeGates(journal, point);
+  if (point.kept < step - 1) returnEvents(journal, point);
+  return point;
+}

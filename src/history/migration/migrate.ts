@@ -1,0 +1,172 @@
+// Moves a waiting thread to another version. All of it is worked out on a copy, and is then one fact.
+
+import { badPaths } from "../../check/names.ts";
+import { statusOf } from "../../core/agenda.ts";
+import { decide, type Input } from "../../core/decide.ts";
+import { type Flow, failureOf, labelOf, nameOf } from "../../core/flow.ts";
+import { lacksHandler } from "../../core/nodes/call.ts";
+import { shownOf, viewOf } from "../../core/state.ts";
+import { closingOf } from "../../core/stop.ts";
+import { rootOf, type Thread, topOf } from "../../core/thread.ts";
+import { Turn } from "../../core/turn.ts";
+import { toSnapshot } from "../../core/upkeep/snapshot.ts";
+import type { CallVisit } from "../../core/visit.ts";
+import { EdgeweaveError, quoted } from "../../errors.ts";
+import type { PeopleNode } from "../../graph/document.ts";
+import { type JsonObject, same } from "../../graph/json.ts";
+import { fieldOf, wholeOf } from "../../graph/path.ts";
+import { asksPeople } from "../../graph/traits.ts";
+import { pathsIn, resolve } from "../../graph/values.ts";
+import type { Version } from "../../graph/version.ts";
+import { scrubOf } from "../../views/mask.ts";
+import { arriveAgain, copyOf, lanesOf, openFlows } from "../cursors.ts";
+import { checkPlaces, checkState, planned } from "../fit.ts";
+import { doesNotFit, type Renames, refit } from "../refit.ts";
+import { termsOf } from "./terms.ts";
+
+export interface Migration {
+  version: Version;
+  nodes: Renames;
+  /** New values of the top level's fields, which may read the old state by `$state` and `$text`. */
+  state: JsonObject;
+  /** The thread's version and count of steps when `state` was worked out, if it was worked out elsewhere. */
+  asOf?: [version: string, steps: number];
+  dryRun: boolean;
+}
+
+export interface MigrationPlan {
+  from: string;
+  to: string;
+  applied: boolean;
+  state: JsonObject;
+  /** Fields that the new version lacks. The thread's earlier steps still show them. */
+  dropped: string[];
+  /** Each place where the thread waits. An approval that is not `kept` is withdrawn and asked again. */
+  waits: { from: string; to: string; kept: boolean }[];
+}
+
+function checkAtRest(thread: Thread, { asOf }: Migration): void {
+  const { held, running } = thread.live.phases;
+  const status = statusOf(thread);
+  const inDoubt = [...held].some(
+    ({ visit }) => !lacksHandler(visit as CallVisit) || (visit as CallVisit).unsure,
+  );
+  const closing = [rootOf(thread), ...openFlows(thread)].some(
+    (flow) => flow.live.fork && closingOf(flow),
+  );
+  const working = openFlows(thread).some(
+    ({ visit }) => visit?.kind === "call" && visit.phase !== "held",
+  );
+  const cause =
+    (status !== "waiting" && status !== "held" && `it is ${status}`) ||
+    (inDoubt && "an effect of it is held. Resolve that first") ||
+    (closing && "it is winding up some of its lanes") ||
+    ((working || running.size > 0) && "it is still at work. Try again shortly") ||
+    (asOf &&
+      (asOf[0] !== thread.version || asOf[1] !== thread.counts.steps) &&
+      "it moved on while its state was being mapped");
+  if (cause)
+    throw new EdgeweaveError(
+      "cannot_migrate",
+      `Only a waiting thread can be migrated, and ${cause}.`,
+    );
+}
+
+function mapState(source: Thread, thread: Thread, { state }: Migration): void {
+  const [before, top] = [topOf(source), topOf(thread)];
+  for (const [, problem] of badPaths(before.live.graph, pathsIn(state)))
+    throw doesNotFit(`The mapping ${problem}`);
+  const lanes = lanesOf(source).filter(({ live }) => live.graph === before.live.graph);
+  const unmerged = new Set(lanes.flatMap(({ writes }) => Object.keys(writes)));
+  for (const [field, written] of Object.entries(state)) {
+    if (top.live.graph.fields.schema(field) === undefined)
+      throw doesNotFit(`The new version has no field "${field}".`);
+    const value = resolve(written, viewOf(before));
+    if (value === undefined || same(value, before.own[field])) continue;
+    const missed = [field, ...pathsIn(written).map(fieldOf)].find((name) => unmerged.has(name));
+    if (missed)
+      throw doesNotFit(
+        `A lane has written "${missed}", and the mapping would miss that. Migrate after its join.`,
+      );
+    top.own[field] = value;
+  }
+}
+
+function keeps(before: Flow, flow: Flow): boolean {
+  const [old, node] = [before.live.graph.node(nameOf(before)), flow.live.graph.node(nameOf(flow))];
+  const { visit } = flow;
+  if (old.kind === "approval" && node.kind !== "approval") {
+    const message = `The thread waits at the approval "${labelOf(before)}", so it can only move to an approval.`;
+    throw new EdgeweaveError("past_gate", message);
+  }
+  if (visit?.kind === "approval" && asksPeople(old) && asksPeople(node))
+    return termsOf(before, old, visit) === termsOf(flow, node, visit);
+  if (old.kind === "wait") return node.kind === "wait" && node.event === old.event;
+  return old.kind === "sleep" && node.kind === "sleep";
+}
+
+/** Ends the flow's wait, so that it arrives afresh. Gives the id of the request that this withdraws. */
+function restart(thread: Thread, flow: Flow, before: Flow): number | undefined {
+  const { visit } = flow;
+  arriveAgain(thread, flow);
+  // An effect that has been sent has used its key, even though it was refused.
+  if (visit?.kind === "call" && visit.sends && visit.input !== undefined)
+    flow.visits[visit.node] = (flow.visits[visit.node] as number) + 1;
+  if (visit?.kind !== "approval") return undefined;
+  thread.closed[visit.id] = {
+    label: labelOf(before),
+    former: before.live.graph.node(nameOf(before)) as PeopleNode,
+    visit: { ...visit, phase: "over", payload: null, shown: undefined, context: undefined },
+  };
+  flow.mustAsk = true;
+  return visit.id;
+}
+
+/** Lets a copy take its first turn, so that a version that fails the thread at once is refused. */
+function checkFirstTurn(thread: Thread): void {
+  const turn = new Turn(copyOf(thread), thread.updatedAt);
+  const flows = [rootOf(turn.thread), ...openFlows(turn.thread)];
+  decide(turn, { type: "rebase", withdrawn: [] });
+  for (const flow of flows) {
+    const failure = failureOf(flow) ?? (flow.visit && closingOf(flow)?.failure);
+    if (failure) throw doesNotFit(`The thread would fail at once: ${failure.message}`);
+  }
+}
+
+function plan(source: Thread, migration: Migration): [MigrationPlan, Input] {
+  const { version, nodes, dryRun } = migration;
+  checkAtRest(source, migration);
+  const labels = new Set([...source.live.graph.everyNode()].map(({ label }) => label));
+  const strays = Object.keys(nodes).filter((label) => !labels.has(label));
+  if (strays.length > 0) throw doesNotFit(`The thread's version has no node ${quoted(strays)}.`);
+  const thread = refit(source, version, nodes);
+  mapState(source, thread, migration);
+  checkState(thread, source);
+
+  // The requests that are closed are answered for by the nodes that made them.
+  for (const entry of Object.values(thread.closed))
+    entry.former ??= source.live.graph.nodeAt(entry.label) as PeopleNode;
+  const withdrawn: number[] = [];
+  const waits = openFlows(thread).flatMap((flow) => {
+    if (flow.live.fork) return [];
+    const before = source.flows.get(flow.id) as Flow;
+    const kept = keeps(before, flow);
+    const request = kept ? undefined : restart(thread, flow, before);
+    if (request !== undefined) withdrawn.push(request);
+    return { from: labelOf(before), to: labelOf(flow), kept };
+  });
+  checkPlaces(thread, source, nodes);
+  checkFirstTurn(thread);
+
+  const top = topOf(thread);
+  const dropped = Object.keys(topOf(source).own).filter((field) => !(field in top.own));
+  const state = scrubOf(thread)(wholeOf(shownOf(top)));
+  const snapshot = toSnapshot({ ...thread, document: version.text });
+  return [
+    { from: source.version, to: version.version, applied: !dryRun, state, dropped, waits },
+    { type: "rebase", snapshot, withdrawn },
+  ];
+}
+
+export const planMigration = (source: Thread, migration: Migration): [MigrationPlan, Input] =>
+  planned(source, () => plan(source, migration));

@@ -1,0 +1,61 @@
+// All that the people of an open request have been shown or rely on. If a migration changes any of it, they are asked again.
+
+import type { Flow } from "../../core/flow.ts";
+import { payloadOf } from "../../core/grants.ts";
+import { peopleOf } from "../../core/people/chain.ts";
+import { viewOf } from "../../core/state.ts";
+import type { ApprovalVisit } from "../../core/visit.ts";
+import { attempt, EdgeweaveError } from "../../errors.ts";
+import type { PeopleNode } from "../../graph/document.ts";
+import type { Graph } from "../../graph/graph.ts";
+import { canonical } from "../../graph/json.ts";
+import { lookUp, overlay } from "../../graph/path.ts";
+import { inlined } from "../../graph/schema/json-schema.ts";
+import { callsOf, isFork } from "../../graph/traits.ts";
+import { pathsIn, resolve } from "../../graph/values.ts";
+
+/** What a yes for this node sets going. A batch's payload does not show what its lanes make of it, so all of them counts. */
+function doneBy(graph: Graph, target: string): unknown {
+  const node = graph.node(target);
+  if (!isFork(node)) return callsOf(node).map(({ handler }) => handler);
+  if (node.kind === "subgraph") return node.graph;
+  const inside = graph.flowsUnder(target).flatMap(({ start }) => graph.flow(start));
+  return [
+    node,
+    inside.map((name) => [
+      graph.node(name),
+      graph.routes(name).map(({ index: _, ...edge }) => edge),
+      doneBy(graph, name),
+    ]),
+  ];
+}
+
+/** The fields of its form: their schemas, and for an approval, their values and bounds. */
+function formOf(flow: Flow, node: PeopleNode): unknown {
+  const { fields, document } = flow.live.graph;
+  const names = node.kind === "ask" ? [node.into] : Object.keys(node.editable);
+  const schemas = names.map((name) => [name, inlined(document.state, fields.schema(name) ?? true)]);
+  if (node.kind === "ask") return schemas;
+  const values = [...names, ...pathsIn(node.editable)].map((path) => [
+    lookUp(viewOf(flow), path) ?? null,
+  ]);
+  return [schemas, node.editable, values];
+}
+
+export function termsOf(flow: Flow, node: PeopleNode, { edits }: ApprovalVisit): string {
+  const { graph } = flow.live;
+  const view = overlay(viewOf(flow), edits);
+  const target = node.kind === "approval" ? node.authorizes : undefined;
+  const shown = attempt(() => [
+    target ? payloadOf(graph, target, view) : (resolve(node.with ?? null, view) ?? null),
+    resolve(node.title, view) ?? null,
+    (node.kind === "approval" && resolve(node.context ?? null, view)) ?? null,
+    peopleOf(flow, node),
+  ]);
+  return canonical([
+    shown instanceof EdgeweaveError ? shown.message : shown,
+    target ? doneBy(graph, target) : null,
+    formOf(flow, node),
+    [node.kind, node.ask, node.identity ?? null, graph.document.sensitive ?? []],
+  ]);
+}

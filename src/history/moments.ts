@@ -1,0 +1,57 @@
+// A thread as it was at its past steps, found by replaying the journal from the snapshot before them.
+import { evolve } from "../core/evolve.ts";
+import type { Fact, Left } from "../core/facts.ts";
+import type { Flow } from "../core/flow.ts";
+import type { Thread } from "../core/thread.ts";
+import type { Journal } from "../runtime/journal.ts";
+import { parseRow } from "../runtime/rows.ts";
+
+/** A step about to be applied. The thread is the same object throughout, changed in place. */
+export interface Moment {
+  thread: Thread;
+  flow: Flow;
+  fact: Left;
+  at: number;
+  step: number;
+  /** Applies it now. Otherwise that happens when the next is asked for. */
+  apply(): void;
+}
+
+/** Each step after the first `after`. `between` is told of each other fact, before it is applied. */
+export function* momentsAfter(
+  journal: Journal,
+  after: number,
+  between?: (thread: Thread, fact: Fact, at: number) => void,
+): Generator<Moment> {
+  const past = journal.past(after);
+  if (!past) return;
+  const { thread } = past;
+  for (const row of past.rows) {
+    const [at, ...facts] = parseRow(row);
+    for (const fact of facts) {
+      const step = thread.counts.steps + 1;
+      if (fact.type !== "left" || step <= after) {
+        between?.(thread, fact, at);
+        evolve(thread, fact, at);
+        continue;
+      }
+      const apply = (): void => void (thread.counts.steps < step && evolve(thread, fact, at));
+      yield { thread, flow: thread.flows.get(fact.flow) as Flow, fact, at, step, apply };
+      apply();
+    }
+  }
+}
+
+/** Further apart than this, two steps are reached sooner from a snapshot. */
+const LEAP_STEPS = 1000;
+
+/** The steps with these numbers, which rise. */
+export function* momentsAt(journal: Journal, steps: number[]): Generator<Moment> {
+  let [moments, reached]: [Generator<Moment> | undefined, number] = [undefined, 0];
+  for (const step of steps) {
+    if (!moments || step - reached > LEAP_STEPS)
+      [moments, reached] = [momentsAfter(journal, step - 1), step - 1];
+    while (++reached < step) moments.next();
+    yield moments.next().value;
+  }
+}

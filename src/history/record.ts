@@ -1,0 +1,169 @@
+// A thread's decision record: each effect, linked to all that it rested on.
+import type { Fact } from "../core/facts.ts";
+import { addressOf, type Flow, forkOf, labelOf } from "../core/flow.ts";
+import { keyOf, nodeOf, type Thread } from "../core/thread.ts";
+import { EdgeweaveError } from "../errors.ts";
+import type { Node } from "../graph/document.ts";
+import { hashOf, sizeOf } from "../graph/json.ts";
+import { fieldOf, WHOLE } from "../graph/path.ts";
+import { localsOf, ownReads } from "../graph/traits.ts";
+import { limits, mebibytes } from "../limits.ts";
+import type { Journal } from "../runtime/journal.ts";
+import { iso } from "../text.ts";
+import { scrubOf } from "../views/mask.ts";
+import { shownPayload, type ThreadView, threadView } from "../views/thread.ts";
+import { lanesBefore } from "./cursors.ts";
+import { type Moment, momentsAfter } from "./moments.ts";
+import { type Step, stepOf } from "./steps.ts";
+
+/** An effect, or its undo. The numbers are of steps in the record. */
+export interface RecordedEffect extends Step {
+  /** Of the payload before it was masked. An approval's grant is for this hash. */
+  payloadHash: string;
+  /** For each field that it or its approval read, the latest steps that wrote it. With none, it is as it started. */
+  evidence: Record<string, number[]>;
+  /** The latest joins and conditional edges on the way to it. */
+  joins: number[];
+  choices: number[];
+  undoneBy?: number;
+}
+
+/** An effect that a join or a cancel cut off in flight. It never became a step, and may have happened. */
+export type Abandoned = Required<Pick<Step, "node" | "address" | "key" | "payload" | "endedAt">>;
+
+export interface DecisionRecord
+  extends Pick<
+    ThreadView,
+    "id" | "graph" | "version" | "status" | "verdict" | "error" | "parent" | "waits" | "startedAt"
+  > {
+  format: 1;
+  effects: RecordedEffect[];
+  abandoned: Abandoned[];
+  /** Approvals and questions, with their votes. */
+  approvals: Step[];
+  /** The other steps that the effects refer to: joins, choices and evidence. */
+  grounds: Step[];
+}
+
+const LATEST = 20;
+
+/** What a flow has seen happen, by field, and under two names that no field can have. */
+type Trail = Map<string, Step[]>;
+const [JOINS, CHOICES] = ["/joins", "/choices"];
+
+function extend(trail: Trail, name: string, steps: Step[]): void {
+  const all = new Set([...(trail.get(name) ?? []), ...steps]);
+  trail.set(name, [...all].sort((a, b) => a.step - b.step).slice(-LATEST));
+}
+
+class Trails {
+  /** By a flow's id, which a migration keeps. */
+  readonly #trails = new Map<number, Trail>();
+
+  of({ id }: Flow): Trail {
+    if (!this.#trails.has(id)) this.#trails.set(id, new Map());
+    return this.#trails.get(id) as Trail;
+  }
+
+  /** In the flow, the lanes that it comes after, and the flows above it. */
+  seen(flow: Flow, name: string): Step[] {
+    const found: Trail = new Map();
+    let names = [name];
+    for (let inner = flow; inner.live.parent; inner = inner.live.parent) {
+      const { opener, parent } = inner.live;
+      for (const lane of [inner, ...lanesBefore(inner)])
+        for (const each of names) extend(found, name, this.of(lane).get(each) ?? []);
+      if (name.startsWith("/")) continue;
+      if (opener?.kind === "subgraph") names = fieldsRead(parent, opener);
+      else if (opener?.kind === "map")
+        names = names.map((each) => (each === opener.as ? fieldOf(opener.over) : each));
+    }
+    return found.get(name) ?? [];
+  }
+}
+
+const fieldsRead = (flow: Flow, node: Node): string[] =>
+  ownReads(node).flatMap((path) => (path === WHOLE ? flow.live.graph.fields.names : fieldOf(path)));
+
+export function decisionRecord(journal: Journal, current: Thread): DecisionRecord {
+  const scrub = scrubOf(current);
+  const trails = new Trails();
+  const effects = new Map<string, RecordedEffect>();
+  const approvals: Step[] = [];
+  const grounds = new Set<Step>();
+  const gateReads = new Map<number, string[]>();
+  let room: number = limits.recordBytes;
+
+  function kept<Kept extends Step>(step: Kept): Kept {
+    room -= sizeOf(step);
+    if (room >= 0) return step;
+    const message = `The record would be over ${mebibytes(limits.recordBytes)}. Read the steps page by page, or export the thread.`;
+    throw new EdgeweaveError("too_large", message);
+  }
+
+  function basis({ thread, flow }: Moment): Omit<RecordedEffect, keyof Step> | undefined {
+    const { visit } = flow;
+    if (visit?.kind !== "call" || (visit.undo ?? visit).input === undefined) return undefined;
+    const cite = (name: string): number[] =>
+      trails.seen(flow, name).map((step) => grounds.add(step) && step.step);
+    const own = visit.undo ? [] : fieldsRead(flow, nodeOf(thread, flow));
+    const fields = new Set([...own, ...(gateReads.get(visit.grant?.step ?? 0) ?? [])]);
+    return {
+      payloadHash: hashOf((visit.undo ?? visit).input),
+      evidence: Object.fromEntries([...fields].map((field) => [field, cite(field)])),
+      joins: cite(JOINS),
+      choices: cite(CHOICES),
+    };
+  }
+
+  const abandoned = new Map<string, Abandoned>();
+  function between(thread: Thread, fact: Fact, at: number): void {
+    if (fact.type !== "changed" || fact.why !== "abandoned") return;
+    const flow = thread.flows.get(fact.flow) as Flow;
+    const [address, payload] = [addressOf(flow), scrub(shownPayload(flow) ?? null)];
+    abandoned.set(address, {
+      node: labelOf(flow),
+      address,
+      key: keyOf(thread, address),
+      payload,
+      endedAt: iso(at),
+    });
+  }
+
+  for (const moment of momentsAfter(journal, 0, between)) {
+    const { thread, flow, fact } = moment;
+    const [node, trail, rested] = [nodeOf(thread, flow), trails.of(flow), basis(moment)];
+    const lanes =
+      node.kind === "subgraph"
+        ? []
+        : (fact.merge ?? []).map((lane) => forkOf(flow).lanes[lane] as Flow);
+    const step = stepOf(moment, scrub);
+    for (const lane of lanes)
+      for (const [name, steps] of trails.of(lane))
+        if (!localsOf(node).includes(name)) extend(trail, name, steps);
+    for (const field of Object.keys(fact.writes ?? {})) {
+      if (flow.live.graph.fields.reducer(field) === "replace") trail.delete(field);
+      extend(trail, field, [step]);
+    }
+    if (node.kind === "parallel" || node.kind === "map") extend(trail, JOINS, [step]);
+    if (step.why.some(({ when }) => when)) extend(trail, CHOICES, [step]);
+    if (step.votes) {
+      approvals.push(kept(step));
+      gateReads.set(step.step, fieldsRead(flow, node));
+    }
+    if (rested) effects.set(step.address, kept({ ...step, ...rested }));
+    const undone = step.exit === "undone" && effects.get(step.address.slice(0, -"/undo".length));
+    if (undone) undone.undoneBy = step.step;
+  }
+
+  const { id, graph, version, status, verdict, error, parent, waits, startedAt } =
+    threadView(current);
+  const others = [...grounds].filter((step) => !step.votes && !effects.has(step.address));
+  return {
+    ...{ format: 1, id, graph, version, status, verdict, error, parent, waits, startedAt },
+    effects: [...effects.values()],
+    abandoned: [...abandoned.values()].filter(({ address }) => !effects.has(address)),
+    approvals,
+    grounds: others.map(kept).sort((a, b) => a.step - b.step),
+  };
+}

@@ -1,0 +1,163 @@
+import type { Left } from "../core/facts.ts";
+import { addressOf, type Flow, forkOf, labelOf } from "../core/flow.ts";
+import { intoWrites } from "../core/leave.ts";
+import { batchOf, shownOf } from "../core/state.ts";
+import { keyOf, nodeOf } from "../core/thread.ts";
+import type { Visit, Vote } from "../core/visit.ts";
+import type { Node } from "../graph/document.ts";
+import { isObject, type Json, type JsonObject, sizeOf } from "../graph/json.ts";
+import { wholeOf } from "../graph/path.ts";
+import { maskField } from "../graph/sensitive.ts";
+import { limits } from "../limits.ts";
+import type { Journal } from "../runtime/journal.ts";
+import { iso } from "../text.ts";
+import type { Scrub } from "../views/mask.ts";
+import type { Page } from "../views/page.ts";
+import { shownPayload, type UsageView, usageView } from "../views/thread.ts";
+import { type Check, edgesTried, ownChecks, type Tried } from "../views/why.ts";
+import { type Moment, momentsAfter } from "./moments.ts";
+
+export interface Step {
+  step: number;
+  node: string;
+  exit: string;
+  detail: Json;
+  /** The visit's path, such as `review#2/security/scan#1`. */
+  address: string;
+  version: string;
+  /** The step that led here. The first has none. */
+  after?: number;
+  /** Where it led, and by which of its document's edges. A step that failed its flow led nowhere. */
+  to?: string;
+  edge?: number;
+  /** The edges that were tried, in order. */
+  why: Tried[];
+  /** An approval's `autoApprove`, and the `when` of each lane that has one. */
+  rule?: Check;
+  lanes?: (Check & { lane: string })[];
+  /** The fields that it wrote. A join writes those of its lanes. */
+  wrote: string[];
+  startedAt: string;
+  endedAt: string;
+  attempts?: number;
+  model?: string;
+  /** By its model calls, failed ones too, and those of its lanes. */
+  usage?: UsageView;
+  /** What an approval put before people, or what an effect or an undo was given. */
+  payload?: Json;
+  /** What an approval showed beside it. */
+  context?: Json;
+  votes?: (Omit<Vote, "at"> & { at: string })[];
+  key?: string;
+  receipt?: Json;
+  /** In a fork: the effect did not run, and the receipt is the parent's. */
+  reused?: boolean;
+  /** The step of the approval that authorized it. */
+  approval?: number;
+}
+
+export interface StepWithState extends Step {
+  state: JsonObject;
+  /** What the fields in `wrote` held before. */
+  before: JsonObject;
+}
+
+/** Of its visit's kind. */
+function particulars({ thread, flow, fact }: Moment, scrub: Scrub): Partial<Step> {
+  const visit = flow.visit as Visit;
+  const payload = scrub(shownPayload(flow));
+  if (visit.kind === "approval") {
+    const votes = visit.votes.map((vote) => ({
+      ...vote,
+      at: iso(vote.at),
+      edits: scrub(vote.edits),
+      comment: scrub(vote.comment),
+    }));
+    return { payload, context: scrub(visit.context), votes };
+  }
+  if (visit.kind === "pause") return {};
+  if (visit.kind === "fork") return { approval: visit.grant?.step };
+  const sensitive = flow.live.graph.sensitive();
+  const receipt = isObject(fact.receipt)
+    ? Object.fromEntries(
+        Object.entries(fact.receipt).map(([key, part]) => [key, maskField(sensitive, key, part)]),
+      )
+    : fact.receipt;
+  return {
+    attempts: visit.sends,
+    model: visit.model,
+    payload,
+    key: payload === undefined || visit.reused ? undefined : keyOf(thread, addressOf(flow)),
+    receipt: scrub(receipt),
+    reused: visit.reused,
+    approval: visit.grant?.step,
+  };
+}
+
+/** A detail that goes into a sensitive field is as sensitive as it is there. */
+function shownDetail({ live: { graph } }: Flow, node: Node, { exit, detail }: Left): Json {
+  const [write] = Object.entries(intoWrites(graph, node, exit, detail));
+  if (!write) return detail ?? null;
+  const shown = maskField(graph.sensitive(), ...write);
+  return write[1] === detail ? shown : ((shown as Json[])[0] as Json);
+}
+
+/** Applies the step, and tells of it. */
+export function stepOf(moment: Moment, scrub: Scrub): Step {
+  const { thread, flow, fact, at } = moment;
+  const visit = flow.visit as Visit;
+  const node = nodeOf(thread, flow);
+  const step: Step = {
+    step: moment.step,
+    node: labelOf(flow),
+    exit: fact.exit,
+    detail: scrub(shownDetail(flow, node, fact)),
+    address: addressOf(flow),
+    version: thread.version,
+    after: flow.cause,
+    to: fact.to,
+    edge: fact.edge,
+    why: [],
+    wrote: Object.keys(fact.merge ? batchOf(flow, fact.writes, fact.merge) : (fact.writes ?? {})),
+    startedAt: iso(visit.since),
+    endedAt: iso(at),
+    usage: usageView(visit.used),
+    ...ownChecks(flow, node, scrub),
+    ...particulars(moment, scrub),
+  };
+  moment.apply();
+  step.why = edgesTried(flow, visit.node, fact, scrub);
+  return step;
+}
+
+/** A page also ends early when its steps are large. */
+export function stepsPage(
+  journal: Journal,
+  scrub: Scrub,
+  total: number,
+  after: number,
+  limit: number,
+): Page<Step> {
+  const items: Step[] = [];
+  let bytes = 0;
+  for (const moment of after < total ? momentsAfter(journal, after) : []) {
+    const step = stepOf(moment, scrub);
+    items.push(step);
+    bytes += sizeOf(step);
+    if (items.length === limit || bytes > limits.resultBytes) break;
+  }
+  const last = after + items.length;
+  return { items, next: last < total ? String(last) : null };
+}
+
+export function stepWithState(moment: Moment, scrub: Scrub): StepWithState {
+  const { flow } = moment;
+  // An undo has no state of its own. Under a whole graph, it is shown the state that is being undone.
+  const { opener, parent } = flow.live;
+  const undoesGraph = flow.lane === undefined && (!opener || opener.kind === "subgraph");
+  const view = shownOf(undoesGraph ? (forkOf(parent as Flow).lanes[0] as Flow) : flow);
+  const earlier = Object.entries(wholeOf(view));
+  const step = stepOf(moment, scrub);
+  const before = Object.fromEntries(earlier.filter(([field]) => step.wrote.includes(field)));
+  return { ...step, state: scrub(wholeOf(view)), before: scrub(before) };
+}

@@ -1,0 +1,270 @@
+// What can be asked of one thread. Arguments have been validated, and results are plain JSON.
+
+import { randomUUID } from "node:crypto";
+import { isMoving, statusOf } from "../core/agenda.ts";
+import type { Command } from "../core/decide.ts";
+import type { Status } from "../core/status.ts";
+import type { Thread } from "../core/thread.ts";
+import { type Tally, tallyOf } from "../core/upkeep/tally.ts";
+import { EdgeweaveError } from "../errors.ts";
+import { drawing } from "../graph/drawing/mermaid.ts";
+import { hashOf, type Json, type JsonObject } from "../graph/json.ts";
+import { graphOf, type Version } from "../graph/version.ts";
+import { type Branching, branch } from "../history/fork/fork.ts";
+import { type Migration, type MigrationPlan, planMigration } from "../history/migration/migrate.ts";
+import { type Moment, momentsAfter } from "../history/moments.ts";
+import { type DecisionRecord, decisionRecord } from "../history/record.ts";
+import { type Replayed, replay } from "../history/replay/replay.ts";
+import { type Step, type StepWithState, stepsPage, stepWithState } from "../history/steps.ts";
+import { limits } from "../limits.ts";
+import type { Clock } from "../runtime/ports.ts";
+import type { Pump } from "../runtime/pump.ts";
+import { iso } from "../text.ts";
+import { type ApprovalView, approvalView } from "../views/approval.ts";
+import { scrubOf } from "../views/mask.ts";
+import { ofNodes, under } from "../views/metrics.ts";
+import type { Page } from "../views/page.ts";
+import { type ThreadView, threadView } from "../views/thread.ts";
+import { linesOf, textOf } from "./streams.ts";
+
+export interface Start {
+  id: string;
+  version: Version;
+  /** Whether the caller named this version, so that a thread on another is not the same start. */
+  pinned: boolean;
+  /** Nobody chose the id. */
+  anonymous?: boolean;
+  input: Json;
+  /** For a fork, the snapshot that it starts from. `input` then only tells a repeat from another start. */
+  snapshot?: string;
+}
+
+const NOTICE_MS = 10_000;
+
+export class Operations {
+  readonly #pump: Pump;
+  readonly #clock: Clock;
+  /** Who took its key before its start, still on the way, had arrived. */
+  #successor: string | undefined;
+
+  constructor(pump: Pump, clock: Clock) {
+    this.#pump = pump;
+    this.#clock = clock;
+  }
+
+  #thread(): Thread {
+    const thread = this.#pump.open();
+    if (!thread) throw new EdgeweaveError("unknown_thread", "There is no thread with that id.");
+    return thread;
+  }
+
+  /** Whether this start has been made already. Throws if it could not be made. */
+  knows({ id, version, pinned, input, snapshot }: Start): boolean {
+    const known = this.#pump.open();
+    if (!known) {
+      const grave = this.#pump.journal.grave();
+      if (grave) {
+        const message = `The thread "${id}" was deleted. Its id stays taken until ${iso(grave.deletedUntil)}, so that a repeated start does nothing.`;
+        throw new EdgeweaveError("id_taken", message);
+      }
+      // A claim always asks this first, and a new claim starts afresh.
+      this.#successor = undefined;
+      if (!snapshot) graphOf(version).fields.checkInput(input);
+      return false;
+    }
+    if (
+      known.inputHash === hashOf([version.graph, input]) &&
+      (!pinned || known.version === version.version)
+    )
+      return true;
+    throw new EdgeweaveError(
+      "id_taken",
+      `The thread "${id}" was started with another graph, version or input.`,
+    );
+  }
+
+  /** Whether this created the thread. The same start again changes nothing. */
+  start(start: Start): boolean {
+    const successor = this.#successor;
+    if (this.knows(start)) return false;
+    const { id, version, input, anonymous, snapshot } = start;
+    const identity = {
+      id,
+      anonymous,
+      nonce: randomUUID(),
+      inputHash: hashOf([version.graph, input]),
+      startedAt: this.#clock.now(),
+    };
+    this.#pump.submit(
+      this.#pump.journal.begin(version, identity),
+      snapshot
+        ? { type: "rebase", snapshot, withdrawn: [] }
+        : { type: "start", input: input as JsonObject },
+    );
+    if (successor) this.giveWay(successor, false);
+    return true;
+  }
+
+  /** Gives its key up to the thread `by`, unless it is live and to be spared. */
+  giveWay(by: string, spare: boolean): boolean {
+    const thread = this.#pump.open();
+    if (!thread) this.#successor = by;
+    if (thread && !thread.end && spare) return false;
+    const couldGoOn = thread && (thread.end?.status ?? "failed") === "failed";
+    if (couldGoOn) this.#pump.submit(thread, { type: "supersede", by });
+    return true;
+  }
+
+  /**
+   * Uses the thread once `isReady` says so or `waitMs` have passed. A thread that was kept across
+   * an `await` could be ahead of storage, after a write that failed.
+   */
+  async #when<Result>(
+    isReady: (thread: Thread) => boolean,
+    waitMs: number,
+    use: (thread: Thread) => Result,
+  ): Promise<Result> {
+    const thread = this.#thread();
+    if (waitMs === 0 || isReady(thread)) return use(thread);
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const watcher = (): void => void (isReady(thread) && resolve());
+    const cancel = this.#clock.at(this.#clock.now() + waitMs, resolve);
+    this.#pump.watchers.add(watcher);
+    await promise;
+    this.#pump.watchers.delete(watcher);
+    cancel();
+    return use(this.#thread());
+  }
+
+  /** Holds the reply for up to `waitMs` while the thread is running. */
+  async read(waitMs: number, reveal = false): Promise<ThreadView> {
+    return this.#when(
+      (thread) => !isMoving(thread),
+      waitMs,
+      (thread) => threadView(thread, reveal),
+    );
+  }
+
+  /** The steps after `after`. While the thread is running, it waits for one. */
+  async news(after: number, waitMs: number): Promise<Page<Step> & Pick<ThreadView, "status">> {
+    const hasNews = (now: Thread): boolean => !isMoving(now) || now.counts.steps > after;
+    return this.#when(hasNews, waitMs, (thread) => ({
+      ...this.steps(after, limits.pageItems),
+      status: statusOf(thread),
+    }));
+  }
+
+  /** Handlers' text as server-sent events, until the thread stops running or the reader falls far behind. */
+  text(): ReadableStream<Uint8Array> {
+    return textOf(this.#pump, this.#thread());
+  }
+
+  steps(after: number, limit: number): Page<Step> {
+    const thread = this.#thread();
+    return stepsPage(this.#pump.journal, scrubOf(thread), thread.counts.steps, after, limit);
+  }
+
+  #having(step: number, least: number): Thread {
+    const thread = this.#thread();
+    if (step >= least && step <= thread.counts.steps) return thread;
+    throw new EdgeweaveError(
+      "unknown_step",
+      `There is no step ${step}: the thread has ${thread.counts.steps}.`,
+    );
+  }
+
+  step(number: number): StepWithState {
+    const scrub = scrubOf(this.#having(number, 1));
+    const [moment] = momentsAfter(this.#pump.journal, number - 1);
+    return stepWithState(moment as Moment, scrub);
+  }
+
+  /** How often it has left each node by each exit and edge, on the version that it is on. */
+  tally(): Tally {
+    return ofNodes(tallyOf(this.#thread()));
+  }
+
+  drawing(): string {
+    const traces = Object.entries(this.tally()).flatMap(([node, counters]) => [
+      { node },
+      ...under(counters, "edge:").map(([edge]) => ({ node, edge: Number(edge) })),
+    ]);
+    return drawing(this.#thread().live.graph, traces);
+  }
+
+  record(): DecisionRecord {
+    return decisionRecord(this.#pump.journal, this.#thread());
+  }
+
+  /** The journal as it is stored, in lines of JSON. */
+  export(): ReadableStream<Uint8Array> {
+    this.#thread();
+    return linesOf(this.#pump.journal.rows());
+  }
+
+  graph(): string {
+    return this.#thread().live.graph.document.id;
+  }
+
+  replay(version?: Version): Replayed {
+    return replay(this.#pump.journal, this.#thread(), version);
+  }
+
+  /** What a fork of this thread starts from. */
+  branch(branching: Branching): ReturnType<typeof branch> {
+    return branch(
+      this.#pump.journal,
+      this.#having(branching.step, 0),
+      branching,
+      this.#clock.now(),
+    );
+  }
+
+  /** A notice that is on its way is let arrive first. */
+  async migrate(migration: Migration): Promise<MigrationPlan> {
+    const isSending = ({ live }: Thread): boolean =>
+      [...live.phases.running].some(({ channel }) => channel);
+    const isQuiet = (now: Thread): boolean => isMoving(now) || !isSending(now);
+    return this.#when(isQuiet, NOTICE_MS, (thread) => {
+      const [plan, input] = planMigration(thread, migration);
+      if (!migration.dryRun) this.#pump.submit(thread, input);
+      return plan;
+    });
+  }
+
+  delete(): Pick<ThreadView, "id"> {
+    const thread = this.#thread();
+    const status = statusOf(thread);
+    if (!thread.end && status !== "waiting")
+      throw new EdgeweaveError(
+        "cannot_delete",
+        `The thread is ${status}, so an effect may be under way. Cancel or resolve it first.`,
+      );
+    this.#pump.remove(thread);
+    return { id: thread.id };
+  }
+
+  /** With `expected`, only if the thread still has one of those statuses. */
+  submit(command: Command, expected?: Status[]): Pick<ThreadView, "id" | "status"> {
+    const thread = this.#thread();
+    if (expected?.includes(statusOf(thread)) === false)
+      throw new EdgeweaveError("status_changed", `The thread is now ${statusOf(thread)}.`);
+    this.#pump.submit(thread, command);
+    return { id: thread.id, status: statusOf(thread) };
+  }
+
+  approval(id: string, to?: string): ApprovalView {
+    return approvalView(this.#thread(), id, to);
+  }
+}
+
+/** Calls an operation of the thread with this id, wherever it lives. */
+export type Invoke = <Name extends keyof Operations>(
+  thread: string,
+  name: Name,
+  ...args: Parameters<Operations[Name]>
+) => Promise<Awaited<ReturnType<Operations[Name]>>>;
+
+export function perform(operations: Operations, name: keyof Operations, args: unknown[]): unknown {
+  return (operations[name] as (...args: unknown[]) => unknown).apply(operations, args);
+}

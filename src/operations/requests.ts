@@ -1,0 +1,160 @@
+// The shapes of requests, the same for the HTTP API, the client and the harness.
+import * as z from "zod";
+import { statuses } from "../core/status.ts";
+import { durationUpTo } from "../graph/duration.ts";
+import { boundedRecord } from "../graph/issues.ts";
+import { isObject, type JsonObject } from "../graph/json.ts";
+import { addressSchema, graphIdSchema, idSchema, nameSchema } from "../graph/names.ts";
+import { limits } from "../limits.ts";
+
+const hash = z.string().regex(/^[0-9a-f]{64}$/, "a version is 64 hexadecimal digits");
+const counted = z.union(
+  [
+    z.int().nonnegative(),
+    z
+      .string()
+      .regex(/^\d{1,15}$/)
+      .transform(Number),
+  ],
+  "a whole number is needed",
+);
+
+export const startRequest = z.strictObject({
+  graph: graphIdSchema,
+  id: idSchema.optional(),
+  version: hash.optional(),
+  input: z.unknown().default({}),
+});
+
+const flag = z.union([z.boolean(), z.stringbool()], "true or false is needed");
+const fields = z.custom<JsonObject>(isObject, "an object of fields is needed");
+
+export const readRequest = z.object({
+  wait: durationUpTo(limits.readWaitMs).optional(),
+  /** Leaves the sensitive fields of the state unmasked. */
+  reveal: flag.optional(),
+});
+
+export const pageRequest = z.object({
+  after: counted.default(0),
+  limit: counted.pipe(z.number().min(1).max(limits.pageItems)).default(100),
+});
+
+export const watchRequest = pageRequest.pick({ after: true });
+
+export const forkRequest = z.strictObject({
+  step: counted,
+  id: idSchema.optional(),
+  version: hash.optional(),
+  set: fields.default({}),
+  effects: z.enum(["reuse", "live"]).default("reuse"),
+});
+
+export const replayRequest = z.strictObject({ version: hash.optional() });
+
+export const migrateRequest = z.strictObject({
+  version: hash,
+  nodes: boundedRecord(z.string(), nameSchema).default({}),
+  state: fields.default({}),
+  dryRun: z.boolean().default(false),
+});
+
+/** A list, or in a query, its items with commas between them. */
+const several = <Item extends z.ZodType<string, string>>(
+  item: Item,
+): z.ZodType<z.output<Item>[], string | string[]> =>
+  z
+    .union([
+      z.string().transform((text) => text.split(",").map((part) => part.trim())),
+      z.array(z.string()),
+    ])
+    .pipe(z.array(item) as z.ZodType as z.ZodType<z.output<Item>[], string[]>);
+
+const time = z.union(
+  [z.iso.datetime({ offset: true }), z.iso.date()],
+  "a time is a date in UTC, such as 2030-01-31, or has its zone, as in 2030-01-31T09:00:00Z",
+);
+
+const listing = {
+  after: z
+    .string()
+    .regex(/^\d{15}-[0-9a-f]{16}$/, "a cursor is the next of the page before")
+    .optional(),
+  limit: pageRequest.shape.limit,
+};
+
+const threadFilter = {
+  graph: graphIdSchema.optional(),
+  version: hash.optional(),
+  status: several(z.enum(statuses)).optional(),
+  /** By when they started: from `since`, and before `until`. */
+  since: time.optional(),
+  until: time.optional(),
+};
+
+export const threadsRequest = z.strictObject({ ...threadFilter, ...listing });
+
+export const approvalsRequest = z.strictObject({
+  to: addressSchema.optional(),
+  graph: graphIdSchema.optional(),
+  ...listing,
+});
+
+export const bulkRequest = z
+  .strictObject({
+    ...threadFilter,
+    after: listing.after,
+    limit: z.int().min(1).max(limits.bulkItems).default(100),
+    dryRun: z.boolean().default(false),
+  })
+  .refine(
+    ({ graph, version, status }) => graph ?? version ?? status,
+    "give a graph, a version or a status",
+  );
+
+export const metricsRequest = z.strictObject({
+  graph: graphIdSchema.optional(),
+  version: hash.optional(),
+  /** Besides the graph: `version`, and the names of labels. */
+  by: several(nameSchema).default([]),
+});
+
+export const stepRequest = z.object({ step: counted });
+
+export const eventRequest = z.strictObject({
+  name: idSchema,
+  data: z.unknown().optional(),
+  id: idSchema.optional(),
+});
+
+export const resolveRequest = z.strictObject({
+  wait: z.string(),
+  outcome: z.enum(["applied", "retry", "failed"]),
+  output: z.unknown().optional(),
+});
+
+export const decisionRequest = z.strictObject({
+  approved: z.boolean(),
+  by: addressSchema,
+  hash: z.string(),
+  edits: z.custom<JsonObject>(isObject, "edits is an object of fields").optional(),
+  comment: z.string().max(limits.commentLength).optional(),
+});
+
+export const answerRequest = z.strictObject({
+  answer: z.unknown(),
+  by: addressSchema,
+  hash: z.string().optional(),
+});
+
+export const decisionOrAnswer = z.union([decisionRequest, answerRequest]);
+
+export const linkRequest = z.strictObject({ to: addressSchema });
+
+export const releaseRequest = z.strictObject({
+  version: hash,
+  canary: z
+    .strictObject({ version: hash, percent: z.number().min(0).max(100) })
+    .nullable()
+    .default(null),
+});

@@ -1,0 +1,42 @@
+// The replies of a thread that are streams.
+import { Buffer } from "node:buffer";
+import { isMoving, statusOf } from "../core/agenda.ts";
+import type { Thread } from "../core/thread.ts";
+import { limits } from "../limits.ts";
+import type { Pump } from "../runtime/pump.ts";
+import type { TextPart } from "../runtime/run.ts";
+
+export function textOf(pump: Pump, thread: Thread): ReadableStream<Uint8Array> {
+  const { watchers } = pump;
+  let watcher: (part?: TextPart) => void;
+  const start = (events: ReadableStreamDefaultController<Uint8Array>): void => {
+    watcher = (part) => {
+      if (part)
+        return events.enqueue(Buffer.from(`event: text\ndata: ${JSON.stringify(part)}\n\n`));
+      if (isMoving(thread) && (events.desiredSize ?? 0) > 0) return;
+      watchers.delete(watcher);
+      events.enqueue(
+        Buffer.from(`event: end\ndata: ${JSON.stringify({ status: statusOf(thread) })}\n\n`),
+      );
+      events.close();
+    };
+    watchers.add(watcher);
+    for (const part of [...pump.said(), undefined]) watcher(part);
+  };
+  const cancel = (): void => void watchers.delete(watcher);
+  return new ReadableStream({ start, cancel }, { highWaterMark: limits.unreadEvents });
+}
+
+export function linesOf(rows: Iterator<string>): ReadableStream<Uint8Array> {
+  return new ReadableStream({
+    pull(lines) {
+      let text = "";
+      for (let row = rows.next(); !row.done; row = rows.next()) {
+        text += `${row.value}\n`;
+        if (text.length >= limits.chunkLength) return lines.enqueue(Buffer.from(text));
+      }
+      if (text) lines.enqueue(Buffer.from(text));
+      lines.close();
+    },
+  });
+}

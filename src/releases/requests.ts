@@ -1,0 +1,84 @@
+// The shapes of requests about versions and releases.
+import * as z from "zod";
+import { durationSchema, millis } from "../graph/duration.ts";
+import { boundedRecord } from "../graph/issues.ts";
+import { graphIdSchema, idSchema } from "../graph/names.ts";
+import { limits } from "../limits.ts";
+import { releaseRequest } from "../operations/requests.ts";
+
+const version = releaseRequest.shape.version;
+const note = z.string().max(limits.commentLength);
+const rate = z.number().min(0, "a rate is from 0 to 1").max(1, "a rate is from 0 to 1");
+
+export const versionRequest = z.object({ version });
+
+export const noteRequest = z.strictObject({ note: note.optional() });
+
+export const notedReleaseRequest = releaseRequest.extend(noteRequest.shape);
+
+export const diffRequest = z.strictObject({ from: version.optional(), to: version });
+
+export const evalRequest = z.strictObject({
+  passed: z.boolean(),
+  suite: idSchema.default("default"),
+  cases: z.int().min(1, "an eval of no cases shows nothing").optional(),
+  passRate: rate.optional(),
+  costUsd: z.number().nonnegative().optional(),
+  latencyMs: z.number().nonnegative().optional(),
+});
+
+export const policyRequest = z
+  .strictObject({
+    requireEval: z.boolean().default(false),
+    /** The suites that must have passed. With none named, all that the version has a result for. */
+    suites: z.array(idSchema).max(limits.evalSuites).default([]),
+    releaseOnDeploy: z.boolean().default(true),
+  })
+  .refine(({ requireEval, suites }) => requireEval || suites.length === 0, {
+    path: ["suites"],
+    error: "suites count only with requireEval",
+  });
+
+export const rolloutRequest = z
+  .strictObject({
+    version,
+    /** Percentages of new threads. After the last, the version is released. */
+    stages: z
+      .array(z.number().positive().max(100))
+      .min(1)
+      .max(limits.rolloutStages)
+      .refine(
+        (stages) => stages.every((share, index) => share > (stages[index - 1] ?? 0)),
+        "each share is larger than the one before",
+      )
+      .default([5, 25, 50]),
+    /** The least time in a stage. */
+    stageTime: durationSchema.default("10m"),
+    /** The most. A stage that has not been passed by then is rolled back. */
+    stageTimeout: durationSchema.default("7d"),
+    minThreads: z.int().min(1).default(20),
+    maxFailureRate: rate.default(0.05),
+    /** A rejection is often the graph doing its job, so by default any number may be. */
+    maxRejectionRate: rate.default(1),
+    ...noteRequest.shape,
+  })
+  .refine(({ stageTime, stageTimeout }) => millis(stageTime) < millis(stageTimeout), {
+    path: ["stageTimeout"],
+    error: "it must be longer than stageTime",
+    when: ({ issues }) => issues.length === 0,
+  });
+
+/** The version of each graph that the code about to ship bundles. */
+export const inUseRequest = z.strictObject({
+  bundled: boundedRecord(graphIdSchema, version).default({}),
+});
+
+export type EvalSummary = z.output<typeof evalRequest>;
+export type Policy = z.output<typeof policyRequest>;
+export type Plan = Omit<z.output<typeof rolloutRequest>, "note">;
+
+/** Who made a change, if their token names them, and what they said of it. */
+export interface Author {
+  by?: string;
+  note?: string;
+}

@@ -1,0 +1,183 @@
+// Threads' tallies, added up, as figures that people can read.
+import { add, bucketsMs, type Counters, subjects, type Tally } from "../core/upkeep/tally.ts";
+
+/** The threads of one graph, or of one version, or with some values of their labels. */
+export interface Group {
+  graph: string;
+  version?: string;
+  labels: Record<string, string>;
+  tally: Tally;
+}
+
+/** The percentiles are the upper ends of buckets, and `null` above a week. */
+export interface Latency {
+  meanMs: number;
+  p50Ms: number | null;
+  p95Ms: number | null;
+}
+
+export interface Spending {
+  inputTokens: number;
+  outputTokens: number;
+  /** `null` if the price of any call is not known. */
+  costUsd: number | null;
+}
+
+export const endings = ["passed", "rejected", "failed", "cancelled"] as const;
+export type Endings = Record<(typeof endings)[number], number>;
+
+export interface NodeMetrics extends Spending {
+  node: string;
+  steps: number;
+  exits: Record<string, number>;
+  /** By the edge's place in its document. */
+  edges: Record<string, number>;
+  /** For a join, this is how long it waited for its lanes. */
+  latency: Latency | null;
+  retries: number;
+  /** Visits after the first in the same flow. */
+  returns: number;
+  missingLanes?: number;
+  /** Of the visits at which people were asked. */
+  people?: { asked: number; meanWaitMs: number; rejectionRate: number };
+}
+
+export interface Metrics extends Omit<Group, "tally">, Endings, Spending {
+  started: number;
+  latency: Latency | null;
+  paths: (Endings &
+    Spending & { path: string; threads: number; share: number; latency: Latency | null })[];
+  nodes: NodeMetrics[];
+  models: (Spending & { model: string })[];
+  days: (Endings & Spending & { day: string; started: number })[];
+}
+
+/** Adds `more` to `tally`, or with `sign` -1 takes it off. */
+export function addTally(tally: Tally, more: Tally, sign: 1 | -1 = 1): Tally {
+  for (const subject in more) {
+    const [counters, added] = [tally[subject] ?? {}, more[subject] as Counters];
+    tally[subject] = counters;
+    for (const name in added) add(counters, name, sign * (added[name] as number));
+  }
+  return tally;
+}
+
+/** Adds up the groups that agree on each of `by`: `version`, and the names of labels. */
+export function regrouped(groups: Iterable<Group>, by: string[]): Group[] {
+  const merged = new Map<string, Group>();
+  for (const { graph, version, labels, tally } of groups) {
+    const kept = Object.fromEntries(
+      Object.entries(labels).filter(([name]) => by.includes(name) || by.includes("*")),
+    );
+    const head = { graph, version: by.includes("version") ? version : undefined, labels: kept };
+    const key = JSON.stringify(head);
+    merged.set(key, { ...head, tally: addTally(merged.get(key)?.tally ?? {}, tally) });
+  }
+  return [...merged].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, group]) => group);
+}
+
+/** The entries whose keys start with `prefix`, without it. */
+export const under = <Value>(record: Record<string, Value>, prefix: string): [string, Value][] =>
+  Object.keys(record)
+    .filter((key) => key.startsWith(prefix))
+    .map((key) => [key.slice(prefix.length), record[key] as Value]);
+
+export const ofNodes = (tally: Tally): Tally =>
+  Object.fromEntries(Object.entries(tally).filter(([subject]) => !subject.startsWith("/")));
+
+const total = (entries: [string, number][]): number =>
+  entries.reduce((sum, [, count]) => sum + count, 0);
+
+/** For each bucket, how many durations were at most its upper end. */
+export function cumulative(counters: Counters): number[] {
+  let sum = 0;
+  return bucketsMs.map((most) => {
+    sum += counters[`le:${most}`] ?? 0;
+    return sum;
+  });
+}
+
+function latencyOf(counters: Counters): Latency | null {
+  const counts = cumulative(counters);
+  const count = counts.at(-1) as number;
+  const percentile = (share: number): number | null => {
+    const most = bucketsMs[counts.findIndex((sum) => sum >= share * count)] as number;
+    return Number.isFinite(most) ? most : null;
+  };
+  return count === 0
+    ? null
+    : { meanMs: (counters.ms ?? 0) / count, p50Ms: percentile(0.5), p95Ms: percentile(0.95) };
+}
+
+const spendingOf = ({
+  inputTokens = 0,
+  outputTokens = 0,
+  costUsd = 0,
+  unpriced,
+}: Counters): Spending => ({
+  inputTokens,
+  outputTokens,
+  costUsd: unpriced ? null : Math.round(costUsd * 1e9) / 1e9,
+});
+
+const endingsOf = ({ passed = 0, rejected = 0, failed = 0, cancelled = 0 }: Counters): Endings => ({
+  passed,
+  rejected,
+  failed,
+  cancelled,
+});
+const endedOf = (counters: Counters): number => total(Object.entries(endingsOf(counters)));
+
+function nodeMetrics([node, counters]: [string, Counters]): NodeMetrics {
+  const { retries = 0, returns = 0, joins, missing = 0, asked, askedMs = 0 } = counters;
+  const exits = under(counters, "exit:");
+  return {
+    node,
+    steps: total(exits),
+    exits: Object.fromEntries(exits),
+    edges: Object.fromEntries(under(counters, "edge:")),
+    latency: latencyOf(counters),
+    retries,
+    returns,
+    missingLanes: joins ? missing : undefined,
+    people: asked
+      ? {
+          asked,
+          meanWaitMs: askedMs / asked,
+          rejectionRate: (counters["exit:rejected"] ?? 0) / asked,
+        }
+      : undefined,
+    ...spendingOf(counters),
+  };
+}
+
+export function metricsOf({ tally, ...group }: Group): Metrics {
+  const whole = tally[subjects.thread] ?? {};
+  const models = under(tally, subjects.model);
+  const spent = models.reduce<Tally>((sum, [, counters]) => addTally(sum, { all: counters }), {});
+  const paths = under(tally, subjects.path).map(([path, counters]) => ({
+    path,
+    threads: endedOf(counters),
+    share: endedOf(counters) / endedOf(whole),
+    ...endingsOf(counters),
+    latency: latencyOf(counters),
+    ...spendingOf(counters),
+  }));
+  const days = under(tally, subjects.day).map(([day, counters]) => ({
+    day,
+    started: counters.started ?? 0,
+    ...endingsOf(counters),
+    ...spendingOf(counters),
+  }));
+  return {
+    ...group,
+    started: whole.started ?? 0,
+    ...endingsOf(whole),
+    latency: latencyOf(whole),
+    ...spendingOf(spent.all ?? {}),
+    paths: paths.sort((a, b) => b.threads - a.threads),
+    nodes: Object.entries(ofNodes(tally)).map(nodeMetrics),
+    models: models.map(([model, counters]) => ({ model, ...spendingOf(counters) })),
+    days: days.sort((a, b) => (a.day < b.day ? -1 : 1)),
+  };
+}

@@ -1,0 +1,140 @@
+// All that the Directory is told of a thread. It is sent whole each time, so a repeat or a gap does no harm.
+
+import { statusOf } from "../core/agenda.ts";
+import { labelOf } from "../core/flow.ts";
+import { shownOf } from "../core/state.ts";
+import type { Status } from "../core/status.ts";
+import { nodeOf, type Thread, topOf } from "../core/thread.ts";
+import { subjects, type Tally, tallyOf } from "../core/upkeep/tally.ts";
+import type { Failure } from "../core/visit.ts";
+import { sizeOf } from "../graph/json.ts";
+import { lookUp } from "../graph/path.ts";
+import { asksPeople } from "../graph/traits.ts";
+import { limits } from "../limits.ts";
+import { clipped, iso } from "../text.ts";
+import { type ApprovalWait, approvalWait } from "./approval.ts";
+import { scrubOf } from "./mask.ts";
+
+export interface ThreadItem {
+  id: string;
+  graph: string;
+  version: string;
+  status: Status;
+  verdict: "passed" | "rejected" | null;
+  /** What it failed with, or is held by. */
+  error: Pick<Failure, "code" | "message" | "node"> | null;
+  /** The first few nodes at which it waits or is held. */
+  at: string[];
+  labels: Record<string, string>;
+  /** The thread that it is a fork of. */
+  parent?: string;
+  steps: number;
+  startedAt: string;
+  updatedAt: string;
+}
+
+/** A long payload is left out, and with it the hash that deciding needs: the approval itself has both. */
+export interface ApprovalItem
+  extends Omit<ApprovalWait, "payload" | "hash" | "undelivered">,
+    Partial<Pick<ApprovalWait, "payload" | "hash">> {
+  thread: string;
+  graph: string;
+}
+
+export interface Summary {
+  id: string;
+  /** Together these order the summaries of one id, which a new thread may have after a deletion. */
+  startedAt: number;
+  seq: number;
+  /** A deleted thread has none. Its tally starts afresh with each `era`. */
+  entry?: { item: ThreadItem; approvals: ApprovalItem[]; tally: Tally; era: number };
+}
+
+const SHOWN_NODES = 5;
+const SHOWN_LENGTH = 300;
+
+function labelsOf(thread: Thread): Record<string, string> {
+  const found = Object.entries(thread.live.graph.document.labels ?? {}).flatMap(([name, path]) => {
+    const value = lookUp(shownOf(topOf(thread)), path);
+    return value === undefined || typeof value === "object"
+      ? []
+      : [[name, clipped(scrubOf(thread)(String(value)), limits.nameLength)]];
+  });
+  return Object.fromEntries(found);
+}
+
+/** The oldest, as far as there is room. The rest are listed as those close. */
+function approvalsOf(thread: Thread): ApprovalItem[] {
+  let room: number = limits.listedApprovalBytes;
+  const waiting = [...thread.live.phases.waiting];
+  return waiting
+    .sort((a, b) => (a.visit?.id ?? 0) - (b.visit?.id ?? 0))
+    .flatMap((flow) => {
+      const node = nodeOf(thread, flow);
+      if (room < 0 || flow.visit?.kind !== "approval" || !asksPeople(node)) return [];
+      const {
+        payload,
+        context,
+        hash,
+        undelivered: _,
+        title,
+        ...wait
+      } = approvalWait(thread, labelOf(flow), node, flow.visit);
+      const whole =
+        sizeOf(payload) + sizeOf(context) <= limits.listedPayloadBytes &&
+        title.length <= SHOWN_LENGTH;
+      const about = {
+        title: clipped(title, SHOWN_LENGTH),
+        thread: thread.id,
+        graph: thread.live.graph.document.id,
+      };
+      const item = { ...wait, ...about, ...(whole && { payload, context, hash }) };
+      room -= sizeOf(item) * (item.to.length + 1);
+      return room < 0 ? [] : item;
+    });
+}
+
+/** A fork is an experiment, so only what it spends is counted. */
+const countedOf = (thread: Thread): Tally =>
+  thread.parent
+    ? Object.fromEntries(
+        Object.entries(thread.tally).filter(([subject]) => subject.startsWith(subjects.model)),
+      )
+    : tallyOf(thread);
+
+export function summaryOf(thread: Thread): Summary {
+  const { id, version, end, startedAt, counts, live } = thread;
+  const [held] = live.phases.held;
+  const problem = held?.visit?.kind === "call" && held.visit.problem;
+  const failure = end?.error ?? (problem && { ...problem, node: labelOf(held) });
+  const item: ThreadItem = {
+    id,
+    graph: live.graph.document.id,
+    version,
+    status: statusOf(thread),
+    verdict: end?.verdict ?? null,
+    error: failure
+      ? {
+          code: failure.code,
+          message: clipped(scrubOf(thread)(failure.message), SHOWN_LENGTH),
+          node: failure.node,
+        }
+      : null,
+    at: [...new Set([...live.phases.held, ...live.phases.waiting].map(labelOf))].slice(
+      0,
+      SHOWN_NODES,
+    ),
+    labels: labelsOf(thread),
+    parent: thread.parent?.id,
+    steps: counts.steps,
+    startedAt: iso(startedAt),
+    updatedAt: iso(thread.updatedAt),
+  };
+  const entry = {
+    item,
+    approvals: approvalsOf(thread),
+    tally: countedOf(thread),
+    era: counts.rebases,
+  };
+  return { id, startedAt, seq: counts.facts, entry };
+}

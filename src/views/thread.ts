@@ -1,0 +1,134 @@
+// A thread as the API, the link page and the harness show it.
+
+import { statusOf } from "../core/agenda.ts";
+import type { Usage } from "../core/bounds/usage.ts";
+import { addressOf, type Flow, labelOf } from "../core/flow.ts";
+import { lacksHandler } from "../core/nodes/call.ts";
+import { shownOf } from "../core/state.ts";
+import type { Status } from "../core/status.ts";
+import { keyOf, nodeOf, type Thread, topOf } from "../core/thread.ts";
+import type { Failure, Visit } from "../core/visit.ts";
+import { waitId } from "../core/waits.ts";
+import type { Json, JsonObject } from "../graph/json.ts";
+import { wholeOf } from "../graph/path.ts";
+import { asksPeople, type CallNode } from "../graph/traits.ts";
+import { inputOf } from "../graph/values.ts";
+import { iso, isoOrNull } from "../text.ts";
+import { type ApprovalWait, approvalWait } from "./approval.ts";
+import { scrubOf, shownFailure } from "./mask.ts";
+
+interface WaitBase {
+  id: string;
+  node: string;
+  since: string;
+}
+
+export type Wait =
+  | ApprovalWait
+  | (WaitBase & { kind: "wait"; event: string; deadline: string | null })
+  | (WaitBase & { kind: "sleep"; deadline: string | null })
+  /** An effect, or its undo, that may or may not have happened. `resolve` settles it. */
+  | (WaitBase & { kind: "effect" | "undo"; key: string; payload: Json; error: Failure })
+  /** The deployed code has no handler that fits. A deploy settles it. */
+  | (WaitBase & { kind: "handler"; error: Failure });
+
+export interface UsageView {
+  inputTokens: number;
+  outputTokens: number;
+  /** `null` if the price of any call is not known. */
+  costUsd: number | null;
+  /** Whether some call reported no usage, or was cut off before it could. */
+  estimated: boolean;
+}
+
+export function usageView(used: Usage | undefined): UsageView | undefined {
+  if (!used) return undefined;
+  const { inputTokens, outputTokens, costUsd, estimated, unpriced } = used;
+  return {
+    inputTokens,
+    outputTokens,
+    costUsd: unpriced > 0 ? null : costUsd,
+    estimated: estimated > 0,
+  };
+}
+
+export interface ThreadView<State = JsonObject> {
+  id: string;
+  graph: string;
+  version: string;
+  status: Status;
+  verdict: "passed" | "rejected" | null;
+  state: State;
+  waits: Wait[];
+  error: Failure | null;
+  /** Undos that were refused. Their effects still stand. */
+  undoErrors: Failure[];
+  /** Of a fork: the thread and the step that it came from. */
+  parent?: Thread["parent"];
+  /** The thread that took over its key. */
+  successor?: string;
+  steps: number;
+  /** By all its model calls, if it has made any. */
+  usage?: UsageView;
+  startedAt: string;
+  updatedAt: string;
+}
+
+/** What people were shown, or what an effect or an undo is given, with the sensitive fields in it masked. */
+export function shownPayload(flow: Flow): Json | undefined {
+  const { visit, live } = flow;
+  if (visit?.kind === "approval") return visit.shown ?? visit.payload;
+  if (visit?.kind !== "call") return undefined;
+  if (visit.undo || visit.input === undefined || live.graph.sensitive().size === 0)
+    return (visit.undo ?? visit).input;
+  return inputOf(live.graph.node(visit.node) as CallNode, shownOf(flow));
+}
+
+function waitOf(thread: Thread, flow: Flow): Wait {
+  const visit = flow.visit as Visit;
+  const node = nodeOf(thread, flow);
+  if (visit.kind === "approval" && asksPeople(node))
+    return approvalWait(thread, labelOf(flow), node, visit);
+  const base = { id: waitId(thread, visit), node: labelOf(flow), since: iso(visit.since) };
+  if (visit.kind === "call") {
+    const error = shownFailure(scrubOf(thread), visit.problem as Failure);
+    if (lacksHandler(visit)) return { ...base, kind: "handler", error };
+    const payload = scrubOf(thread)(shownPayload(flow) ?? null);
+    return {
+      ...base,
+      kind: visit.undo ? "undo" : "effect",
+      key: keyOf(thread, addressOf(flow)),
+      payload,
+      error,
+    };
+  }
+  const deadline = isoOrNull(visit.wakeAt);
+  return node.kind === "wait"
+    ? { ...base, kind: "wait", event: node.event, deadline }
+    : { ...base, kind: "sleep", deadline };
+}
+
+export function threadView(thread: Thread, reveal = false): ThreadView {
+  const [scrub, top] = [scrubOf(thread), topOf(thread)];
+  const { id, version, end, live } = thread;
+  const stuck = [...live.phases.held, ...live.phases.waiting];
+  return {
+    id,
+    graph: live.graph.document.id,
+    version,
+    status: statusOf(thread),
+    verdict: end?.verdict ?? null,
+    state: reveal ? { ...top.own } : scrub(wholeOf(shownOf(top))),
+    waits: stuck
+      .sort((a, b) => (a.visit as Visit).id - (b.visit as Visit).id)
+      .map((flow) => waitOf(thread, flow)),
+    error: end?.error ? shownFailure(scrub, end.error) : null,
+    undoErrors: thread.undoFailures.map((failure) => shownFailure(scrub, failure)),
+    parent: thread.parent,
+    successor: thread.successor,
+    steps: thread.counts.steps,
+    usage: usageView(top.used),
+    startedAt: iso(thread.startedAt),
+    updatedAt: iso(thread.updatedAt),
+  };
+}

@@ -1,0 +1,107 @@
+// Why a flow went the way that it did: each condition, with the values that it compared.
+
+import type { Left } from "../core/facts.ts";
+import { type Flow, forkOf } from "../core/flow.ts";
+import { batchOf, viewOf } from "../core/state.ts";
+import { attempt } from "../errors.ts";
+import {
+  type Condition,
+  comparisons,
+  holds,
+  isCombinator,
+  pathsTested,
+} from "../graph/condition.ts";
+import type { Node } from "../graph/document.ts";
+import { describe, type Json, type JsonObject } from "../graph/json.ts";
+import { lookUp, type View } from "../graph/path.ts";
+import { MASK, masked } from "../graph/sensitive.ts";
+import { conditionInWords } from "../graph/words.ts";
+import { clipped } from "../text.ts";
+import type { Scrub } from "./mask.ts";
+
+export interface Check {
+  /** The condition in words, and whether it held. `null`: a value was absent or of the wrong type. */
+  when: string;
+  holds: boolean | null;
+  /** The values that it read. An absent one is left out, and a long one is abridged. */
+  values: JsonObject;
+  /** Each single comparison in it. */
+  tests: Pick<Check, "when" | "holds">[];
+}
+
+/** An edge that was tried. One with no condition has no check. */
+export interface Tried extends Partial<Check> {
+  edge: number;
+  to: string;
+  taken: boolean;
+}
+
+const LONGEST = 200;
+const MOST_PARTS = 20;
+
+function abridged(value: Json): Json {
+  if (typeof value === "string") return clipped(value, LONGEST + 1);
+  if (typeof value !== "object" || value === null) return value;
+  const parts = Object.keys(value).length;
+  return parts > MOST_PARTS || JSON.stringify(value).length > 5 * LONGEST
+    ? `(${describe(value)} of ${parts})`
+    : value;
+}
+
+const singles = (condition: Condition): Condition[] =>
+  Object.entries(condition).flatMap(([key, test]) =>
+    isCombinator(key)
+      ? ([test].flat() as Condition[]).flatMap(singles)
+      : comparisons(test).map(([operator, operand]) => ({ [key]: { [operator]: operand } })),
+  );
+
+function check(condition: Condition, flow: Flow, view: View, scrub: Scrub): Check {
+  const judged = (part: Condition): Pick<Check, "when" | "holds"> => {
+    const result = attempt(() => holds(part, view));
+    return {
+      when: scrub(conditionInWords(part)),
+      holds: typeof result === "boolean" ? result : null,
+    };
+  };
+  const shown = masked(view, flow.live.graph.sensitive());
+  const values = pathsTested(condition).flatMap((path) => {
+    const [value, visible = MASK] = [lookUp(view, path), lookUp(shown, path)];
+    // The length of a masked text is the mask's own.
+    const isMask =
+      path.endsWith(".length") && lookUp(shown, path.slice(0, -".length".length)) === MASK;
+    return value === undefined ? [] : [[path, isMask ? MASK : abridged(scrub(visible))]];
+  });
+  return {
+    ...judged(condition),
+    values: Object.fromEntries(values),
+    tests: singles(condition).map(judged),
+  };
+}
+
+/** The node's own conditions, as the visit ends: its `autoApprove`, or the `when` of its lanes. */
+export function ownChecks(
+  flow: Flow,
+  node: Node,
+  scrub: Scrub,
+): { rule?: Check; lanes?: (Check & { lane: string })[] } {
+  if (node.kind === "approval" && node.autoApprove && flow.visit?.kind === "approval")
+    return { rule: check(node.autoApprove, flow, viewOf(flow), scrub) };
+  if (node.kind !== "parallel" || !flow.live.fork) return {};
+  const lanes = node.lanes.flatMap(({ start, when }, lane) => {
+    if (!when || !forkOf(flow).lanes[lane]) return [];
+    const view = viewOf(flow, batchOf(flow, {}, flow.live.graph.lanesBefore(node)[lane]));
+    return { lane: start, ...check(when, flow, view, scrub) };
+  });
+  return lanes.length > 0 ? { lanes } : {};
+}
+
+/** The edges that were tried, once the step's writes are in the flow's state. */
+export function edgesTried(flow: Flow, name: string, { exit, edge }: Left, scrub: Scrub): Tried[] {
+  const tried: Tried[] = [];
+  for (const { index, to, when } of flow.live.graph.routes(name, exit)) {
+    const checked = when && check(when, flow, viewOf(flow), scrub);
+    tried.push({ edge: index, to, taken: index === edge, ...checked });
+    if (checked?.holds !== false) break;
+  }
+  return tried;
+}
