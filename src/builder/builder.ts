@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { compile } from "../check/compile.ts";
-import type { Budget, DocumentInput } from "../graph/document.ts";
+import type { DocumentInput } from "../graph/document.ts";
 import type { Duration } from "../graph/duration.ts";
+import type { Budget } from "../graph/kinds/common.ts";
 import { modelHandlers } from "../graph/model-call.ts";
 import type { Reducer } from "../graph/reducers.ts";
 import type { StateSchema } from "../graph/schema/json-schema.ts";

@@ -1,4 +1,4 @@
-import type { NodeInput } from "../graph/document.ts";
+import type { KindName, NodeInput } from "../graph/document.ts";
 import type { Duration } from "../graph/duration.ts";
 import type { StateSchema } from "../graph/schema/json-schema.ts";
 import type { Context } from "../runtime/handler.ts";
@@ -15,11 +15,11 @@ import type {
   EffectOptions,
   Field,
   JoinOptions,
-  Kind,
   Lane,
   MapOptions,
   NodeSpec,
   Output,
+  OwnExits,
   Register,
   Value,
 } from "./types.ts";
@@ -29,7 +29,7 @@ type Nothing = void;
 type Awaitable<T> = T | Promise<T>;
 
 /** A node with no inline function. The document's schema checks `fields` at build. */
-const plain = <Of extends Kind>(kind: Of, fields: object): NodeSpec<Of, never, never> => ({
+const plain = <Of extends KindName>(kind: Of, fields: object): NodeSpec<Of, never, never> => ({
   kind,
   define: () => ({ kind, ...fields }) as NodeInput,
 });
@@ -143,6 +143,18 @@ export class Nodes<S> {
     options: Common<S> = {},
   ): NodeSpec<"task", never, never> {
     return plain("task", { ...options, handler: "set", with: values, writes: Object.keys(values) });
+  }
+
+  /**
+   * A node of any kind, as a document writes it. Its paths are checked at build, and not by `tsc`.
+   *
+   * @example
+   * g.node({ kind: "task", handler: "http", with: { url: "https://api.example.com/rates" }, writes: ["rate"] })
+   */
+  node<const Given extends NodeInput>(
+    node: Given,
+  ): NodeSpec<Given["kind"], OwnExits<Given>, never> {
+    return plain(node.kind, node);
   }
 
   /** Asks people. `title` is a template. */

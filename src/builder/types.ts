@@ -1,8 +1,11 @@
 // The document's shapes, narrowed to one state type `S`, so that a misspelling fails `tsc`.
-import type { Budget, Mode, NodeInput } from "../graph/document.ts";
+
+import type { KindName, kinds, NodeInput } from "../graph/document.ts";
 import type { Duration } from "../graph/duration.ts";
+import type { Budget } from "../graph/kinds/common.ts";
+import type { Mode } from "../graph/kinds/effect.ts";
 import type { Address } from "../graph/names.ts";
-import type { kindExits } from "../graph/traits.ts";
+
 import type { Context, Handler } from "../runtime/handler.ts";
 
 export type Field<S> = keyof S & string;
@@ -35,23 +38,28 @@ export type At<T, P> = P extends `${infer Key}.${infer Rest}`
   : Part<T, P>;
 type PathTo<S, T> = { [P in Path<S>]: NonNullable<At<S, P>> extends T ? P : never }[Path<S>];
 
-/** A literal, or a value from state. */
-type Operand<S, T> = T | { $state: Path<S> };
+interface FromState<S> {
+  $state: Path<S>;
+}
 
-export type Test<S, T> =
-  | Operand<S, T>
-  | {
-      $eq?: Operand<S, T>;
-      $ne?: Operand<S, T>;
-      $gt?: Operand<S, Ordered<T>>;
-      $gte?: Operand<S, Ordered<T>>;
-      $lt?: Operand<S, Ordered<T>>;
-      $lte?: Operand<S, Ordered<T>>;
-      $in?: Operand<S, readonly T[]>;
-      $contains?: Operand<S, T extends readonly (infer Item)[] ? Item : string>;
-      $glob?: Operand<S, string>;
-      $exists?: boolean;
-    };
+/** A literal, or a value from state. */
+type Operand<S, T> = T | FromState<S>;
+
+/** Named, and with `T` first, so that the error for a misspelt one does not list every path. */
+interface Operators<T, S> {
+  $eq?: Operand<S, T>;
+  $ne?: Operand<S, T>;
+  $gt?: Operand<S, Ordered<T>>;
+  $gte?: Operand<S, Ordered<T>>;
+  $lt?: Operand<S, Ordered<T>>;
+  $lte?: Operand<S, Ordered<T>>;
+  $in?: Operand<S, readonly T[]>;
+  $contains?: Operand<S, T extends readonly (infer Item)[] ? Item : string>;
+  $glob?: Operand<S, string>;
+  $exists?: boolean;
+}
+
+export type Test<T, S> = Operand<S, T> | Operators<T, S>;
 type Ordered<T> = unknown extends T
   ? number | string
   : T extends number
@@ -60,7 +68,7 @@ type Ordered<T> = unknown extends T
       ? string
       : never;
 
-export type Condition<S> = { [P in Path<S>]?: Test<S, Exclude<At<S, P>, undefined>> } & {
+export type Condition<S> = { [P in Path<S>]?: Test<Exclude<At<S, P>, undefined>, S> } & {
   $and?: Condition<S>[];
   $or?: Condition<S>[];
   $not?: Condition<S>;
@@ -162,7 +170,7 @@ export interface ApprovalOptions<S, Target, Title extends string> extends AskOpt
   /** Fields that people are shown beside the payload, to decide by. The grant is not for these. */
   context?: readonly Field<S>[];
   autoApprove?: Condition<S>;
-  editable?: { [Key in Field<S>]?: Test<S, NonNullable<S[Key]>> };
+  editable?: { [Key in Field<S>]?: Test<NonNullable<S[Key]>, S> };
 }
 
 export interface JoinOptions<Lane> {
@@ -188,11 +196,14 @@ export interface MapOptions<S, Start>
   maxItems?: number;
 }
 
-export type Kind = keyof typeof kindExits;
+/** Of a node as a document writes it. */
+export type OwnExits<Given> = Given extends { exits: infer Exits }
+  ? (Exits extends readonly (infer Exit)[] ? Exit : keyof Exits) & string
+  : never;
 
 /** A node before it has a name. `Exits` are its own, and `Names` the other nodes that it mentions. */
 export interface NodeSpec<
-  Of extends Kind = Kind,
+  Of extends KindName = KindName,
   Exits extends string = string,
   Names extends string = string,
 > {
@@ -211,9 +222,9 @@ type Branch<Name, S> = { when: Condition<S> } & To<Name>;
 /** Where one exit leads: one way, or branches that are tried in order and then one way. */
 export type Ways<Name, S> = Way<Name> | readonly [...Branch<Name, S>[], Way<Name>];
 
-type Exit<Spec extends NodeSpec> =
-  (typeof kindExits)[Spec["kind"]][number] | NonNullable<Spec["exits"]> | "exhausted";
-type Normal<Spec extends NodeSpec> = (typeof kindExits)[Spec["kind"]][0];
+type BuiltIn<Spec extends NodeSpec> = (typeof kinds)[Spec["kind"]]["exits"];
+type Exit<Spec extends NodeSpec> = BuiltIn<Spec>[number] | NonNullable<Spec["exits"]> | "exhausted";
+type Normal<Spec extends NodeSpec> = BuiltIn<Spec>[0];
 
 type ByExit<Name, Spec extends NodeSpec, S> = { [On in Normal<Spec>]: Ways<Name, S> } & {
   [On in Exit<Spec>]?: Ways<Name, S>;

@@ -10,6 +10,21 @@ export const undeliverable = (message: string, retry = false, reply?: Response):
     retryAfterMs: retryAfterMs(reply?.headers.get("retry-after")),
   });
 
+/** Follows no redirect, which would take the headers elsewhere. */
+export const postJson = (
+  url: string,
+  headers: Record<string, string>,
+  body: string,
+  signal: AbortSignal,
+): Promise<Response> =>
+  fetch(url, {
+    method: "POST",
+    headers: { ...userAgent, "content-type": "application/json; charset=utf-8", ...headers },
+    body,
+    redirect: "manual",
+    signal,
+  });
+
 /** Posts JSON to a service's API. A reply that is dropped or cannot be read is thrown, to be tried again. */
 export async function post(
   service: string,
@@ -18,12 +33,7 @@ export async function post(
   body: object,
   signal: AbortSignal,
 ): Promise<{ reply: Response; result: JsonObject }> {
-  const request = {
-    method: "POST",
-    headers: { ...userAgent, "content-type": "application/json; charset=utf-8", ...headers },
-    body: JSON.stringify(body),
-  };
-  const reply = await fetch(url, { ...request, redirect: "manual", signal }).catch(
+  const reply = await postJson(url, headers, JSON.stringify(body), signal).catch(
     (error: unknown) => {
       throw undeliverable(`${service} could not be reached: ${messageOf(error)}`, true);
     },

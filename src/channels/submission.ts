@@ -1,7 +1,11 @@
 // A filled form as a decision, from the link's page or from Slack. This runs in the thread's own
 // object, so that reading the form, deciding and showing the outcome are one call.
 import { attempt, EdgeweaveError, type ErrorBody } from "../errors.ts";
-import { type AnswerRequest, type DecisionRequest, decisionCommand } from "../operations/handle.ts";
+import {
+  type AnswerRequest,
+  type DecisionRequest,
+  decisionCommand,
+} from "../operations/decisions.ts";
 import type { Operations } from "../operations/operations.ts";
 import type { ApprovalView } from "../views/approval.ts";
 import { FilledForm } from "./filled-form.ts";

@@ -79,9 +79,11 @@ function complete(top: Graph, handlers: Declarations): void {
 }
 
 function documentsOf(top: Graph): { graph: Graph; prefix: string }[] {
-  const children = [...top.everyNode()].flatMap(({ label, node }) =>
-    node.kind === "subgraph" ? [{ graph: top.graphAt(`${label}/`), prefix: `${label}/` }] : [],
-  );
+  const children = top
+    .everyNode()
+    .flatMap(({ label, node }) =>
+      node.kind === "subgraph" ? [{ graph: top.graphAt(`${label}/`), prefix: `${label}/` }] : [],
+    );
   return [{ graph: top, prefix: "" }, ...children];
 }
 

@@ -1,13 +1,14 @@
 // A destructive effect with no undo may not sit in a lane that a met join could drop.
+
 import type { Finding } from "../errors.ts";
 import type { Node } from "../graph/document.ts";
 import { spend } from "../graph/effort.ts";
 import type { Graph } from "../graph/graph.ts";
-import { isDestructive } from "../graph/traits.ts";
+import { hasJoin, isDestructive } from "../graph/traits.ts";
 import { at, type Scope } from "./flows.ts";
 
 function mayDrop(graph: Graph, node: Node, lane: number): boolean {
-  if (node.kind !== "parallel" && node.kind !== "map") return false;
+  if (!hasJoin(node)) return false;
   const { policy, quorum, required, veto, within } = node.join;
   if (policy === "all" || (policy === "all_required" && within === undefined)) return false;
   if (node.kind === "map") return node.maxItems > (quorum ?? 1);

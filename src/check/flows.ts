@@ -1,7 +1,9 @@
 // The tree of flows, and ways through it to show as witnesses.
+
 import type { Finding } from "../errors.ts";
 import { spend } from "../graph/effort.ts";
 import type { Graph } from "../graph/graph.ts";
+import { kept } from "../graph/remembered.ts";
 
 /** A flow, as the checks see it. */
 export interface Scope {
@@ -44,21 +46,20 @@ export function trail(links: Map<string, string | undefined>, name: string): str
   return names;
 }
 
-const arrivals = new WeakMap<Scope, Map<string, string | undefined>>();
+/** For each node of a flow, the one before it on a shortest way there. */
+const arrivalsIn = kept(({ graph, start }: Scope) => {
+  const from = new Map<string, string | undefined>([[start, undefined]]);
+  for (const node of graph.flow(start)) {
+    for (const { to } of graph.routes(node)) if (!from.has(to)) from.set(to, node);
+  }
+  spend(200 * from.size);
+  return from;
+});
 
 /** A shortest way from the start of the whole graph to `name`. */
 export function wayTo(scope: Scope, name: string): string[] {
-  let from = arrivals.get(scope);
-  if (!from) {
-    from = new Map([[scope.start, undefined]]);
-    for (const node of scope.graph.flow(scope.start)) {
-      for (const { to } of scope.graph.routes(node)) if (!from.has(to)) from.set(to, node);
-    }
-    spend(200 * from.size);
-    arrivals.set(scope, from);
-  }
   const outer = scope.parent ? wayTo(scope.parent.scope, scope.parent.node) : [];
-  const way = [...outer, ...labels(scope, trail(from, name).reverse())];
+  const way = [...outer, ...labels(scope, trail(arrivalsIn(scope), name).reverse())];
   spend(5 * way.length);
   return way;
 }

@@ -1,8 +1,10 @@
 // Each handler exists, and no document makes it seem milder than its code says it is.
 
 import type { Finding } from "../errors.ts";
-import { type Call, type Mode, modes, type Node } from "../graph/document.ts";
+import type { Node } from "../graph/document.ts";
 import type { Graph } from "../graph/graph.ts";
+import { type Mode, modes } from "../graph/kinds/effect.ts";
+import type { Call } from "../graph/kinds/task.ts";
 import { modelHandlers } from "../graph/model-call.ts";
 import { callsOf } from "../graph/traits.ts";
 

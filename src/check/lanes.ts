@@ -1,8 +1,9 @@
 // Flows form a tree, each ends in its own way, and each join can be met.
+
 import { type Finding, quoted } from "../errors.ts";
-import { isEnding, type NodeOf } from "../graph/document.ts";
+import { isEnding } from "../graph/document.ts";
 import { without } from "../graph/names.ts";
-import { laneStarts } from "../graph/traits.ts";
+import { hasJoin, type JoinNode, laneStarts } from "../graph/traits.ts";
 import { limits } from "../limits.ts";
 import { at, isLane, type Scope } from "./flows.ts";
 
@@ -39,7 +40,7 @@ export function* checkEndings(scope: Scope): Generator<Finding> {
   }
 }
 
-function* joinProblems(node: NodeOf<"parallel" | "map">): Generator<string> {
+function* joinProblems(node: JoinNode): Generator<string> {
   const { policy, quorum, required, veto } = node.join;
   const lanes = node.kind === "parallel" ? laneStarts(node) : [];
   const most = node.kind === "parallel" ? lanes.length : node.maxItems;
@@ -65,7 +66,7 @@ function* joinProblems(node: NodeOf<"parallel" | "map">): Generator<string> {
 export function* checkJoins(scope: Scope): Generator<Finding> {
   for (const name of scope.graph.flow(scope.start)) {
     const node = scope.graph.node(name);
-    if (node.kind !== "parallel" && node.kind !== "map") continue;
+    if (!hasJoin(node)) continue;
     for (const problem of joinProblems(node)) {
       yield at(scope, name, "impossible_join", `"${scope.prefix}${name}" ${problem}.`);
     }

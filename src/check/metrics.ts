@@ -11,9 +11,9 @@ const COUNTER_BYTES = 22;
 
 export function* checkMetrics(top: Graph): Generator<Finding> {
   let bytes = 0;
-  for (const { label, node, graph } of top.everyNode()) {
+  for (const { label, name, node, graph } of top.everyNode()) {
     const exits = exitsOf(node);
-    const counters = exits.length + graph.routes(label.slice(label.lastIndexOf("/") + 1)).length;
+    const counters = exits.length + graph.routes(name).length;
     bytes += NODE_BYTES + sizeOf([label, exits]) + counters * COUNTER_BYTES;
   }
   if (bytes <= limits.metricBytes) return;

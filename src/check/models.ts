@@ -5,7 +5,7 @@ import type { Graph } from "../graph/graph.ts";
 import { examine } from "../graph/issues.ts";
 import { isObject } from "../graph/json.ts";
 import { type AgentInput, agentFields, modelHandlers } from "../graph/model-call.ts";
-import { kept } from "../graph/schema/assertions.ts";
+import { kept } from "../graph/remembered.ts";
 import { admits, type Keywords } from "../graph/schema/json-schema.ts";
 import { isCall } from "../graph/traits.ts";
 import { pathsIn } from "../graph/values.ts";

@@ -10,6 +10,7 @@ import { WHOLE } from "../graph/path.ts";
 import { replaces } from "../graph/reducers.ts";
 import { admits } from "../graph/schema/json-schema.ts";
 import {
+  directWrites,
   exitsOf,
   isCall,
   isFork,
@@ -21,9 +22,9 @@ import {
 import { pathsIn } from "../graph/values.ts";
 import { limits } from "../limits.ts";
 
-type Problem = [Finding["code"], string];
+type Mistake = [Finding["code"], string];
 
-export function* badPaths(graph: Graph, paths: string[]): Generator<Problem> {
+export function* badPaths(graph: Graph, paths: string[]): Generator<Mistake> {
   for (const path of new Set(paths)) {
     const [field = "", ...keys] = path.split(".");
     if (keys.length >= limits.nesting) {
@@ -41,7 +42,7 @@ export function* badPaths(graph: Graph, paths: string[]): Generator<Problem> {
 const writtenKeys = (value: unknown): string[] =>
   isObject(value) ? Object.keys(value).filter((key) => !key.startsWith("$")) : [];
 
-function* kindProblems(graph: Graph, name: string, node: Node): Generator<Problem> {
+function* kindProblems(graph: Graph, name: string, node: Node): Generator<Mistake> {
   if (isCall(node) && node.handler === "set") {
     for (const field of without(writtenKeys(node.with), node.writes)) {
       yield ["unknown_field", `sets "${field}", which is not in its writes.`];
@@ -74,7 +75,7 @@ function* kindProblems(graph: Graph, name: string, node: Node): Generator<Proble
   }
 }
 
-function* nodeProblems(graph: Graph, name: string, node: Node): Generator<Problem> {
+function* nodeProblems(graph: Graph, name: string, node: Node): Generator<Mistake> {
   const routes = graph.routes(name);
   const authorized = node.kind === "approval" && node.authorizes ? [node.authorizes] : [];
   const led = routes.map(({ to }) => to).filter((to) => !isEnding(to));
@@ -88,7 +89,7 @@ function* nodeProblems(graph: Graph, name: string, node: Node): Generator<Proble
   )) {
     yield ["unknown_exit", `has no exit "${on}". Its exits are ${quoted(exits)}.`];
   }
-  for (const field of [...ownWrites(node), ...localsOf(node), ...(node.into ? [node.into] : [])]) {
+  for (const field of [...directWrites(node), ...localsOf(node)]) {
     if (graph.fields.schema(field) !== undefined) continue;
     yield ["unknown_field", `writes "${field}", which is not a field of the state.`];
   }

@@ -37,10 +37,7 @@ export function* checkRoutes(scope: Scope): Generator<Finding> {
 export function* checkEnds(scope: Scope): Generator<Finding> {
   const { graph, start, prefix } = scope;
   const names = graph.flow(start);
-  const incoming = Map.groupBy(
-    names.flatMap((name) => graph.routes(name)),
-    ({ to }) => to,
-  );
+  const incoming = graph.incoming(start);
   // A dead end or a misspelt target has a finding of its own, and would only be repeated here.
   const ending = new Set(
     names.filter(

@@ -1,5 +1,7 @@
 // Where in a flow a thread stands between a gate and what it guards. No thread is put there from outside.
+
 import type { Graph } from "../graph/graph.ts";
+import { kept, remembered } from "../graph/remembered.ts";
 import { isDestructive } from "../graph/traits.ts";
 
 /** The nodes of a flow from which `target` is reached without passing an approval that authorizes it. */
@@ -21,12 +23,8 @@ const needsGrant = (graph: Graph, name: string): boolean =>
 function perFlow<Answer>(
   find: (graph: Graph, start: string) => Answer,
 ): (graph: Graph, start: string) => Answer {
-  const known = new WeakMap<string[], Answer>();
-  return (graph, start) => {
-    const names = graph.flow(start);
-    if (!known.has(names)) known.set(names, find(graph, start));
-    return known.get(names) as Answer;
-  };
+  const answersOf = kept((graph: Graph) => remembered((start: string) => find(graph, start)));
+  return (graph, start) => answersOf(graph)(start);
 }
 
 /** Whether every way into `past` is a fresh yes. A milder effect may also be reached in other ways. */

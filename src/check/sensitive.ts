@@ -1,22 +1,10 @@
 // What is marked as sensitive exists, and nothing in the document would have to show it.
+
 import type { Finding } from "../errors.ts";
-import type { Node } from "../graph/document.ts";
 import type { Graph } from "../graph/graph.ts";
 import { overlaps } from "../graph/sensitive.ts";
-import { asksPeople } from "../graph/traits.ts";
-import { pathsIn } from "../graph/values.ts";
+import { kindOf } from "../graph/traits.ts";
 import { badPaths } from "./names.ts";
-
-/** The paths whose values a node is of no use without showing. */
-function shownBy(node: Node): [paths: string[], how: string] {
-  if (node.kind === "sleep") return [pathsIn(node.until), "its deadline"];
-  if (!asksPeople(node)) return [[], ""];
-  const edited = node.kind === "approval" ? Object.keys(node.editable) : [];
-  return [
-    [...edited, ...pathsIn(node.ask.map(({ to }) => to))],
-    "a field to edit or the address of someone asked",
-  ];
-}
 
 export function* checkSensitive(graph: Graph, prefix: string): Generator<Finding> {
   const { sensitive = [], labels = {}, nodes } = graph.document;
@@ -41,9 +29,9 @@ export function* checkSensitive(graph: Graph, prefix: string): Generator<Finding
     yield { code: "invalid_document", message: `"${path}" is sensitive, so it cannot be a label.` };
   }
   for (const [name, node] of Object.entries(nodes)) {
-    const [paths, how] = shownBy(node);
-    for (const path of paths.filter(isSensitive)) {
-      const message = `"${path}" is sensitive, and "${prefix}${name}" would have to show it, as ${how}.`;
+    const shown = kindOf(node).shows?.(node);
+    for (const path of shown?.paths.filter(isSensitive) ?? []) {
+      const message = `"${path}" is sensitive, and "${prefix}${name}" would have to show it, as ${shown?.as}.`;
       yield { code: "invalid_document", node: prefix + name, message };
     }
   }

@@ -1,9 +1,10 @@
 // Lanes that `after` does not order share a field only through a reducer.
+
 import { type Finding, quoted } from "../errors.ts";
 import type { NodeOf } from "../graph/document.ts";
 import type { Graph } from "../graph/graph.ts";
 import { without } from "../graph/names.ts";
-import { isRace, localsOf } from "../graph/traits.ts";
+import { hasJoin, isRace, localsOf } from "../graph/traits.ts";
 import { at, type Scope } from "./flows.ts";
 
 const replaced = (graph: Graph, start: string): string[] =>
@@ -33,7 +34,7 @@ export function* checkWrites(scope: Scope): Generator<Finding> {
   const { graph, start, prefix } = scope;
   for (const name of graph.flow(start)) {
     const node = graph.node(name);
-    if ((node.kind !== "parallel" && node.kind !== "map") || isRace(node.join)) continue;
+    if (!hasJoin(node) || isRace(node.join)) continue;
     for (const conflict of node.kind === "map"
       ? itemConflicts(graph, node)
       : laneConflicts(graph, node)) {

@@ -1,7 +1,7 @@
 // Moves flows on for as long as that takes nothing from outside.
 
 import { attempt, EdgeweaveError } from "../errors.ts";
-import type { Node } from "../graph/document.ts";
+import type { KindName, kinds, Node } from "../graph/document.ts";
 import { isCall } from "../graph/traits.ts";
 import { nextTimer } from "./agenda.ts";
 import { withinBudget } from "./bounds/budgets.ts";
@@ -11,10 +11,10 @@ import { leave } from "./leave.ts";
 import { approval } from "./nodes/approval.ts";
 import { ask } from "./nodes/ask.ts";
 import { call } from "./nodes/call.ts";
-import type { Kind } from "./nodes/kind.ts";
 import { map } from "./nodes/map.ts";
 import { parallel } from "./nodes/parallel.ts";
-import { sleep } from "./nodes/sleep.ts";
+import { pause } from "./nodes/pause.ts";
+import type { Rules } from "./nodes/rules.ts";
 import { graphEnding, subgraph } from "./nodes/subgraph.ts";
 import { wait } from "./nodes/wait.ts";
 import { announce, dispatch } from "./people/errands.ts";
@@ -22,8 +22,13 @@ import { fail, failThread } from "./stop.ts";
 import { nodeOf, type ThreadEnd } from "./thread.ts";
 import type { Turn } from "./turn.ts";
 
-const kinds = { task: call, effect: call, approval, ask, wait, sleep, parallel, map, subgraph };
-const kindOf = (node: Node): Kind<Node> => kinds[node.kind] as Kind<Node>;
+/** The kinds that have no `pause` of their own. */
+type Ruled = {
+  [Name in KindName]: (typeof kinds)[Name] extends { pause: object } ? never : Name;
+}[KindName];
+
+const rules = { task: call, effect: call, approval, ask, wait, parallel, map, subgraph };
+const rulesOf = ({ kind }: Node): Rules<Node> => (rules[kind as Ruled] ?? pause) as Rules<Node>;
 
 /** Runs a rule for a flow, and fails the flow if the rule objects. */
 export function guard(turn: Turn, flow: Flow, rule: () => void): void {
@@ -42,7 +47,7 @@ export function guard(turn: Turn, flow: Flow, rule: () => void): void {
 function arrive(turn: Turn, flow: Flow, node: Node): void {
   if ((isCall(node) && !withinWidth(flow)) || !withinBudget(turn, flow, 1)) return;
   const detail = exhaustion(turn, flow, node);
-  if (!detail) return kindOf(node).arrive(turn, flow, node);
+  if (!detail) return rulesOf(node).arrive(turn, flow, node);
   turn.begin(flow, { kind: "pause" });
   const target = node.kind === "approval" ? node.authorizes : undefined;
   leave(turn, flow, { exit: "exhausted", detail, grants: target ? { [target]: null } : undefined });
@@ -65,7 +70,7 @@ function settle(turn: Turn, flow: Flow): void {
   else if (flow.lane !== undefined) {
     const node = nodeOf(turn.thread, flow);
     guard(turn, flow, () =>
-      flow.visit ? kindOf(node).settle?.(turn, flow, node) : arrive(turn, flow, node),
+      flow.visit ? rulesOf(node).settle?.(turn, flow, node) : arrive(turn, flow, node),
     );
   } else if (flow.errands) dispatch(turn, flow);
   else if (!flow.visit) {
@@ -86,7 +91,7 @@ export function catchUp(turn: Turn): void {
   for (let timer = nextTimer(thread); timer && timer.at <= now; timer = nextTimer(thread)) {
     const { flow } = timer;
     const node = nodeOf(thread, flow);
-    guard(turn, flow, () => kindOf(node).due?.(turn, flow, node));
+    guard(turn, flow, () => rulesOf(node).due?.(turn, flow, node));
     advance(turn);
   }
 }

@@ -1,5 +1,6 @@
 // Applies one fact to a thread, in place. No policy and no user code: a journal always adds up to
 // the same thread.
+
 import { newFlow, open, rebase } from "./beginnings.ts";
 import { sum } from "./bounds/usage.ts";
 import type { Change, Fact, Left } from "./facts.ts";
@@ -7,6 +8,7 @@ import { addressOf, type Flow, flowsUnder, labelOf } from "./flow.ts";
 import { isSooner } from "./people/errands.ts";
 import { apply, batchOf } from "./state.ts";
 import type { Thread } from "./thread.ts";
+import { closedOf } from "./thread.ts";
 import { countEnding, emptyFork, touch, track } from "./upkeep/live.ts";
 import { noteSecrets } from "./upkeep/secrets.ts";
 import { countEnd, countStep, countUsage } from "./upkeep/tally.ts";
@@ -73,11 +75,7 @@ function retire(thread: Thread, flow: Flow): void {
   if (!visit || visit.phase === "over") return;
   change(thread, flow, { phase: "over" });
   if (visit.kind === "call") countUsage(thread, flow, visit);
-  if (visit.kind !== "approval") return;
-  thread.closed[visit.id] = {
-    label: labelOf(flow),
-    visit: { ...visit, payload: null, shown: undefined, context: undefined },
-  };
+  if (visit.kind === "approval") thread.closed[visit.id] = closedOf(labelOf(flow), visit);
 }
 
 function leave(thread: Thread, flow: Flow, fact: Left): void {

@@ -86,6 +86,10 @@ export interface Fork {
 
 export const forkOf = (flow: Flow): Fork => flow.live.fork as Fork;
 
+/** Whether it is the top level of a graph or a subgraph, and so has a state of its own. */
+export const isTop = ({ live: { opener } }: Flow): boolean =>
+  opener === undefined || opener.kind === "subgraph";
+
 /** The name of the node that the flow is visiting, or is about to. */
 export const nameOf = (flow: Flow): string => flow.visit?.node ?? flow.next ?? "";
 
@@ -122,3 +126,13 @@ export const subtreeOf = (flow: Flow): Flow[] => flowsUnder(flow, [flow]);
 
 export const failureOf = ({ end }: Flow): Failure | undefined =>
   end?.outcome === "failed" ? end.failure : undefined;
+
+/** The lanes whose writes this one sees before its own. */
+export function lanesBefore({ lane, live: { opener, parent, graph } }: Flow): Flow[] {
+  const before = opener?.kind === "parallel" ? graph.lanesBefore(opener)[lane as number] : [];
+  return (before ?? []).map((index) => parent?.live.fork?.lanes[index] as Flow);
+}
+
+/** By when their visits began. */
+export const oldestFirst = (flows: Iterable<Flow>): Flow[] =>
+  [...flows].sort((a, b) => (a.visit as Visit).id - (b.visit as Visit).id);

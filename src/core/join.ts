@@ -1,8 +1,8 @@
 // When the lanes of a parallel or map node have done enough, or never can.
+
 import { quoted } from "../errors.ts";
-import type { NodeOf } from "../graph/document.ts";
 import { after } from "../graph/duration.ts";
-import { isRace, rejects } from "../graph/traits.ts";
+import { isRace, type JoinNode, rejects } from "../graph/traits.ts";
 import { type Ending, type Flow, failureOf, forkOf, labelOf, nameOf } from "./flow.ts";
 import { grantFor } from "./grants.ts";
 import { leave } from "./leave.ts";
@@ -10,7 +10,6 @@ import { close, closingOf, unwound } from "./stop.ts";
 import type { Turn } from "./turn.ts";
 import type { Failure, ForkVisit } from "./visit.ts";
 
-export type JoinNode = NodeOf<"parallel" | "map">;
 type Decision = "met" | "unmet" | "vetoed" | "expired";
 /** `blocked`: it comes after a lane that failed, so it will never start. */
 type Standing = Ending["outcome"] | "open" | "blocked";

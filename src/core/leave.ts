@@ -3,14 +3,14 @@
 import { attempt, EdgeweaveError } from "../errors.ts";
 import { holds } from "../graph/condition.ts";
 import { isEnding, type Node } from "../graph/document.ts";
-import type { Graph } from "../graph/graph.ts";
+import type { Graph, Route } from "../graph/graph.ts";
 import { isObject, type Json, type JsonObject } from "../graph/json.ts";
 import { fieldOf, type View } from "../graph/path.ts";
 import { typeReduced } from "../graph/reducers.ts";
 import { type CallNode, isCall, rejects } from "../graph/traits.ts";
 import { inputOf, pathsIn } from "../graph/values.ts";
 import type { Left } from "./facts.ts";
-import { type Flow, labelOf, nameOf } from "./flow.ts";
+import { type Flow, isTop, labelOf, nameOf } from "./flow.ts";
 import { batchOf, checkBatch, reserve, viewOf } from "./state.ts";
 import { fail, failThread } from "./stop.ts";
 import type { Turn } from "./turn.ts";
@@ -50,9 +50,16 @@ function withoutStale(node: CallNode, writes: JsonObject, view: View): View {
   return { fields: view.fields, get: (field) => (isStale(field) ? undefined : view.get(field)) };
 }
 
+export const firstMatch = (routes: Route[], view: View): Route | undefined =>
+  routes.find(({ when }) => !when || holds(when, view));
+
+/** Of a flow that ends by this edge, or by an exit that rejects and has none. */
+export const verdictOf = (route: Route | undefined): "passed" | "rejected" =>
+  route && !route.verdict ? "passed" : "rejected";
+
 /** Ends the visit. Throws, having changed nothing, if its writes are not valid. */
 export function leave(turn: Turn, flow: Flow, way: Exit): void {
-  const { graph, opener } = flow.live;
+  const { graph } = flow.live;
   const { exit, detail, merge, receipt, grants, failure } = way;
   const node = graph.node(nameOf(flow));
   const routes = graph.routes(nameOf(flow), exit);
@@ -77,12 +84,10 @@ export function leave(turn: Turn, flow: Flow, way: Exit): void {
   const wrote = Object.keys(writes).length > 0;
   if (undo !== undefined) reserve(turn, undo);
   if (wrote || merge) checkBatch(turn, flow, batch, writes);
-  const route = attempt(() => routes.find(({ when }) => !when || holds(when, view)));
+  const route = attempt(() => firstMatch(routes, view));
   const stuck = route instanceof EdgeweaveError;
   const edge = stuck ? undefined : route?.index;
-  const to = stuck
-    ? undefined
-    : (route?.to ?? (opener && opener.kind !== "subgraph" ? "join" : "end"));
+  const to = stuck ? undefined : (route?.to ?? (isTop(flow) ? "end" : "join"));
   turn.emit({
     type: "left",
     flow: flow.id,
@@ -97,7 +102,6 @@ export function leave(turn: Turn, flow: Flow, way: Exit): void {
     grants,
   });
   if (stuck) return failThread(turn, flow, route);
-  if (!isEnding(to as string)) return;
-  const outcome = route && !route.verdict ? "passed" : "rejected";
-  turn.emit({ type: "ended", flow: flow.id, end: { outcome } });
+  if (isEnding(to as string))
+    turn.emit({ type: "ended", flow: flow.id, end: { outcome: verdictOf(route) } });
 }

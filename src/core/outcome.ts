@@ -1,5 +1,6 @@
 // What follows from an attempt's result or its fault. A task that may have run is run again; an
 // effect is never assumed not to have happened.
+
 import { attempt, EdgeweaveError, quoted } from "../errors.ts";
 import { millis } from "../graph/duration.ts";
 import { describe, isObject, type Json, type JsonObject } from "../graph/json.ts";
@@ -11,9 +12,9 @@ import { leave } from "./leave.ts";
 import { announce } from "./people/errands.ts";
 import { nodeOf, type Thread } from "./thread.ts";
 import type { Turn } from "./turn.ts";
-import type { CallVisit, Failure } from "./visit.ts";
+import type { CallVisit, Failure, Problem } from "./visit.ts";
 
-export interface Fault extends Pick<Failure, "code" | "message"> {
+export interface Fault extends Problem {
   /** Whether the work may have been done all the same. */
   unknown: boolean;
   /** Whether another attempt could go better, and how long it must wait at least. */
@@ -28,11 +29,7 @@ export const visitOf = (flow: Flow): CallVisit => flow.visit as CallVisit;
 export const callNodeOf = (thread: Thread, flow: Flow): CallNode =>
   nodeOf(thread, flow) as CallNode;
 
-function endUndo(
-  turn: Turn,
-  flow: Flow,
-  result: { receipt: Json } | { failure: Pick<Failure, "code" | "message"> },
-): void {
+function endUndo(turn: Turn, flow: Flow, result: { receipt: Json } | { failure: Problem }): void {
   const left = { type: "left", flow: flow.id, to: "end" } as const;
   if ("receipt" in result) turn.emit({ ...left, exit: "undone", receipt: result.receipt });
   else {
@@ -81,7 +78,7 @@ export function complete(turn: Turn, flow: Flow, node: CallNode, output: Json): 
   });
 }
 
-function backoffMs({ retry }: CallNode, faults: number, leastMs = 0): number {
+function retryMs({ retry }: CallNode, faults: number, leastMs = 0): number {
   const grown = millis(retry.delay) * retry.factor ** (faults - 1) || 0;
   return Math.ceil(Math.min(Math.max(1, grown, leastMs), limits.backoffMs));
 }
@@ -107,7 +104,7 @@ export function fault(turn: Turn, flow: Flow, node: CallNode, what: Fault, cutOf
   const throttle = flow.errands && { throttled: (what.retryAfterMs ?? 0) > 0 };
   const set = { ...cuts, ...throttle, faults, unsure, problem };
   if (wanted && what.retry && (cutOff || faults < node.retry.attempts)) {
-    const wakeAt = cutOff ? null : turn.now + backoffMs(node, faults, what.retryAfterMs);
+    const wakeAt = cutOff ? null : turn.now + retryMs(node, faults, what.retryAfterMs);
     turn.change(flow, "faulted", { ...set, phase: cutOff ? "ready" : "backoff", wakeAt });
   } else if (unsure) hold(turn, flow, { ...set, wakeAt: null });
   else giveUp(turn, flow, problem);

@@ -1,5 +1,7 @@
 // A failed thread goes on from where it failed. Lanes that had finished stay finished.
+
 import { EdgeweaveError } from "../errors.ts";
+import { hasJoin } from "../graph/traits.ts";
 import type { Change } from "./facts.ts";
 import { childrenOf, type Flow, forkOf } from "./flow.ts";
 import { joinDeadline } from "./join.ts";
@@ -38,8 +40,7 @@ function reopening(turn: Turn, flow: Flow): Change | undefined {
   if (visit?.kind !== "fork") return undefined;
   if (isDecided(flow)) return { phase: "forked" };
   const node = flow.id === 0 ? undefined : nodeOf(turn.thread, flow);
-  const wakeAt =
-    node?.kind === "parallel" || node?.kind === "map" ? joinDeadline(turn.now, node) : null;
+  const wakeAt = node && hasJoin(node) ? joinDeadline(turn.now, node) : null;
   return { phase: "forked", closing: null, wakeAt };
 }
 

@@ -2,21 +2,22 @@
 // nothing for what it does not touch, and a join cannot apply an ancestor's write twice.
 
 import { EdgeweaveError } from "../errors.ts";
+import type { Node } from "../graph/document.ts";
 import { freeze, type Json, type JsonObject, sizeOf } from "../graph/json.ts";
 import type { View } from "../graph/path.ts";
 import { reduce, replaces } from "../graph/reducers.ts";
 import { masked } from "../graph/sensitive.ts";
 import { localsOf } from "../graph/traits.ts";
 import { limits, mebibytes } from "../limits.ts";
-import { type Flow, forkOf } from "./flow.ts";
+import { type Flow, forkOf, isTop, lanesBefore } from "./flow.ts";
 import type { Turn } from "./turn.ts";
 import { reduceInto } from "./upkeep/backlog.ts";
 
 /** Each field's writes, in order. */
 export type Batch = Record<string, Json[]>;
 
-export function owns({ live: { opener } }: Flow, field: string): boolean {
-  return opener === undefined || opener.kind === "subgraph" || localsOf(opener).includes(field);
+export function owns(flow: Flow, field: string): boolean {
+  return isTop(flow) || localsOf(flow.live.opener as Node).includes(field);
 }
 
 function read(flow: Flow, field: string): Json | undefined {
@@ -24,13 +25,8 @@ function read(flow: Flow, field: string): Json | undefined {
   const { live } = flow;
   live.seen ??= new Map();
   if (live.seen.has(field)) return live.seen.get(field);
-  const parent = live.parent as Flow;
-  const before = live.opener?.kind === "parallel" ? live.graph.lanesBefore(live.opener) : [];
-  const lanes = (before[flow.lane as number] ?? []).map(
-    (lane) => forkOf(parent).lanes[lane] as Flow,
-  );
-  const writes = [...lanes, flow].flatMap((lane) => lane.writes[field] ?? []);
-  const value = reduce(live.graph.fields.reducer(field), read(parent, field), writes);
+  const writes = [...lanesBefore(flow), flow].flatMap((lane) => lane.writes[field] ?? []);
+  const value = reduce(live.graph.fields.reducer(field), read(live.parent as Flow, field), writes);
   live.seen.set(field, value);
   return value;
 }
@@ -81,6 +77,9 @@ export function apply(flow: Flow, batch: Batch): void {
   }
 }
 
+export const stateTooLarge = (): EdgeweaveError =>
+  new EdgeweaveError("too_large", `The state would be over ${mebibytes(limits.stateBytes)}.`);
+
 /**
  * Throws if the thread would hold too much with `added`, less what `freed` says that it replaces.
  * Everything is measured only when all that was added since the last time could have filled it.
@@ -96,12 +95,7 @@ export function reserve(turn: Turn, added: Json, freed: () => number = () => 0):
     for (const flow of thread.flows.values())
       held += sizeOf([flow.own, flow.writes, flow.visit, flow.undos]);
     live.roomBytes = limits.stateBytes - held;
-    if (bytes - freed() > live.roomBytes) {
-      throw new EdgeweaveError(
-        "too_large",
-        `The state would be over ${mebibytes(limits.stateBytes)}.`,
-      );
-    }
+    if (bytes - freed() > live.roomBytes) throw stateTooLarge();
   }
   live.roomBytes -= bytes;
   turn.writtenBytes += bytes;

@@ -11,7 +11,7 @@ import { sha256 } from "../graph/json.ts";
 import { type Flow, forkOf, nameOf, undoOf } from "./flow.ts";
 import { policyOf } from "./people/errands.ts";
 import type { Tally } from "./upkeep/tally.ts";
-import type { ApprovalVisit, Failure, Phase, Visit } from "./visit.ts";
+import type { ApprovalVisit, Failure, Phase, Problem, Visit } from "./visit.ts";
 
 /** What an effect of a fork's parent was given, by its hash, and what came of it. */
 export interface Reusable {
@@ -26,7 +26,7 @@ export interface Delivery {
   place: string;
   level: number;
   ref?: Json;
-  failure?: Pick<Failure, "code" | "message">;
+  failure?: Problem;
 }
 
 export interface Closed {
@@ -35,6 +35,12 @@ export interface Closed {
   /** Its node, if that was in a version before a migration. */
   former?: PeopleNode;
 }
+
+/** A request that is over keeps its votes, and not what people were shown. */
+export const closedOf = (label: string, visit: ApprovalVisit): Closed => ({
+  label,
+  visit: { ...visit, phase: "over", payload: null, shown: undefined, context: undefined },
+});
 
 export interface ThreadEnd {
   status: "completed" | "failed" | "cancelled";

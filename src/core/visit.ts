@@ -3,9 +3,9 @@ import type { Json, JsonObject } from "../graph/json.ts";
 import type { Usage } from "./bounds/usage.ts";
 import type { ThreadEnd } from "./thread.ts";
 
-export interface Failure {
-  code: string;
-  message: string;
+export type Problem = { code: string; message: string };
+
+export interface Failure extends Problem {
   node?: string;
   /** The failure inside a lane or a subgraph that led to this one. */
   cause?: Failure;

@@ -10,7 +10,7 @@ import { modelHandlers } from "../graph/model-call.ts";
 import { fieldOf } from "../graph/path.ts";
 import { asksPeople, callsOf } from "../graph/traits.ts";
 import { graphOf } from "../graph/version.ts";
-import { checked } from "../operations/handle.ts";
+import { checked } from "../operations/requests.ts";
 import type { Handlers } from "../runtime/handler.ts";
 import { builtIn } from "../runtime/handlers/built-in.ts";
 import { scrubOf } from "../views/mask.ts";

@@ -6,7 +6,7 @@ import type { Tally } from "../graph/coverage.ts";
 import type { Json, JsonObject } from "../graph/json.ts";
 import { graphOf, type Version } from "../graph/version.ts";
 import { momentsAfter } from "../history/moments.ts";
-import { decisionCommand } from "../operations/handle.ts";
+import { decisionCommand } from "../operations/decisions.ts";
 import type { Operations } from "../operations/operations.ts";
 import type { Handlers } from "../runtime/handler.ts";
 import { Journal } from "../runtime/journal.ts";

@@ -1,5 +1,6 @@
 import { type Coverage, coverage, type Tally } from "../graph/coverage.ts";
-import { type Change, diff } from "../graph/diff/diff.ts";
+import { diff } from "../graph/diff/diff.ts";
+import type { Change } from "../graph/diff/differences.ts";
 import { graphOf } from "../graph/version.ts";
 import { addTally } from "../views/metrics.ts";
 import { Bench } from "./bench.ts";

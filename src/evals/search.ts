@@ -1,11 +1,12 @@
 // Tries variations of a graph on some cases, and reports the best of them on the others.
 import * as z from "zod";
-import { type Change, diff } from "../graph/diff/diff.ts";
+import { diff } from "../graph/diff/diff.ts";
+import type { Change } from "../graph/diff/differences.ts";
 import type { Document } from "../graph/document.ts";
 import { isObject, type JsonObject } from "../graph/json.ts";
 import { graphOf } from "../graph/version.ts";
 import { limits } from "../limits.ts";
-import { checked } from "../operations/handle.ts";
+import { checked } from "../operations/requests.ts";
 import { Bench, invalid } from "./bench.ts";
 import { type Breach, checkEvidence } from "./constraints.ts";
 import { type Difference, differenceOf, type RunOptions } from "./evaluate.ts";

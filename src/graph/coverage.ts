@@ -53,7 +53,7 @@ function possibleExits(graph: Graph, label: string): string[] {
 
 /** A node counts once a visit to it has finished. */
 export function coverage(top: Graph, tally: Tally): Coverage {
-  const parts = [...top.everyNode()].map(({ label: node, node: { kind }, graph }) => {
+  const parts = top.everyNode().map(({ label: node, name, node: { kind }, graph }) => {
     const count = (counter: string): number =>
       (Object.hasOwn(tally, node) && tally[node]?.[counter]) || 0;
     const exits = possibleExits(top, node).map((exit) => ({
@@ -61,16 +61,14 @@ export function coverage(top: Graph, tally: Tally): Coverage {
       exit,
       count: count(`exit:${exit}`),
     }));
-    const edges = graph
-      .routes(node.slice(node.lastIndexOf("/") + 1))
-      .map(({ index, on, to, when }) => ({
-        node,
-        edge: index,
-        exit: on,
-        to,
-        ...(when && { when: conditionInWords(when) }),
-        count: count(`edge:${index}`),
-      }));
+    const edges = graph.routes(name).map(({ index, on, to, when }) => ({
+      node,
+      edge: index,
+      exit: on,
+      to,
+      ...(when && { when: conditionInWords(when) }),
+      count: count(`edge:${index}`),
+    }));
     const outcomes = kind === "parallel" || kind === "map" ? exits : [];
     return {
       visits: { node, count: exits.reduce((sum, exit) => sum + exit.count, 0) },

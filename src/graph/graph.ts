@@ -2,15 +2,16 @@ import { type Document, type Edge, isEnding, type Node, type NodeOf } from "./do
 import { spend } from "./effort.ts";
 import { Fields } from "./fields.ts";
 import { fieldOf, WHOLE } from "./path.ts";
+import { remembered } from "./remembered.ts";
 import { type Sensitive, sensitiveOf } from "./sensitive.ts";
 import {
   asksPeople,
+  directWrites,
   isDestructive,
   isFork,
   laneStarts,
   localsOf,
   normalExit,
-  ownWrites,
 } from "./traits.ts";
 import { pathsIn } from "./values.ts";
 
@@ -22,17 +23,9 @@ export interface Route extends Edge {
 
 interface Labelled {
   label: string;
+  name: string;
   node: Node;
   graph: Graph;
-}
-
-/** Keeps what `compute` gives for each key. */
-function remembered<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
-  const known = new Map<Key, Value>();
-  return (key) => {
-    if (!known.has(key)) known.set(key, compute(key));
-    return known.get(key) as Value;
-  };
 }
 
 /** A document, indexed for the questions that the checks and the core ask of it. */
@@ -92,7 +85,7 @@ export class Graph {
 
   #gather(prefix: string, found: Labelled[]): Labelled[] {
     for (const [name, node] of Object.entries(this.document.nodes)) {
-      found.push({ label: prefix + name, node, graph: this });
+      found.push({ label: prefix + name, name, node, graph: this });
       if (node.kind === "subgraph") this.child(name).#gather(`${prefix}${name}/`, found);
     }
     return found;
@@ -155,7 +148,7 @@ export class Graph {
 
   /** Whether it, or a subgraph of it, marks anything as sensitive. */
   readonly hasSensitive: () => boolean = remembered<void, boolean>(() =>
-    [...this.everyNode()].some(({ graph }) => graph.sensitive().size > 0),
+    this.everyNode().some(({ graph }) => graph.sensitive().size > 0),
   );
 
   /** The flows that a node opens. */
@@ -193,7 +186,7 @@ export class Graph {
     spend(20 * merged.length);
     const locals = new Set(localsOf(node));
     const shared = merged.filter((field) => !locals.has(field));
-    return [...new Set([...ownWrites(node), ...shared, ...(node.into ? [node.into] : [])])];
+    return [...new Set([...directWrites(node), ...shared])];
   });
 
   readonly flowWrites = remembered((start: string): string[] => [

@@ -3,7 +3,7 @@ import { abridged, EdgeweaveError, type ErrorCode } from "../errors.ts";
 import { limits } from "../limits.ts";
 import { holdsOver, isObject } from "./json.ts";
 
-export interface Problem {
+export interface Issue {
   path: PropertyKey[];
   message: string;
 }
@@ -19,10 +19,7 @@ const isMeant = (branch: readonly z.core.$ZodIssue[]): boolean =>
   );
 
 /** zod's issues, each followed to its cause: into a record's key, or the branch of a union that was meant. */
-export function problemsOf(
-  issues: readonly z.core.$ZodIssue[],
-  base: PropertyKey[] = [],
-): Problem[] {
+export function problemsOf(issues: readonly z.core.$ZodIssue[], base: PropertyKey[] = []): Issue[] {
   return issues.flatMap((issue) => {
     const path = [...base, ...issue.path];
     if (issue.code === "invalid_key") return problemsOf(issue.issues, path);
@@ -65,7 +62,7 @@ export function examine<T>(
   schema: z.ZodType<T>,
   value: unknown,
   base: PropertyKey[] = [],
-): { data: T } | { problems: Problem[] } {
+): { data: T } | { problems: Issue[] } {
   let room = 10 * limits.findings;
   const context = {
     abortEarly: holdsOver(value, FULLY_READ),

@@ -2,6 +2,7 @@ import { Buffer } from "node:buffer";
 import { hash } from "node:crypto";
 import { EdgeweaveError } from "../errors.ts";
 import { limits, mebibytes } from "../limits.ts";
+import { clipped } from "../text.ts";
 import { spend } from "./effort.ts";
 
 export type Json = null | boolean | number | string | Json[] | JsonObject;
@@ -79,8 +80,7 @@ export function describe(value: unknown): string {
   if (["function", "bigint", "symbol"].includes(typeof value)) return `a ${typeof value}`;
   if (Array.isArray(value)) return "a list";
   if (isObject(value)) return isPlain(value) ? "an object" : `a ${value.constructor?.name}`;
-  const text = JSON.stringify(value);
-  return text.length > 60 ? `${text.slice(0, 60)}…` : text;
+  return clipped(JSON.stringify(value), 61);
 }
 
 function isPlain(value: object): boolean {

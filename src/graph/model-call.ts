@@ -1,16 +1,15 @@
 // The `with` of the two handlers that call a model. They are built in, but a deployment has them
 // only if it imports `edgeweave/models`.
-import * as z from "zod";
-import type { Json } from "./json.ts";
-import { nameSchema } from "./names.ts";
 
-const value = z.custom<Json>((given) => given !== undefined, "a value is needed");
+import * as z from "zod";
+import { nameSchema } from "./names.ts";
+import { anyJson } from "./schema/json-schema.ts";
 
 export const llmInput = z.strictObject({
   /** A name that the deployment maps to a model. */
   model: z.string().min(1),
-  instructions: value.optional(),
-  prompt: value,
+  instructions: anyJson.optional(),
+  prompt: anyJson,
   /** How often a reply that does not fit is sent back to be corrected. */
   repairs: z.int().min(0).max(10).default(2),
   settings: z
@@ -21,7 +20,7 @@ export const llmInput = z.strictObject({
       seed: z.int(),
       stopSequences: z.array(z.string()),
       reasoning: z.enum(["none", "minimal", "low", "medium", "high"]),
-      providerOptions: z.record(z.string(), z.record(z.string(), value)),
+      providerOptions: z.record(z.string(), z.record(z.string(), anyJson)),
     })
     .partial()
     .default({}),
@@ -32,7 +31,7 @@ export const agentInput = llmInput.extend({
   tools: z.array(
     z.strictObject({ name: nameSchema, description: z.string(), arguments: z.array(nameSchema) }),
   ),
-  transcript: value,
+  transcript: anyJson,
   maxToolCalls: z.int().nonnegative(),
   maxTurns: z.int().positive(),
   /** Turns in a row that may bring nothing new. */

@@ -1,31 +1,27 @@
-// What each kind of node can do, as far as the document shows it.
-import { pathsTested } from "./condition.ts";
-import type { Call, Join, Node, NodeOf, PeopleNode } from "./document.ts";
-import { pathsIn } from "./values.ts";
+// What a node can do, as far as the document shows it.
+
+import type { Node, NodeOf, PeopleNode } from "./document.ts";
+import { kinds } from "./document.ts";
+import type { Kind } from "./kinds/kind.ts";
+import type { Join } from "./kinds/parallel.ts";
+import type { Call } from "./kinds/task.ts";
 
 export type CallNode = NodeOf<"task" | "effect">;
 export type ForkNode = NodeOf<"parallel" | "map" | "subgraph">;
 
-/** Each kind's exits, the normal one first. */
-export const kindExits = {
-  task: ["completed", "error"],
-  effect: ["completed", "error"],
-  approval: ["approved", "rejected", "expired"],
-  ask: ["answered", "expired"],
-  wait: ["received", "expired"],
-  sleep: ["elapsed"],
-  parallel: ["met", "unmet", "vetoed", "expired"],
-  map: ["met", "unmet", "expired"],
-  subgraph: ["completed", "rejected", "error"],
-} as const satisfies Record<Node["kind"], readonly string[]>;
+export type JoinNode = NodeOf<"parallel" | "map">;
 
-export const normalExit = (node: Pick<Node, "kind">): string => kindExits[node.kind][0];
+export const kindOf = ({ kind }: Pick<Node, "kind">): Kind<Node> => kinds[kind] as Kind<Node>;
+
+export const normalExit = (node: Pick<Node, "kind">): string => kindOf(node).exits[0];
 
 export const isCall = (node: Node): node is CallNode =>
   node.kind === "task" || node.kind === "effect";
 
-export const isFork = (node: Node): node is ForkNode =>
-  node.kind === "parallel" || node.kind === "map" || node.kind === "subgraph";
+export const hasJoin = (node: Node): node is JoinNode =>
+  node.kind === "parallel" || node.kind === "map";
+
+export const isFork = (node: Node): node is ForkNode => hasJoin(node) || node.kind === "subgraph";
 
 export const asksPeople = (node: Node): node is PeopleNode =>
   node.kind === "approval" || node.kind === "ask";
@@ -36,12 +32,8 @@ export const isDestructive = (node: Node): boolean =>
 export function exitsOf(node: Node): string[] {
   const capped =
     (node.maxVisits ?? node.converge ?? (isCall(node) ? node.budget : undefined)) !== undefined;
-  return [
-    ...kindExits[node.kind],
-    ...(isCall(node) ? node.exits : []),
-    ...(node.kind === "subgraph" ? Object.keys(node.exits) : []),
-    ...(capped ? ["exhausted"] : []),
-  ];
+  const { exits, ownExits } = kindOf(node);
+  return [...exits, ...(ownExits?.(node) ?? []), ...(capped ? ["exhausted"] : [])];
 }
 
 /** With no edge, these exits end their flow with the verdict `rejected`. The others fail it. */
@@ -66,42 +58,15 @@ export function callsOf(node: Node): Call[] {
   return node.kind === "effect" && node.undo ? [node, node.undo] : [node];
 }
 
-/** The fields that the node itself may write, besides `into` and whatever its lanes write. */
-export function ownWrites(node: Node): string[] {
-  if (isCall(node)) return node.writes;
-  if (node.kind === "approval") return Object.keys(node.editable);
-  return node.kind === "subgraph" ? Object.keys(node.returns) : [];
-}
+export const ownWrites = (node: Node): string[] => kindOf(node).writes?.(node) ?? [];
 
-const shownPaths = (node: PeopleNode): string[] =>
-  pathsIn([node.title, node.with ?? null, node.except, ...node.ask.map(({ to }) => to)]);
+/** The fields that the node writes with no lane's help. */
+export const directWrites = (node: Node): string[] => [
+  ...ownWrites(node),
+  ...(node.into ? [node.into] : []),
+];
 
-/** The paths that the node itself reads. */
-export function ownReads(node: Node): string[] {
-  const progress = node.converge?.progress === undefined ? [] : [node.converge.progress];
-  switch (node.kind) {
-    case "task":
-    case "effect":
-      return [...progress, ...callsOf(node).flatMap((call) => pathsIn(call.with))];
-    case "approval":
-      return [
-        ...progress,
-        ...shownPaths(node),
-        ...pathsIn(node.editable),
-        ...pathsIn(node.context),
-        ...pathsTested(node.autoApprove),
-      ];
-    case "ask":
-      return [...progress, ...shownPaths(node)];
-    case "wait":
-      return progress;
-    case "sleep":
-      return [...progress, ...pathsIn(node.until)];
-    case "parallel":
-      return [...progress, ...node.lanes.flatMap((lane) => pathsTested(lane.when))];
-    case "map":
-      return [...progress, node.over];
-    case "subgraph":
-      return [...progress, ...pathsIn(node.with)];
-  }
-}
+export const ownReads = (node: Node): string[] => [
+  ...(node.converge?.progress === undefined ? [] : [node.converge.progress]),
+  ...(kindOf(node).reads?.(node) ?? []),
+];

@@ -23,12 +23,6 @@ export const startOf = ({ lane, live: { opener, graph } }: Flow): string =>
   (opener && laneStarts(opener)[opener.kind === "map" ? 0 : (lane as number)]) ??
   graph.document.start;
 
-/** The lanes whose writes this one sees before its own. */
-export function lanesBefore({ lane, live: { opener, parent, graph } }: Flow): Flow[] {
-  const before = opener?.kind === "parallel" ? graph.lanesBefore(opener)[lane as number] : [];
-  return (before ?? []).map((index) => parent?.live.fork?.lanes[index] as Flow);
-}
-
 export function dropLanes(thread: Thread, flow: Flow): void {
   for (const lane of flowsUnder(flow)) thread.flows.delete(lane.id);
   flow.live.fork = undefined;

@@ -1,15 +1,16 @@
 // Whether a thread that has been edited, or put onto another version, may go on as it stands.
+
 import { gatesBefore, pastGates } from "../check/reliance.ts";
-import { type Flow, labelOf, nameOf } from "../core/flow.ts";
-import { batchOf, viewOf } from "../core/state.ts";
+import { type Flow, labelOf, lanesBefore, nameOf } from "../core/flow.ts";
+import { batchOf, stateTooLarge, viewOf } from "../core/state.ts";
 import type { Thread } from "../core/thread.ts";
 import { noteSecrets } from "../core/upkeep/secrets.ts";
 import { attempt, EdgeweaveError } from "../errors.ts";
 import { same, sizeOf } from "../graph/json.ts";
 import { lookUp } from "../graph/path.ts";
-import { limits, mebibytes } from "../limits.ts";
+import { limits } from "../limits.ts";
 import { scrubOf } from "../views/mask.ts";
-import { lanesBefore, lanesOf, openFlows, startOf } from "./cursors.ts";
+import { lanesOf, openFlows, startOf } from "./cursors.ts";
 import { doesNotFit, type Renames, renamer } from "./refit.ts";
 
 /** These would fail a running thread. Here nothing has run, so they are a refusal. */
@@ -54,11 +55,7 @@ export function checkState(thread: Thread, source: Thread): void {
     flow.live.seen = undefined;
     for (const value of [...Object.values(flow.own), flow.writes]) {
       bytes += sizeOf(value);
-      if (bytes > limits.stateBytes)
-        throw new EdgeweaveError(
-          "too_large",
-          `The state would be over ${mebibytes(limits.stateBytes)}.`,
-        );
+      if (bytes > limits.stateBytes) throw stateTooLarge();
     }
   }
   for (const flow of flows) {

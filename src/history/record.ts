@@ -1,18 +1,18 @@
 // A thread's decision record: each effect, linked to all that it rested on.
+
 import type { Fact } from "../core/facts.ts";
-import { addressOf, type Flow, forkOf, labelOf } from "../core/flow.ts";
+import { addressOf, type Flow, forkOf, labelOf, lanesBefore } from "../core/flow.ts";
 import { keyOf, nodeOf, type Thread } from "../core/thread.ts";
 import { EdgeweaveError } from "../errors.ts";
 import type { Node } from "../graph/document.ts";
 import { hashOf, sizeOf } from "../graph/json.ts";
 import { fieldOf, WHOLE } from "../graph/path.ts";
-import { localsOf, ownReads } from "../graph/traits.ts";
+import { hasJoin, localsOf, ownReads } from "../graph/traits.ts";
 import { limits, mebibytes } from "../limits.ts";
 import type { Journal } from "../runtime/journal.ts";
 import { iso } from "../text.ts";
 import { scrubOf } from "../views/mask.ts";
 import { shownPayload, type ThreadView, threadView } from "../views/thread.ts";
-import { lanesBefore } from "./cursors.ts";
 import { type Moment, momentsAfter } from "./moments.ts";
 import { type Step, stepOf } from "./steps.ts";
 
@@ -145,7 +145,7 @@ export function decisionRecord(journal: Journal, current: Thread): DecisionRecor
       if (flow.live.graph.fields.reducer(field) === "replace") trail.delete(field);
       extend(trail, field, [step]);
     }
-    if (node.kind === "parallel" || node.kind === "map") extend(trail, JOINS, [step]);
+    if (hasJoin(node)) extend(trail, JOINS, [step]);
     if (step.why.some(({ when }) => when)) extend(trail, CHOICES, [step]);
     if (step.votes) {
       approvals.push(kept(step));

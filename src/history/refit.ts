@@ -1,6 +1,6 @@
 // Puts a copy of a thread onto another version, for a fork, a migration or a replay.
 
-import { childrenOf, type Flow, labelOf, nameOf } from "../core/flow.ts";
+import { childrenOf, type Flow, isTop, labelOf, nameOf } from "../core/flow.ts";
 import { type Thread, topOf } from "../core/thread.ts";
 import { EdgeweaveError } from "../errors.ts";
 import type { Node } from "../graph/document.ts";
@@ -36,7 +36,7 @@ const undoerOf = (node: Node | undefined): Json =>
 function refitEffects(thread: Thread, graph: Graph, renames: Renames): void {
   const undos = [...thread.flows.values()].flatMap((flow) => flow.undos);
   if (undos.length + thread.reusable.length === 0) return;
-  const nodes = new Map([...graph.everyNode()].map(({ label, node }) => [label, node]));
+  const nodes = new Map(graph.everyNode().map(({ label, node }) => [label, node]));
   // A name may be mapped only to move the thread elsewhere, and then its effect is where it was.
   const homes = (label: string): string[] => [relabelled(renames, label), label];
   for (const undo of undos) {
@@ -100,9 +100,8 @@ export function refit(source: Thread, version: Version, renames: Renames = {}): 
   refitEffects(thread, graph, renames);
   refitCursor(topOf(thread), graph, renames);
   const moved = copyOf({ ...thread, version: version.version, document: undefined }, graph);
-  for (const flow of lanesOf(moved)) {
-    const { opener, graph: own } = flow.live;
-    if (opener && opener.kind !== "subgraph") continue;
+  for (const flow of lanesOf(moved).filter(isTop)) {
+    const own = flow.live.graph;
     const kept = Object.entries(flow.own).filter(([field]) => own.fields.names.includes(field));
     flow.own = { ...own.fields.defaults, ...Object.fromEntries(kept) };
   }

@@ -1,5 +1,5 @@
 import type { Left } from "../core/facts.ts";
-import { addressOf, type Flow, forkOf, labelOf } from "../core/flow.ts";
+import { addressOf, type Flow, forkOf, isTop, labelOf } from "../core/flow.ts";
 import { intoWrites } from "../core/leave.ts";
 import { batchOf, shownOf } from "../core/state.ts";
 import { keyOf, nodeOf } from "../core/thread.ts";
@@ -153,9 +153,8 @@ export function stepsPage(
 export function stepWithState(moment: Moment, scrub: Scrub): StepWithState {
   const { flow } = moment;
   // An undo has no state of its own. Under a whole graph, it is shown the state that is being undone.
-  const { opener, parent } = flow.live;
-  const undoesGraph = flow.lane === undefined && (!opener || opener.kind === "subgraph");
-  const view = shownOf(undoesGraph ? (forkOf(parent as Flow).lanes[0] as Flow) : flow);
+  const undoesGraph = flow.lane === undefined && isTop(flow);
+  const view = shownOf(undoesGraph ? (forkOf(flow.live.parent as Flow).lanes[0] as Flow) : flow);
   const earlier = Object.entries(wholeOf(view));
   const step = stepOf(moment, scrub);
   const before = Object.fromEntries(earlier.filter(([field]) => step.wrote.includes(field)));

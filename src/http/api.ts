@@ -1,11 +1,11 @@
 import { type Context, Hono } from "hono";
-import { checked } from "../operations/handle.ts";
+import { checked } from "../operations/requests.ts";
 import type { Client } from "./client.ts";
 import { type AppEnv, baseOf, bounded, noRoute, parseJson } from "./guards.ts";
 import { approvalRoutes } from "./routes/approvals.ts";
 import { graphRoutes } from "./routes/graphs.ts";
 import { overviewRoutes } from "./routes/overview.ts";
-import type { Call, Route, Routes } from "./routes/route.ts";
+import type { Call, Route } from "./routes/route.ts";
 import { threadRoutes } from "./routes/threads.ts";
 import { triggerRoutes } from "./routes/triggers.ts";
 import { type Caller, callerOf, demandScope } from "./tokens.ts";
@@ -18,9 +18,15 @@ export const routes = {
   ...triggerRoutes,
 };
 
+type Served = Pick<Call<never, never>, "routes" | "triggers">;
 type ApiEnv = AppEnv & { Variables: { caller: Caller } };
 
-async function serve(c: Context<ApiEnv>, route: Route, client: Client): Promise<Response> {
+async function serve(
+  c: Context<ApiEnv>,
+  route: Route,
+  client: Client,
+  served: Served,
+): Promise<Response> {
   const caller = c.get("caller");
   demandScope(caller, route.scope);
   const bytes = route.body && (await c.req.arrayBuffer());
@@ -28,6 +34,7 @@ async function serve(c: Context<ApiEnv>, route: Route, client: Client): Promise<
     bytes?.byteLength === 0 && route.body?.safeParse({}).success ? {} : bytes && parseJson(bytes);
   let status: number = route.statuses?.[0] ?? 200;
   const reply = await route.run({
+    ...served,
     client,
     caller,
     env: c.env,
@@ -55,7 +62,7 @@ async function serve(c: Context<ApiEnv>, route: Route, client: Client): Promise<
 }
 
 /** The routes under `/v1`. */
-export function apiRoutes(table: Routes, client: (env: Cloudflare.Env) => Client): Hono<ApiEnv> {
+export function apiRoutes(served: Served, client: (env: Cloudflare.Env) => Client): Hono<ApiEnv> {
   const api = new Hono<ApiEnv>();
   api.use((c, next) => {
     c.set(
@@ -64,9 +71,9 @@ export function apiRoutes(table: Routes, client: (env: Cloudflare.Env) => Client
     );
     return next();
   }, bounded);
-  for (const [name, route] of Object.entries(table)) {
+  for (const [name, route] of Object.entries(served.routes)) {
     const [method, path] = name.split(" ") as [string, string];
-    api.on(method, path, (c) => serve(c, route, client(c.env)));
+    api.on(method, path, (c) => serve(c, route, client(c.env), served));
   }
   api.all("*", noRoute);
   return api;

@@ -98,23 +98,16 @@ export function edgeweave(options: Options = {}): App {
   );
   for (const version of bundled.values()) checkDeployed(version, handlers);
   const postOffice = new PostOffice(options.channels);
-  const deployment = {
-    handlers,
-    postOffice,
-    catalog: new Catalog(bundled),
-    triggers: { hooks, crons: new Map(Object.entries(crons)) },
-  };
+  const deployment = { handlers, postOffice, catalog: new Catalog(bundled) };
   const client = (env: Cloudflare.Env): Client => new Client(env, deployment);
 
   const app = new Hono<AppEnv>();
   app.get("/health", (c) => ownSecrets(c.env) && c.json({ ok: true }));
-  app.route(
-    "/v1",
-    apiRoutes(
-      Object.assign({}, routes, ...extras.map((extra) => extra.routes?.(deployment))),
-      client,
-    ),
-  );
+  const served = {
+    routes: Object.assign({}, routes, ...extras.map((extra) => extra.routes?.(deployment))),
+    triggers: { hooks, crons: new Map(Object.entries(crons)) },
+  };
+  app.route("/v1", apiRoutes(served, client));
   for (const extra of extras) extra.mount?.(app, client);
   app.route(LINK_PATH, linkRoutes(client));
   app.route("/slack", slackRoutes(client));

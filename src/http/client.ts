@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import type * as z from "zod";
 import type { BuiltGraph } from "../builder/built.ts";
 import { unwrap } from "../cloudflare/bindings.ts";
+import type { Census } from "../cloudflare/directory/census.ts";
 import { directoryOf } from "../cloudflare/directory/directory.ts";
-import type { Census } from "../cloudflare/directory/shard.ts";
 import type { Claim } from "../cloudflare/registry/keys.ts";
 import { invokerOf } from "../cloudflare/thread/object.ts";
 import type { Status } from "../core/status.ts";
@@ -16,17 +16,16 @@ import { asText, pathsIn, resolve } from "../graph/values.ts";
 import { graphOf, packed } from "../graph/version.ts";
 import {
   type AnswerRequest,
-  checked,
   type DecisionRequest,
   decisionCommand,
   ownerOf,
-  type Receipt,
-  ThreadHandle,
-} from "../operations/handle.ts";
+} from "../operations/decisions.ts";
+import { type Receipt, ThreadHandle } from "../operations/handle.ts";
 import type { Invoke, Start } from "../operations/operations.ts";
 import {
   approvalsRequest,
   bulkRequest,
+  checked,
   linkRequest,
   metricsRequest,
   startRequest,
@@ -39,7 +38,6 @@ import type { ApprovalItem, ThreadItem } from "../views/summary.ts";
 import { GraphClient } from "./graph-client.ts";
 import { refusalOf } from "./guards.ts";
 import { linkTo } from "./link/token.ts";
-import type { Triggers } from "./routes/triggers.ts";
 
 /** A thread that a bulk request found, with its status afterwards, or why nothing was done to it. */
 export type BulkItem = Receipt & { error?: ErrorBody };
@@ -61,9 +59,6 @@ export type Started<State> = ThreadHandle<State> & Claim;
  */
 export class Client extends GraphClient {
   readonly #invoke: Invoke = invokerOf(this.env);
-  /** The Worker's webhooks and crons, by name. */
-  readonly triggers: Triggers = this.deployment.triggers;
-
   /** Starts a thread, on the graph's release unless `version` names another. */
   async start<State = JsonObject, Input = JsonObject>(
     graph: BuiltGraph<State, Input> | string,
@@ -110,18 +105,6 @@ export class Client extends GraphClient {
     const { onConflict, order } = document.key;
     const terms = { spare: onConflict === "drop", order: order && lookUp(view, order) };
     return unwrap(this.registry(document.id).claim(key, terms, start));
-  }
-
-  /** For a trigger, whose id alone says that it is a repeat, even if a deploy has since changed its input. */
-  startOnce<Input>(graph: BuiltGraph<unknown, Input>, input: Input, id: string): Promise<Claim> {
-    return this.start(graph, input, { id }).then(
-      ({ id, created, dropped }) => ({ id, created, dropped }),
-      (error: unknown) => {
-        if (error instanceof EdgeweaveError && error.code === "id_taken")
-          return { id, created: false };
-        throw error;
-      },
-    );
   }
 
   /** The latest thread that started under this key, or the one that the event with this id went to before. */

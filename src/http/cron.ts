@@ -2,6 +2,7 @@ import type { BuiltGraph } from "../builder/built.ts";
 import { insist } from "../cloudflare/insist.ts";
 import type { Claim } from "../cloudflare/registry/keys.ts";
 import type { Client } from "./client.ts";
+import { startOnce } from "./trigger.ts";
 
 export interface Cron {
   schedule: string;
@@ -21,7 +22,7 @@ export const cron = <Input>(
 ): Cron => ({
   schedule,
   graph: start,
-  start: async (id, time, client) => client.startOnce(start, input(time), id),
+  start: async (id, time, client) => startOnce(client, start, input(time), id),
 });
 
 export const spelling = (schedule: string): string =>

@@ -8,12 +8,12 @@ import type { Released } from "../cloudflare/registry/mirror.ts";
 import type { GraphView, Standing } from "../cloudflare/registry/object.ts";
 import type { VersionView } from "../cloudflare/registry/shelf.ts";
 import { EdgeweaveError } from "../errors.ts";
-import { type Change, diff } from "../graph/diff/diff.ts";
+import { diff } from "../graph/diff/diff.ts";
+import type { Change } from "../graph/diff/differences.ts";
 import type { DocumentInput } from "../graph/document.ts";
 import { graphIdSchema } from "../graph/names.ts";
 import { graphOf, type Version } from "../graph/version.ts";
-import { checked } from "../operations/handle.ts";
-import { pageRequest } from "../operations/requests.ts";
+import { checked, pageRequest } from "../operations/requests.ts";
 import { gainers, type Release } from "../releases/policy.ts";
 import {
   diffRequest,
@@ -30,13 +30,11 @@ import type { Rollout } from "../releases/rollout.ts";
 import type { Handlers } from "../runtime/handler.ts";
 import type { Page } from "../views/page.ts";
 import type { PostOffice } from "./delivery/post-office.ts";
-import type { Triggers } from "./routes/triggers.ts";
 
 export interface Deployment {
   handlers: Handlers;
   catalog: Catalog;
   postOffice: PostOffice;
-  triggers: Triggers;
 }
 
 type Noted = z.input<typeof noteRequest>;

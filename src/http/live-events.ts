@@ -1,9 +1,10 @@
 // A thread's events as a stream. An event's id is the number of the last step that was sent.
+
 import { Buffer } from "node:buffer";
 import { movesByItself } from "../core/status.ts";
-import { checked } from "../operations/handle.ts";
 import type { Invoke } from "../operations/operations.ts";
-import { watchRequest } from "../operations/requests.ts";
+import { checked, watchRequest } from "../operations/requests.ts";
+import { serverEvent } from "../operations/streams.ts";
 import { watch } from "../operations/watch.ts";
 
 /** On the id of an `end`. A browser reconnects by itself, and is told to stop unless there is news. */
@@ -29,13 +30,7 @@ export async function liveEvents(
       if (done || (!value && ++looks >= LOOKS)) return stream.close();
       if (value?.event === "step") after = value.data.step;
       const mark = `${after}${value?.event === "end" ? ENDED : ""}`;
-      stream.enqueue(
-        Buffer.from(
-          value
-            ? `id: ${mark}\nevent: ${value.event}\ndata: ${JSON.stringify(value.data)}\n\n`
-            : ":\n\n",
-        ),
-      );
+      stream.enqueue(value ? serverEvent(value.event, value.data, mark) : Buffer.from(":\n\n"));
     },
     cancel: () => void events.return(undefined),
   });

@@ -1,10 +1,13 @@
 // Slack's buttons and modals. The signature proves that Slack sent this; the thread checks who pressed.
+
 import { Hono } from "hono";
 import * as z from "zod";
 import { formOf } from "../channels/form.ts";
+import { postJson } from "../channels/post.ts";
 import { callSlack } from "../channels/slack/api.ts";
 import { escaped, plain } from "../channels/slack/message.ts";
 import { modalOf, sentBy } from "../channels/slack/modal.ts";
+import { inTime } from "../cloudflare/in-time.ts";
 import { sendForm } from "../cloudflare/thread/object.ts";
 import { type ErrorBody, messageOf } from "../errors.ts";
 import { parse } from "../graph/issues.ts";
@@ -86,15 +89,8 @@ async function tell({ response_url }: Interaction, text: string | undefined): Pr
     unfurl_links: false,
     text,
   });
-  const headers = { "content-type": "application/json" };
-  await (
-    await fetch(response_url, {
-      method: "POST",
-      headers,
-      body,
-      signal: AbortSignal.timeout(CALL_MS),
-    })
-  ).body?.cancel();
+  const reply = await postJson(response_url, {}, body, AbortSignal.timeout(CALL_MS));
+  await reply.body?.cancel();
 }
 
 const verdict = (words: string): object => ({
@@ -142,7 +138,7 @@ export function slackRoutes(clientOf: (env: Cloudflare.Env) => Client): Hono<App
         escaped(inWords(refusalOf(error)), 3000),
       );
       c.executionCtx.waitUntil(pressed.then((text) => tell(interaction, text)).catch(refusalOf));
-      await inTime(pressed, undefined);
+      await inTime(pressed, ACKNOWLEDGE_MS, () => undefined);
     } else if (
       interaction?.type === "view_submission" &&
       interaction.view?.callback_id === "edgeweave.form"
@@ -151,8 +147,7 @@ export function slackRoutes(clientOf: (env: Cloudflare.Env) => Client): Hono<App
         verdict(`Nothing was decided. ${inWords(refusalOf(error))}`),
       );
       c.executionCtx.waitUntil(submitted);
-      const reply = await inTime(
-        submitted,
+      const reply = await inTime(submitted, ACKNOWLEDGE_MS, () =>
         verdict(
           "This is taking longer than usual. If the message still has its buttons in a minute, send it again.",
         ),
@@ -161,10 +156,4 @@ export function slackRoutes(clientOf: (env: Cloudflare.Env) => Client): Hono<App
     }
     return c.body(null, 200);
   });
-}
-
-async function inTime<T>(work: Promise<T>, late: T): Promise<T> {
-  const { promise, resolve } = Promise.withResolvers<T>();
-  const timer = setTimeout(() => resolve(late), ACKNOWLEDGE_MS);
-  return Promise.race([work, promise]).finally(() => clearTimeout(timer));
 }

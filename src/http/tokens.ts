@@ -1,11 +1,11 @@
 // `EDGEWEAVE_TOKEN` may do everything. Other tokens say what they may do and are signed, so none is stored.
-import { Buffer } from "node:buffer";
+
 import * as z from "zod";
 import { EdgeweaveError } from "../errors.ts";
 import { after, durationSchema } from "../graph/duration.ts";
 import { addressSchema } from "../graph/names.ts";
 import { ownSecrets } from "./guards.ts";
-import { hmac, isSameSecret } from "./signing.ts";
+import { hmac, isSameSecret, type Seal, sealed, unsealed } from "./signing.ts";
 
 const PREFIX = "ew1";
 
@@ -26,14 +26,11 @@ export const tokenRequest = z.strictObject({
 });
 
 /** Under both secrets, so that changing either revokes every token. */
-function signed(env: Cloudflare.Env, claim: string): string {
+function sealOf(env: Cloudflare.Env): Seal {
   const [token, secret] = ownSecrets(env);
-  const mac = hmac(
-    secret,
-    [JSON.stringify(["edgeweave token", PREFIX, claim, token])],
-    "base64url",
-  );
-  return `${PREFIX}.${claim}.${mac}`;
+  const sign = (text: string): string =>
+    hmac(secret, [JSON.stringify(["edgeweave token", PREFIX, text, token])], "base64url");
+  return { mark: PREFIX, sign };
 }
 
 export function mint(
@@ -41,22 +38,21 @@ export function mint(
   { within, ...caller }: z.output<typeof tokenRequest>,
 ): { token: string; expiresAt: string } {
   const expiresAt = new Date(after(Date.now(), within)).toISOString();
-  const claim = Buffer.from(JSON.stringify({ ...caller, expiresAt })).toString("base64url");
-  return { token: signed(env, claim), expiresAt };
+  return { token: sealed({ ...caller, expiresAt }, sealOf(env)), expiresAt };
 }
 
 /** Who holds this token. Throws `unauthorized` if it is none of ours. */
 export function callerOf(env: Cloudflare.Env, token: string | undefined): Caller {
   const [root] = ownSecrets(env);
   if (token !== undefined && isSameSecret(token, root)) return { scopes: ["admin"] };
-  const claim = token?.split(".")[1] ?? "";
-  if (token === undefined || !isSameSecret(token, signed(env, claim))) {
+  const claim = unsealed<Caller & { expiresAt: string }>(token ?? "", [sealOf(env)]);
+  if (!claim) {
     throw new EdgeweaveError(
       "unauthorized",
       'Send EDGEWEAVE_TOKEN, or a token made with it, in the header "Authorization: Bearer …".',
     );
   }
-  const { expiresAt, ...caller } = JSON.parse(Buffer.from(claim, "base64url").toString());
+  const { expiresAt, ...caller } = claim;
   if (Date.parse(expiresAt) <= Date.now())
     throw new EdgeweaveError("unauthorized", `The token expired at ${expiresAt}.`);
   return caller;

@@ -2,9 +2,9 @@
 import type { LanguageModelV4 } from "@ai-sdk/provider";
 import { wrapLanguageModel } from "ai";
 import { quoted } from "../errors.ts";
-import type { Call } from "../graph/document.ts";
 import type { Graph } from "../graph/graph.ts";
 import { isObject } from "../graph/json.ts";
+import type { Call } from "../graph/kinds/task.ts";
 
 type AnyModel = Parameters<typeof wrapLanguageModel>[0]["model"];
 /** Any AI SDK model, or a way to make it from the Worker's bindings and secrets. */

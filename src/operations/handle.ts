@@ -1,11 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type * as z from "zod";
-import type { Command } from "../core/decide.ts";
 import type { Tally } from "../core/upkeep/tally.ts";
-import { threadOfWait, unknownWait } from "../core/waits.ts";
 import { EdgeweaveError, messageOf } from "../errors.ts";
 import { millis } from "../graph/duration.ts";
-import { parse } from "../graph/issues.ts";
 import { describe, isObject, type JsonObject, toJson } from "../graph/json.ts";
 import { idSchema } from "../graph/names.ts";
 import { valueProblem } from "../graph/values.ts";
@@ -18,8 +15,7 @@ import type { Page } from "../views/page.ts";
 import type { ThreadView } from "../views/thread.ts";
 import type { Invoke } from "./operations.ts";
 import {
-  answerRequest,
-  decisionRequest,
+  checked,
   eventRequest,
   forkRequest,
   migrateRequest,
@@ -33,12 +29,6 @@ import {
 import { type ThreadEvent, watch } from "./watch.ts";
 
 export type Receipt = Pick<ThreadView, "id" | "status">;
-export type DecisionRequest = z.input<typeof decisionRequest>;
-export type AnswerRequest = z.input<typeof answerRequest>;
-
-export const checked = <T>(schema: z.ZodType<T>, request: unknown): T =>
-  parse(schema, request, "invalid_request");
-
 /** Finds a stored version of a graph. */
 export type Versions = (graph: string, version: string) => Promise<Version>;
 
@@ -228,26 +218,4 @@ export class ThreadHandle<State = JsonObject> {
       output: toJson(output, "output"),
     });
   }
-}
-
-/** The id of the thread that a wait belongs to. */
-export function ownerOf(wait: string): string {
-  const id = threadOfWait(wait);
-  if (!idSchema.safeParse(id).success) throw unknownWait(wait);
-  return id;
-}
-
-/** `via` is the channel that it came by, for the record. */
-export function decisionCommand(
-  wait: string,
-  request: DecisionRequest | AnswerRequest,
-  via = "api",
-): Command {
-  const sent = { type: "decide", wait, via } as const;
-  if (isObject(request) && "answer" in request) {
-    const { answer, by } = checked(answerRequest, request);
-    return { ...sent, by, answer: toJson(answer, "answer") };
-  }
-  const { edits, ...decision } = checked(decisionRequest, request);
-  return { ...sent, ...decision, edits: edits && (toJson(edits, "edits") as JsonObject) };
 }

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { statuses } from "../core/status.ts";
 import { durationUpTo } from "../graph/duration.ts";
-import { boundedRecord } from "../graph/issues.ts";
+import { boundedRecord, parse } from "../graph/issues.ts";
 import { isObject, type JsonObject } from "../graph/json.ts";
 import { addressSchema, graphIdSchema, idSchema, nameSchema } from "../graph/names.ts";
 import { limits } from "../limits.ts";
@@ -158,3 +158,6 @@ export const releaseRequest = z.strictObject({
     .nullable()
     .default(null),
 });
+
+export const checked = <T>(schema: z.ZodType<T>, request: unknown): T =>
+  parse(schema, request, "invalid_request");

@@ -6,18 +6,18 @@ import { limits } from "../limits.ts";
 import type { Pump } from "../runtime/pump.ts";
 import type { TextPart } from "../runtime/run.ts";
 
+export const serverEvent = (event: string, data: object, id?: string): Uint8Array =>
+  Buffer.from(`${id ? `id: ${id}\n` : ""}event: ${event}\ndata: ${JSON.stringify(data)}\n\n`);
+
 export function textOf(pump: Pump, thread: Thread): ReadableStream<Uint8Array> {
   const { watchers } = pump;
   let watcher: (part?: TextPart) => void;
   const start = (events: ReadableStreamDefaultController<Uint8Array>): void => {
     watcher = (part) => {
-      if (part)
-        return events.enqueue(Buffer.from(`event: text\ndata: ${JSON.stringify(part)}\n\n`));
+      if (part) return events.enqueue(serverEvent("text", part));
       if (isMoving(thread) && (events.desiredSize ?? 0) > 0) return;
       watchers.delete(watcher);
-      events.enqueue(
-        Buffer.from(`event: end\ndata: ${JSON.stringify({ status: statusOf(thread) })}\n\n`),
-      );
+      events.enqueue(serverEvent("end", { status: statusOf(thread) }));
       events.close();
     };
     watchers.add(watcher);

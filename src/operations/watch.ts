@@ -1,5 +1,7 @@
 // Follows a thread from outside its object, which therefore sleeps whenever the thread does.
+
 import { setTimeout as sleep } from "node:timers/promises";
+import { backoffMs } from "../backoff.ts";
 import { hasEnded, movesByItself, type Status } from "../core/status.ts";
 import type { Step } from "../history/steps.ts";
 import type { Invoke } from "./operations.ts";
@@ -32,7 +34,7 @@ export async function* watch(
     if (hasEnded(status) || stillMs >= STILL_MS) return yield { event: "end", data: { status } };
     last = status;
     yield undefined;
-    const pauseMs = Math.min(Math.max(stillMs / 4, PAUSE_MS.least), PAUSE_MS.most);
+    const pauseMs = backoffMs(stillMs / 4, PAUSE_MS.least, PAUSE_MS.most);
     await sleep(pauseMs);
     stillMs += pauseMs;
   }

@@ -4,10 +4,10 @@ import type { Declaration } from "../check/handlers.ts";
 import type { Charge } from "../core/nodes/call.ts";
 import type { Fault, Outcome } from "../core/outcome.ts";
 import { EdgeweaveError, type ErrorCode, messageOf } from "../errors.ts";
-import type { Call } from "../graph/document.ts";
 import { type Duration, millis } from "../graph/duration.ts";
 import type { Graph } from "../graph/graph.ts";
 import { type Json, toJson } from "../graph/json.ts";
+import type { Call } from "../graph/kinds/task.ts";
 import type { CallNode } from "../graph/traits.ts";
 
 export interface Context {

@@ -1,4 +1,5 @@
 // Keeps the Directory up to date with one thread. What is owed follows from the journal, so it survives a crash.
+import { backoffMs } from "../backoff.ts";
 import { isSettled } from "../core/agenda.ts";
 import type { Thread } from "../core/thread.ts";
 import { type Summary, summaryOf } from "../views/summary.ts";
@@ -6,8 +7,7 @@ import type { Ports } from "./ports.ts";
 
 /** How long an alarm stays for the Directory's reply. */
 const PATIENCE_MS = 10_000;
-const LEAST_BACKOFF_MS = 1000;
-const LONGEST_BACKOFF_MS = 300_000;
+
 const FEW_APPROVALS = 20;
 const REST_MS_EACH = 1;
 
@@ -48,15 +48,11 @@ export class Lister {
     // A thread reads as running until it has settled, which may add no fact to put that right.
     if (!list || this.dueAt(thread, now) !== now || !isSettled(thread)) return;
     const summary: Summary = summariesOwed(thread).next().value;
-    // The longer it has been owed, the less often it is tried. This needs no count that an eviction would lose.
-    const backoffMs = Math.min(
-      Math.max(now - thread.updatedAt, LEAST_BACKOFF_MS),
-      LONGEST_BACKOFF_MS,
-    );
+    const retryMs = backoffMs(now - thread.updatedAt);
     const until = now + PATIENCE_MS;
-    [this.awaitedUntil, this.#notBefore] = [until, until + backoffMs];
+    [this.awaitedUntil, this.#notBefore] = [until, until + retryMs];
     const settle = (seq: number | undefined): void => {
-      const pauseMs = seq ? restMs(summary) : backoffMs;
+      const pauseMs = seq ? restMs(summary) : retryMs;
       if (this.awaitedUntil === until)
         [this.awaitedUntil, this.#notBefore] = [0, pauseMs && clock.now() + pauseMs];
       this.#done(thread, seq);

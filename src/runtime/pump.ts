@@ -1,6 +1,7 @@
 // Keeps what is running in line with what the thread wants. A request only commits facts and sets
 // the alarm; the alarm runs the handlers, many steps at a time, with a commit before each.
 
+import { backoffMs } from "../backoff.ts";
 import { isEager, isSettled, nextTimer, wakeAt } from "../core/agenda.ts";
 import { decide, type Input, isWanted } from "../core/decide.ts";
 import type { Outcome } from "../core/outcome.ts";
@@ -17,8 +18,6 @@ import { Lister } from "./lister.ts";
 import type { Ports } from "./ports.ts";
 import { type Outlets, Run, type TextPart } from "./run.ts";
 
-const FIRST_BACKOFF_MS = 1000;
-const LONGEST_BACKOFF_MS = 300_000;
 /** A slice that goes on tells the Directory after this long, and then this often. */
 const LISTING_MS = { first: 1000, next: 3000 };
 
@@ -126,8 +125,8 @@ export class Pump {
       this.#forget();
       // Only a deploy mends a newer format, and the count of failures is lost after ten idle seconds.
       const lasting = error instanceof EdgeweaveError && error.code === "newer_format";
-      const backoffMs = lasting ? Infinity : FIRST_BACKOFF_MS * 2 ** this.#failures++;
-      this.#setAlarm(this.#alarm.clamped(clock.now() + Math.min(backoffMs, LONGEST_BACKOFF_MS)));
+      const retryMs = backoffMs(lasting ? Infinity : 1000 * 2 ** this.#failures++);
+      this.#setAlarm(this.#alarm.clamped(clock.now() + retryMs));
     } finally {
       this.#alarm.ringing = false;
       this.#timer?.cancel();

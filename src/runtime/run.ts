@@ -1,12 +1,10 @@
 import type { Attempt } from "../core/decide.ts";
 import { addressOf, type Flow, labelOf } from "../core/flow.ts";
-import { type Charge, callOf } from "../core/nodes/call.ts";
-import { viewOf } from "../core/state.ts";
+import { type Charge, callOf, givenTo } from "../core/nodes/call.ts";
 import type { Thread } from "../core/thread.ts";
 import { keyOf } from "../core/thread.ts";
 import type { CallVisit } from "../core/visit.ts";
 import { freeze } from "../graph/json.ts";
-import { inputOf } from "../graph/values.ts";
 import { parcelOf } from "../views/parcels.ts";
 import type { Context, Handler, Site } from "./handler.ts";
 import type { Ports } from "./ports.ts";
@@ -107,8 +105,7 @@ export class Run implements Attempt {
     const { node, call } = callOf(thread, flow);
     const charge: Site["charge"] = (charged) => outlets.charge(this, charged);
     const site = { graph: flow.live.graph, node, call, repairs: visit.repairs ?? [], charge };
-    const stored = visit.undo ? visit.undo.input : visit.input;
-    const input = stored === undefined ? (flow.live.input ?? inputOf(call, viewOf(flow))) : stored;
+    const input = givenTo(flow, call);
     const run = (): unknown =>
       (handlers.get(call.handler) as Handler).run(freeze(input), context, site);
     return span ? span(context, run) : run();

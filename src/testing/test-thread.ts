@@ -1,12 +1,7 @@
 import { quoted } from "../errors.ts";
 import type { Step } from "../history/steps.ts";
-import {
-  type DecisionRequest,
-  decisionCommand,
-  type Receipt,
-  ThreadHandle,
-  type Versions,
-} from "../operations/handle.ts";
+import { type DecisionRequest, decisionCommand } from "../operations/decisions.ts";
+import { type Receipt, ThreadHandle, type Versions } from "../operations/handle.ts";
 import type { Invoke } from "../operations/operations.ts";
 import type { ApprovalWait } from "../views/approval.ts";
 

@@ -3,7 +3,7 @@
 import { bounds } from "../core/nodes/approval.ts";
 import { askedOf, checkAsked, lapseOf, stepOf } from "../core/people/chain.ts";
 import type { Thread } from "../core/thread.ts";
-import type { ApprovalVisit, Failure } from "../core/visit.ts";
+import type { ApprovalVisit, Problem } from "../core/visit.ts";
 import { type Found, findApproval, waitId } from "../core/waits.ts";
 import type { PeopleNode } from "../graph/document.ts";
 import type { Json } from "../graph/json.ts";
@@ -28,7 +28,7 @@ export interface ApprovalWait {
   approvedBy: string[];
   deadline: string | null;
   /** Notices that could not be delivered, at any step of the chain. */
-  undelivered: (Pick<Failure, "code" | "message"> & { to: string })[];
+  undelivered: (Problem & { to: string })[];
 }
 
 export function approvalWait(

@@ -1,7 +1,7 @@
 // All that the Directory is told of a thread. It is sent whole each time, so a repeat or a gap does no harm.
 
 import { statusOf } from "../core/agenda.ts";
-import { labelOf } from "../core/flow.ts";
+import { labelOf, oldestFirst } from "../core/flow.ts";
 import { shownOf } from "../core/state.ts";
 import type { Status } from "../core/status.ts";
 import { nodeOf, type Thread, topOf } from "../core/thread.ts";
@@ -66,32 +66,29 @@ function labelsOf(thread: Thread): Record<string, string> {
 /** The oldest, as far as there is room. The rest are listed as those close. */
 function approvalsOf(thread: Thread): ApprovalItem[] {
   let room: number = limits.listedApprovalBytes;
-  const waiting = [...thread.live.phases.waiting];
-  return waiting
-    .sort((a, b) => (a.visit?.id ?? 0) - (b.visit?.id ?? 0))
-    .flatMap((flow) => {
-      const node = nodeOf(thread, flow);
-      if (room < 0 || flow.visit?.kind !== "approval" || !asksPeople(node)) return [];
-      const {
-        payload,
-        context,
-        hash,
-        undelivered: _,
-        title,
-        ...wait
-      } = approvalWait(thread, labelOf(flow), node, flow.visit);
-      const whole =
-        sizeOf(payload) + sizeOf(context) <= limits.listedPayloadBytes &&
-        title.length <= SHOWN_LENGTH;
-      const about = {
-        title: clipped(title, SHOWN_LENGTH),
-        thread: thread.id,
-        graph: thread.live.graph.document.id,
-      };
-      const item = { ...wait, ...about, ...(whole && { payload, context, hash }) };
-      room -= sizeOf(item) * (item.to.length + 1);
-      return room < 0 ? [] : item;
-    });
+  return oldestFirst(thread.live.phases.waiting).flatMap((flow) => {
+    const node = nodeOf(thread, flow);
+    if (room < 0 || flow.visit?.kind !== "approval" || !asksPeople(node)) return [];
+    const {
+      payload,
+      context,
+      hash,
+      undelivered: _,
+      title,
+      ...wait
+    } = approvalWait(thread, labelOf(flow), node, flow.visit);
+    const whole =
+      sizeOf(payload) + sizeOf(context) <= limits.listedPayloadBytes &&
+      title.length <= SHOWN_LENGTH;
+    const about = {
+      title: clipped(title, SHOWN_LENGTH),
+      thread: thread.id,
+      graph: thread.live.graph.document.id,
+    };
+    const item = { ...wait, ...about, ...(whole && { payload, context, hash }) };
+    room -= sizeOf(item) * (item.to.length + 1);
+    return room < 0 ? [] : item;
+  });
 }
 
 /** A fork is an experiment, so only what it spends is counted. */

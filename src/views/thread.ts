@@ -2,7 +2,7 @@
 
 import { statusOf } from "../core/agenda.ts";
 import type { Usage } from "../core/bounds/usage.ts";
-import { addressOf, type Flow, labelOf } from "../core/flow.ts";
+import { addressOf, type Flow, labelOf, oldestFirst } from "../core/flow.ts";
 import { lacksHandler } from "../core/nodes/call.ts";
 import { shownOf } from "../core/state.ts";
 import type { Status } from "../core/status.ts";
@@ -119,9 +119,7 @@ export function threadView(thread: Thread, reveal = false): ThreadView {
     status: statusOf(thread),
     verdict: end?.verdict ?? null,
     state: reveal ? { ...top.own } : scrub(wholeOf(shownOf(top))),
-    waits: stuck
-      .sort((a, b) => (a.visit as Visit).id - (b.visit as Visit).id)
-      .map((flow) => waitOf(thread, flow)),
+    waits: oldestFirst(stuck).map((flow) => waitOf(thread, flow)),
     error: end?.error ? shownFailure(scrub, end.error) : null,
     undoErrors: thread.undoFailures.map((failure) => shownFailure(scrub, failure)),
     parent: thread.parent,

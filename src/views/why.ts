@@ -39,7 +39,7 @@ export interface Tried extends Partial<Check> {
 const LONGEST = 200;
 const MOST_PARTS = 20;
 
-function abridged(value: Json): Json {
+function brief(value: Json): Json {
   if (typeof value === "string") return clipped(value, LONGEST + 1);
   if (typeof value !== "object" || value === null) return value;
   const parts = Object.keys(value).length;
@@ -69,7 +69,7 @@ function check(condition: Condition, flow: Flow, view: View, scrub: Scrub): Chec
     // The length of a masked text is the mask's own.
     const isMask =
       path.endsWith(".length") && lookUp(shown, path.slice(0, -".length".length)) === MASK;
-    return value === undefined ? [] : [[path, isMask ? MASK : abridged(scrub(visible))]];
+    return value === undefined ? [] : [[path, isMask ? MASK : brief(scrub(visible))]];
   });
   return {
     ...judged(condition),

@@ -117,3 +117,18 @@ test("two graphs with one id are refused", () => {
     'Two graphs are named "echo"',
   );
 });
+
+test("a node in a document's form runs among the others, and is checked at build", async () => {
+  const g = graph("mixed", { state: z.object({ n: z.number().default(0) }) });
+  const build = (field) =>
+    g.build({
+      start: "raw",
+      nodes: {
+        raw: g.node({ kind: "task", handler: "set", with: { [field]: 7 }, writes: [field] }),
+      },
+      edges: { raw: "end" },
+    });
+  const thread = await harness(build("n")).start({});
+  expect((await thread.read()).state).toEqual({ n: 7 });
+  expect(() => build("m")).toThrow('writes "m", which is not a field of the state');
+});

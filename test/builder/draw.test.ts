@@ -1,4 +1,4 @@
-import { draw, graph } from "edgeweave";
+import { draw, graph, tool } from "edgeweave";
 import { harness } from "edgeweave/testing";
 import { expect, test } from "vitest";
 import * as z from "zod";
@@ -96,4 +96,46 @@ test("what a user wrote cannot become Mermaid syntax or HTML", () => {
   expect(labels[2].replace(/#(\d+);/g, (_, code) => String.fromCodePoint(code))).toContain(
     "<b>`a`</b>",
   );
+});
+
+test("an agent is drawn as a model and its tools", () => {
+  const search = tool.task({ description: "Search", input: z.object({ q: z.string() }) }, () => "");
+  const built = g.build({
+    start: "research",
+    nodes: { research: g.agent({ prompt: "Look", tools: { search }, writes: ["text"] }) },
+    edges: { research: "end" },
+  });
+  expect(draw(built)).toMatchInlineSnapshot(`
+    "flowchart TD
+      n0(("start"))
+      n1(("end"))
+      n2[/"research"\\]
+      subgraph n3 [" "]
+      n4["think<br>at most 22 visits"]
+      n5[/"tools<br>each call"\\]
+      subgraph n7 [" "]
+      n8[/"search"\\]
+      subgraph n9 [" "]
+      n10["run"]
+      end
+      n11[\\"end of search"/]
+      end
+      n12[\\"all"/]
+      end
+      n6[\\"end of research"/]
+      n0 --> n2
+      n2 -.-> n4
+      n4 -->|"calls tools"| n5
+      n4 -->|"is done"| n6
+      n4 -->|"exhausted"| n6
+      n5 --> n8
+      n8 -.-> n10
+      n10 --> n11
+      n11 --> n12
+      n11 -->|"rejected"| n12
+      n11 -->|"error"| n12
+      n12 --> n4
+      n6 --> n1
+    "
+  `);
 });

@@ -30,6 +30,7 @@ const shop = g.build({
     research: g.subgraph(child, { with: { topic: { $state: "ticket.text" } }, returns: { facts: "notes" } }),
     each: g.map({ over: "facts", as: "fact", start: "rest" }),
     rest: g.sleep({ for: "5s" }),
+    rate: g.node({ kind: "task", handler: "http", with: { url: "https://example.com" }, exits: ["stale"] }),
     gate: g.approval({
       authorizes: "refund",
       title: "Refund {{amount}} for {{ticket.order}}?",
@@ -46,7 +47,8 @@ const shop = g.build({
     each: "gate",
     rest: "join",
     gate: { approved: "refund", expired: "end" },
-    refund: "end",
+    refund: "rate",
+    rate: { completed: "end", stale: "end" },
   },
 });
 webhook.standard({ secret: "KEY", start: shop, input: (ticket) => ({ ticket }) });
@@ -60,7 +62,9 @@ const mistakes = [
   ["a misspelt lane", '{ start: "research"', '{ start: "reserch"'],
   ["a misspelt required lane", 'required: ["price"]', 'required: ["prise"]'],
   ["a misspelt start of a map", 'start: "rest"', 'start: "rets"'],
-  ["an edge from no node", 'refund: "end",', 'refund: "end", other: "end",'],
+  ["an edge from no node", 'refund: "rate",', 'refund: "rate", other: "end",'],
+  ["a misspelt exit of a node in a document's form", 'stale: "end"', 'stael: "end"'],
+  ["a misspelt kind", 'kind: "task"', 'kind: "tsak"'],
   ["a misspelt field in writes", 'writes: ["amount"]', 'writes: ["amout"]'],
   ["a misspelt field in reads", 'reads: ["amount"]', 'reads: ["amout"]'],
   ["a misspelt input", 'input: ["ticket"]', 'input: ["tikcet"]'],
@@ -110,6 +114,7 @@ test.each(mistakes.map(([what], index) => [what, index]))("%s fails tsc", (_, in
 test.each([
   ["a misspelt field in a template", "The state has no ticket.ordr"],
   ["an undeclared write", "The handler returns fact, which is not in its writes"],
+  ["a misspelt enum value in a condition", `Test<"question" | "refund", `],
   ["a misspelt node in an edge", `EdgeTo<"classify" | "each" | "gate"`],
 ])("the error for %s says what is wrong in its first line", (what, words) => {
   const [error] = errors[`${mistakes.findIndex(([name]) => name === what)}.ts`];

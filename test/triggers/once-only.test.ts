@@ -26,7 +26,7 @@ function ring(client) {
 
 test("a delivery is kept alive until it is stored, in case its sender hangs up", async () => {
   const storing = Promise.withResolvers();
-  void deliver({ startOnce: () => storing.promise });
+  void deliver({ start: () => storing.promise });
   await expect.poll(() => kept).toHaveLength(1);
   storing.resolve(claim);
   expect((await kept[0]).status).toBe(201);
@@ -45,9 +45,9 @@ describe.each([
     const timers = vi.spyOn(globalThis, "setTimeout").mockImplementation((wake) => wake());
     onTestFinished(() => timers.mockRestore());
     let calls = 0;
-    const startOnce = async () =>
+    const start = async () =>
       ++calls > times ? claim : Promise.reject(Object.assign(new Error("Reset."), marks));
-    const [{ status }] = await Promise.allSettled([trigger({ startOnce })]);
+    const [{ status }] = await Promise.allSettled([trigger({ start })]);
     expect([status, calls]).toEqual(expected);
   });
 });

@@ -1,6 +1,7 @@
 import { evictDurableObject, runDurableObjectAlarm } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
+import { startOnce } from "../../src/http/trigger.ts";
 import { limits } from "../../src/limits.ts";
 import {
   ANN,
@@ -83,10 +84,10 @@ test("a chosen id stays taken, with none of the thread's data, for as long as a 
 
 test("a trigger that is repeated after a deletion starts nothing", async () => {
   const [client, id] = [app.client(env), unique("people:delivery")];
-  await client.startOnce(hello, { person: { name: "Ann" } }, id);
+  await startOnce(client, hello, { person: { name: "Ann" } }, id);
   await client.thread(id).read({ wait: "10s" });
   await client.thread(id).delete();
-  expect(await client.startOnce(hello, { person: { name: "Ann" } }, id)).toEqual({
+  expect(await startOnce(client, hello, { person: { name: "Ann" } }, id)).toEqual({
     id,
     created: false,
   });

@@ -15,7 +15,6 @@ const FORMAT = 1;
 /** A deleted thread's row stays this long, so that a summary still on its way cannot bring it back. */
 const DELETED_MS = 24 * 3600 * 1000;
 
-export type { Census };
 /** An item's JSON, and its place in the order of its list. */
 export type Placed = { place: string; body: string };
 export type ThreadQuery = z.output<typeof threadsRequest>;

@@ -1,7 +1,7 @@
 import { DurableObject } from "#workers";
 import { type Submission, type Submitted, submitForm } from "../../channels/submission.ts";
 import { messageOf } from "../../errors.ts";
-import { ownerOf } from "../../operations/handle.ts";
+import { ownerOf } from "../../operations/decisions.ts";
 import { type Invoke, Operations, perform } from "../../operations/operations.ts";
 import type { Clock, Ports } from "../../runtime/ports.ts";
 import { Pump } from "../../runtime/pump.ts";

@@ -1,6 +1,6 @@
 // What differs between two versions. Whatever weakens a gate comes first, and is marked.
 import { html } from "hono/html";
-import type { Change } from "../../graph/diff/diff.ts";
+import type { Change } from "../../graph/diff/differences.ts";
 import type { Html } from "../../http/link/controls.ts";
 import { text } from "../../http/link/values.ts";
 import { badge, card, note, padded } from "../parts/blocks.ts";

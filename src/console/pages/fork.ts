@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { html } from "hono/html";
-import { checked } from "../../operations/handle.ts";
-import { forkRequest } from "../../operations/requests.ts";
+import { checked, forkRequest } from "../../operations/requests.ts";
 import { note } from "../parts/blocks.ts";
 import { versionName } from "../parts/graph-frame.ts";
 import type { Pages } from "../visit.ts";

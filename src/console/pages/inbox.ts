@@ -18,7 +18,7 @@ import {
 } from "../../http/link/question.ts";
 import { text } from "../../http/link/values.ts";
 import { demandPerson, demandScope } from "../../http/tokens.ts";
-import { checked } from "../../operations/handle.ts";
+import { checked } from "../../operations/requests.ts";
 import type { ApprovalView } from "../../views/approval.ts";
 import {
   badge,

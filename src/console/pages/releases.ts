@@ -3,7 +3,7 @@ import { html } from "hono/html";
 import type { GraphView } from "../../cloudflare/registry/object.ts";
 import { EdgeweaveError } from "../../errors.ts";
 import { hashOf, type JsonObject } from "../../graph/json.ts";
-import { checked } from "../../operations/handle.ts";
+import { checked } from "../../operations/requests.ts";
 import { noteRequest, rolloutRequest } from "../../releases/requests.ts";
 import type { Notice } from "../frame.ts";
 import { note } from "../parts/blocks.ts";

@@ -1,11 +1,12 @@
 // Budgets of steps, tokens, dollars and time. What a flow spends counts for every flow above it,
 // so lanes and subgraphs share the budgets around them.
-import type { Budget } from "../../graph/document.ts";
+
 import { millis } from "../../graph/duration.ts";
-import { type Flow, labelOf, nameOf } from "../flow.ts";
+import type { Budget } from "../../graph/kinds/common.ts";
+import { type Flow, isTop, labelOf, nameOf } from "../flow.ts";
 import { close } from "../stop.ts";
 import type { Turn } from "../turn.ts";
-import type { Failure, Visit } from "../visit.ts";
+import type { Problem, Visit } from "../visit.ts";
 import type { Usage } from "./usage.ts";
 
 /** The part of `budget` that is used up, in words, if any is. Without `used`, only time is looked at. */
@@ -21,7 +22,7 @@ export function overrun(
   return costUsd !== undefined && used.costUsd >= costUsd ? `$${costUsd}` : undefined;
 }
 
-export const exhausted = (owner: string, what: string): Pick<Failure, "code" | "message"> => ({
+export const exhausted = (owner: string, what: string): Problem => ({
   code: "budget_exhausted",
   message: `"${owner}" has used up its budget of ${what}.`,
 });
@@ -32,8 +33,8 @@ export const exhausted = (owner: string, what: string): Pick<Failure, "code" | "
  */
 export function withinBudget(turn: Turn, flow: Flow, steps: number, paid = false): boolean {
   for (let inner = flow; inner.live.parent; inner = inner.live.parent) {
-    const { opener, graph, parent } = inner.live;
-    if (opener && opener.kind !== "subgraph") continue;
+    const { graph, parent } = inner.live;
+    if (!isTop(inner)) continue;
     const { id, budget } = graph.document;
     const elapsedMs = turn.now - (parent.visit as Visit).since;
     const what =
@@ -53,11 +54,7 @@ export function withinBudget(turn: Turn, flow: Flow, steps: number, paid = false
 }
 
 /** Why the flow's node, or one that it is a lane of, may make no more calls, if it may not. */
-export function nodeOverrun(
-  turn: Turn,
-  flow: Flow,
-  paid: boolean,
-): Pick<Failure, "code" | "message"> | undefined {
+export function nodeOverrun(turn: Turn, flow: Flow, paid: boolean): Problem | undefined {
   for (let inner = flow; inner.live.parent; inner = inner.live.parent) {
     const { budget } = inner.live.graph.node(nameOf(inner));
     const { since, used } = inner.visit as Visit;

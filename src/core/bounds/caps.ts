@@ -7,7 +7,7 @@ import { demand, lookUp } from "../../graph/path.ts";
 import { type Flow, forkOf, labelOf, nameOf, type Progress } from "../flow.ts";
 import { viewOf } from "../state.ts";
 import type { Turn } from "../turn.ts";
-import type { Failure } from "../visit.ts";
+import type { Problem } from "../visit.ts";
 import { exhausted, overrun } from "./budgets.ts";
 import { sum } from "./usage.ts";
 
@@ -46,7 +46,7 @@ export function exhaustion(
   turn: Turn,
   flow: Flow,
   { maxVisits, converge }: Node,
-): Pick<Failure, "code" | "message"> | undefined {
+): Problem | undefined {
   if (maxVisits === undefined && !converge) return undefined;
   const visit = (flow.visits[nameOf(flow)] ?? 0) + 1;
   if (maxVisits !== undefined && visit > maxVisits) {

@@ -11,20 +11,21 @@ import { payloadOf } from "../grants.ts";
 import { leave } from "../leave.ts";
 import {
   alreadyDecided,
+  beginRequest,
   checkAsked,
   hasExpired,
   notify,
   passUnreached,
   peopleOf,
+  type Question,
   requestOf,
   stepOf,
-  timing,
 } from "../people/chain.ts";
 import { refresh } from "../people/errands.ts";
 import { reserve, shownOf, viewOf } from "../state.ts";
 import type { Turn } from "../turn.ts";
 import type { ApprovalVisit } from "../visit.ts";
-import type { Kind } from "./kind.ts";
+import type { Rules } from "./rules.ts";
 
 type Approval = NodeOf<"approval">;
 type Outcome = NonNullable<ApprovalVisit["outcome"]>;
@@ -41,11 +42,7 @@ export interface Decision {
 }
 
 /** What is put before a person, once `edits` are made. */
-function question(
-  flow: Flow,
-  node: Approval,
-  edits: JsonObject,
-): Pick<ApprovalVisit, "title" | "payload" | "shown" | "context" | "hash" | "values" | "edits"> {
+function question(flow: Flow, node: Approval, edits: JsonObject): Question {
   const { graph } = flow.live;
   const [view, visible] = [overlay(viewOf(flow), edits), overlay(shownOf(flow), edits)];
   const payloadIn = (state: View): Json =>
@@ -187,15 +184,12 @@ export function vote(
   return undefined;
 }
 
-export const approval: Kind<Approval> = {
+export const approval: Rules<Approval> = {
   arrive(turn, flow, node) {
     const waived =
       !flow.mustAsk && node.autoApprove !== undefined && holds(node.autoApprove, viewOf(flow));
     const people = waived ? [] : peopleOf(flow, node);
-    const chain = { people, level: 0, deadline: null, ...timing(turn, node, people, 0) };
-    const asked = question(flow, node, {});
-    reserve(turn, { ...asked, people });
-    turn.begin(flow, { kind: "approval", ...asked, ...chain, yes: [], votes: [] });
+    beginRequest(turn, flow, node, people, question(flow, node, {}));
     if (waived) conclude(turn, flow, node, "approved");
     else notify(turn, flow, node, "ask");
   },

@@ -7,19 +7,19 @@ import type { Flow } from "../flow.ts";
 import { leave } from "../leave.ts";
 import {
   alreadyDecided,
+  beginRequest,
   checkAsked,
   hasExpired,
   notify,
   passUnreached,
   peopleOf,
   requestOf,
-  timing,
 } from "../people/chain.ts";
 import { refresh } from "../people/errands.ts";
-import { batchOf, checkBatch, reserve, shownOf } from "../state.ts";
+import { batchOf, checkBatch, shownOf } from "../state.ts";
 import type { Turn } from "../turn.ts";
 import type { ApprovalVisit } from "../visit.ts";
-import type { Kind } from "./kind.ts";
+import type { Rules } from "./rules.ts";
 
 type Ask = NodeOf<"ask">;
 
@@ -59,27 +59,16 @@ export function leaveAnswered(turn: Turn, flow: Flow, node: Ask): void {
   leave(turn, flow, { exit: "answered", detail: values[node.into] });
 }
 
-export const ask: Kind<Ask> = {
+export const ask: Rules<Ask> = {
   arrive(turn, flow, node) {
     const people = peopleOf(flow, node);
     const payload = resolve(node.with ?? null, shownOf(flow)) ?? null;
-    const shown = {
+    beginRequest(turn, flow, node, people, {
       title: asText(resolve(node.title, shownOf(flow)) ?? ""),
       payload,
       hash: hashOf(payload),
       values: {},
       edits: {},
-    };
-    reserve(turn, { ...shown, people });
-    turn.begin(flow, {
-      kind: "approval",
-      ...shown,
-      people,
-      level: 0,
-      deadline: null,
-      ...timing(turn, node, people, 0),
-      yes: [],
-      votes: [],
     });
     notify(turn, flow, node, "ask");
   },

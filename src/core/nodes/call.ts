@@ -1,11 +1,12 @@
 // Tasks, effects and undos: a handler is called until it succeeds or its attempts are used up.
 // This starts attempts, and `outcome.ts` ends them.
 
+import { backoffMs } from "../../backoff.ts";
 import { type Declarations, misfit } from "../../check/handlers.ts";
 import { attempt, EdgeweaveError, quoted } from "../../errors.ts";
-import type { Call } from "../../graph/document.ts";
 import { after, millis } from "../../graph/duration.ts";
 import { hashOf, isObject, type Json } from "../../graph/json.ts";
+import type { Call } from "../../graph/kinds/task.ts";
 import { demand, fieldOf } from "../../graph/path.ts";
 import { type CallNode, isDestructive } from "../../graph/traits.ts";
 import { inputOf, pathsIn } from "../../graph/values.ts";
@@ -20,7 +21,7 @@ import { reserve, viewOf } from "../state.ts";
 import type { Thread } from "../thread.ts";
 import type { Turn } from "../turn.ts";
 import type { CallVisit } from "../visit.ts";
-import type { Kind } from "./kind.ts";
+import type { Rules } from "./rules.ts";
 
 export type Resolution = { outcome: "applied" | "retry" | "failed"; output?: Json };
 
@@ -30,6 +31,13 @@ export function callOf(thread: Thread, flow: Flow): { node: CallNode; call: Call
     node,
     call: node.kind === "effect" && node.undo && visitOf(flow).undo ? node.undo : node,
   };
+}
+
+/** What the handler is given. An effect's input is stored, and a task's follows from the state. */
+export function givenTo(flow: Flow, call: Call): Json {
+  const visit = visitOf(flow);
+  const stored = (visit.undo ?? visit).input;
+  return stored === undefined ? (flow.live.input ?? inputOf(call, viewOf(flow))) : stored;
 }
 
 /** Whether the visit waits for a deploy, as opposed to an operator. */
@@ -83,8 +91,7 @@ export function launch(turn: Turn, flow: Flow, handlers: Declarations): void {
   const lack = !flow.errands && misfit(turn.thread.live.graph, node, call, handlers);
   if (!lack) return send(turn, flow);
   // A deploy wakes no object, so this looks again by itself, less often as time goes by.
-  const wakeAt =
-    turn.now + Math.min(Math.max(turn.now - visitOf(flow).since, millis("30s")), millis("15m"));
+  const wakeAt = turn.now + backoffMs(turn.now - visitOf(flow).since, millis("30s"), millis("15m"));
   const problem = { code: "handler_unavailable", message: lack.message };
   hold(turn, flow, { wakeAt, problem, lacked: true });
 }
@@ -143,7 +150,7 @@ function reuse(turn: Turn, flow: Flow, node: CallNode, input: Json): void {
   }
 }
 
-export const call: Kind<CallNode> = {
+export const call: Rules<CallNode> = {
   arrive(turn, flow, node) {
     const input = inputOf(node, viewOf(flow));
     if (node.kind === "task") {

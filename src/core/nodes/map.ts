@@ -11,9 +11,9 @@ import { beginJoin, joinIsOpen } from "../join.ts";
 import { reserve, viewOf } from "../state.ts";
 import { touch } from "../upkeep/live.ts";
 import type { ForkVisit } from "../visit.ts";
-import type { Kind } from "./kind.ts";
+import type { Rules } from "./rules.ts";
 
-export const map: Kind<NodeOf<"map">> = {
+export const map: Rules<NodeOf<"map">> = {
   arrive(turn, flow, node) {
     const items = lookUp(viewOf(flow), node.over);
     if (!Array.isArray(items)) {

@@ -7,9 +7,9 @@ import { beginJoin, joinIsOpen } from "../join.ts";
 import { batchOf, viewOf } from "../state.ts";
 import { touch } from "../upkeep/live.ts";
 import type { ForkVisit } from "../visit.ts";
-import type { Kind } from "./kind.ts";
+import type { Rules } from "./rules.ts";
 
-export const parallel: Kind<NodeOf<"parallel">> = {
+export const parallel: Rules<NodeOf<"parallel">> = {
   arrive: (turn, flow, node) => beginJoin(turn, flow, node, node.lanes.length),
 
   settle(turn, flow, node) {

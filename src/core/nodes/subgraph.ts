@@ -10,7 +10,7 @@ import { reserve, viewOf } from "../state.ts";
 import { close, closingOf, unwound } from "../stop.ts";
 import type { Turn } from "../turn.ts";
 import type { Closing, ForkVisit } from "../visit.ts";
-import type { Kind } from "./kind.ts";
+import type { Rules } from "./rules.ts";
 
 export function openGraph(turn: Turn, flow: Flow, graph: Graph, input: JsonObject): void {
   const { start } = graph.document;
@@ -34,7 +34,7 @@ export function graphEnding(turn: Turn, flow: Flow): Pick<Closing, "exit" | "fai
   return { exit: inner.end.outcome === "passed" ? "completed" : "rejected" };
 }
 
-export const subgraph: Kind<NodeOf<"subgraph">> = {
+export const subgraph: Rules<NodeOf<"subgraph">> = {
   arrive(turn, flow, node) {
     const graph: Graph = flow.live.graph.child(nameOf(flow));
     const input = graph.fields.checkInput(resolve(node.with, viewOf(flow)) ?? null);

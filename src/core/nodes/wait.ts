@@ -7,12 +7,13 @@ import type { Graph } from "../../graph/graph.ts";
 import type { Json } from "../../graph/json.ts";
 import { limits } from "../../limits.ts";
 import type { Flow } from "../flow.ts";
+import { oldestFirst } from "../flow.ts";
 import { intoWrites, leave } from "../leave.ts";
 import { reserve } from "../state.ts";
 import { nodeOf, type Thread } from "../thread.ts";
 import type { Turn } from "../turn.ts";
 import { touch } from "../upkeep/live.ts";
-import type { Kind } from "./kind.ts";
+import type { Rules } from "./rules.ts";
 
 export interface Event {
   name: string;
@@ -50,10 +51,9 @@ export function signal(turn: Turn, event: Event): void {
     );
   }
   checkData(thread, event);
-  const oldestFirst = [...thread.live.phases.waiting].sort(
-    (a, b) => (a.visit?.id as number) - (b.visit?.id as number),
+  const taker = oldestFirst(thread.live.phases.waiting).find((flow) =>
+    takes(flow, nodeOf(thread, flow), event),
   );
-  const taker = oldestFirst.find((flow) => takes(flow, nodeOf(thread, flow), event));
   if (!taker && thread.events.length >= limits.pendingEvents) {
     throw new EdgeweaveError(
       "too_many_events",
@@ -74,7 +74,7 @@ function take(turn: Turn, flow: Flow, node: NodeOf<"wait">): void {
   turn.emit({ type: "took", event });
 }
 
-export const wait: Kind<NodeOf<"wait">> = {
+export const wait: Rules<NodeOf<"wait">> = {
   arrive(turn, flow, node) {
     turn.begin(flow, { kind: "pause", wakeAt: node.within && after(turn.now, node.within) });
     take(turn, flow, node);

@@ -1,13 +1,15 @@
 // The escalation chain, which approvals and questions share: who is asked, until when, and who next.
+
 import { EdgeweaveError } from "../../errors.ts";
-import type { AskStep, PeopleNode } from "../../graph/document.ts";
+import type { PeopleNode } from "../../graph/document.ts";
 import { after } from "../../graph/duration.ts";
 import { describe, type Json } from "../../graph/json.ts";
+import type { AskStep } from "../../graph/kinds/people.ts";
 import { addressSchema } from "../../graph/names.ts";
 import { resolve } from "../../graph/values.ts";
 import { limits } from "../../limits.ts";
 import type { Flow } from "../flow.ts";
-import { viewOf } from "../state.ts";
+import { reserve, viewOf } from "../state.ts";
 import type { Turn } from "../turn.ts";
 import type { ApprovalVisit } from "../visit.ts";
 import { channelOf, queue, refresh } from "./errands.ts";
@@ -55,7 +57,7 @@ export function peopleOf(flow: Flow, node: PeopleNode): string[][] {
 }
 
 /** The first step from `from` on that has people, with its times. */
-export function timing(
+function timing(
   turn: Turn,
   node: PeopleNode,
   people: string[][],
@@ -70,6 +72,25 @@ export function timing(
     deadline,
     wakeAt: remind ? Math.min(after(turn.now, remind), deadline ?? Infinity) : deadline,
   };
+}
+
+/** What is put before people. */
+export type Question = Pick<
+  ApprovalVisit,
+  "title" | "payload" | "shown" | "context" | "hash" | "values" | "edits"
+>;
+
+/** Begins the visit at the first step that has people. Nobody is told yet. */
+export function beginRequest(
+  turn: Turn,
+  flow: Flow,
+  node: PeopleNode,
+  people: string[][],
+  question: Question,
+): void {
+  const first = timing(turn, node, people, 0) ?? { level: 0, deadline: null };
+  reserve(turn, { ...question, people });
+  turn.begin(flow, { kind: "approval", ...question, people, ...first, yes: [], votes: [] });
 }
 
 /**

@@ -1,12 +1,23 @@
 // What differs between two versions of a graph, and which of it weakens a gate.
+
 import { quoted } from "../../errors.ts";
 import type { Node } from "../document.ts";
 import type { Graph, Route } from "../graph.ts";
-import { canonical, isObject, type Json, type JsonObject, same } from "../json.ts";
-import { modelHandlers } from "../model-call.ts";
+import { canonical, type Json, same } from "../json.ts";
 import { fieldOf } from "../path.ts";
-import { callsOf, isCall, ownWrites } from "../traits.ts";
-import { conditionInWords } from "../words.ts";
+import { callsOf, directWrites, isCall } from "../traits.ts";
+import {
+  blanking,
+  brief,
+  type Change,
+  type ChangeKind,
+  changeKindOf,
+  type Difference,
+  differences,
+  inWords,
+  routesInWords,
+  waysOf,
+} from "./differences.ts";
 import { Bypasses, gateFields } from "./gates.ts";
 import {
   beyond,
@@ -17,99 +28,6 @@ import {
   targetOf,
   weakeningOf,
 } from "./weakening.ts";
-
-export interface Change {
-  kind: "structure" | "condition" | "prompt" | "model" | "policy";
-  /** Its label, such as `research/think`. */
-  node?: string;
-  /** Where in the document, such as `nodes.gate.autoApprove` or `edges.review.completed`. */
-  path: string;
-  /** `null` where there was, or is, nothing. */
-  before: Json;
-  after: Json;
-  message: string;
-  /** Why this weakens a gate, unless it is proved not to. */
-  weakens?: string;
-}
-
-type Kind = Change["kind"];
-type Difference = { key: string; before?: Json; after?: Json };
-
-const policies = new Set(
-  `ask autoApprove authorizes budget concurrency converge editable except identity join key maxItems
-  maxVisits mode onUnknown retention retry sensitive timeout title undo within`.split(/\s+/),
-);
-const modelKeys: Record<string, Kind> = {
-  "with.model": "model",
-  "with.settings": "model",
-  "with.prompt": "prompt",
-  "with.instructions": "prompt",
-  "with.transcript": "structure",
-};
-/** Objects whose keys are compared one by one. */
-const opened = ["with", "join", "state", "state.properties", "reducers", "budget", "labels"];
-
-const hasKeys = (value: Json | undefined): value is JsonObject =>
-  isObject(value) && !Object.keys(value).some((key) => key === "$state" || key === "$text");
-
-function* differences(before: object, after: object, prefix = ""): Generator<Difference> {
-  const own = (object: object, name: string): Json | undefined =>
-    Object.hasOwn(object, name) ? Reflect.get(object, name) : undefined;
-  for (const name of new Set([...Object.keys(before), ...Object.keys(after)])) {
-    const [key, old, now] = [prefix + name, own(before, name), own(after, name)];
-    if (["nodes", "edges", "graph"].includes(key) || same(old, now)) continue;
-    if (opened.includes(key) && hasKeys(old) && hasKeys(now))
-      yield* differences(old, now, `${key}.`);
-    else yield { key, before: old, after: now };
-  }
-}
-
-/** A list with one key left out of each of its objects. */
-const without = (list: Json | undefined, key: string): Json =>
-  [list ?? []].flat().map((item) => (isObject(item) ? { ...item, [key]: null } : item));
-
-function kindOf({ key, before, after }: Difference, node?: Node): Kind {
-  const only = (part: string): boolean => same(without(before, part), without(after, part));
-  if (key === "lanes") return only("when") ? "condition" : "structure";
-  if (node?.kind === "subgraph" && /^with\._(prompt|instructions)$/.test(key)) return "prompt";
-  if (node && isCall(node) && modelHandlers.has(node.handler) && key.startsWith("with.")) {
-    if (key === "with.tools") return only("description") ? "prompt" : "structure";
-    return modelKeys[key] ?? "policy";
-  }
-  return policies.has(fieldOf(key)) ? "policy" : "structure";
-}
-
-const brief = (text: string): string => (text.length > 120 ? `${text.slice(0, 120)}…` : text);
-
-function inWords({ key, before, after }: Difference): string {
-  const show = (value: Json): string =>
-    brief(
-      key === "autoApprove"
-        ? conditionInWords(value as JsonObject)
-        : canonical(isObject(value) ? (value.$text ?? value) : value),
-    );
-  if (before === undefined) return `${key} is added: ${show(after ?? null)}.`;
-  if (after === undefined) return `${key} is removed. It was ${show(before)}.`;
-  return `${key} changes from ${show(before)} to ${show(after)}.`;
-}
-
-const waysOf = (routes: Route[]): JsonObject[] =>
-  routes.map(({ to, when, verdict }) => ({
-    to,
-    ...(when && { when }),
-    ...(verdict && { verdict }),
-  }));
-
-const routesInWords = (routes: Route[]): string =>
-  routes
-    .map(
-      ({ to, when, verdict }) =>
-        `${to}${verdict ? " (rejected)" : ""}${when ? ` if ${conditionInWords(when)}` : ""}`,
-    )
-    .join(", else ") || "no edge";
-
-const writesOf = (node: Node | undefined): string[] =>
-  node ? [...ownWrites(node), ...(node.into ? [node.into] : [])] : [];
 
 /** Two versions of one document. A subgraph's are compared by a comparison of their own. */
 class Comparison {
@@ -133,7 +51,7 @@ class Comparison {
     this.#bypasses = new Bypasses(before, after);
     for (const difference of differences(before.document, after.document)) {
       const said = { ...difference, text: inWords(difference) };
-      this.#add(kindOf(difference), undefined, said, this.#headReason(difference));
+      this.#add(changeKindOf(difference), undefined, said, this.#headReason(difference));
     }
     const names = [before, after].flatMap(({ document }) => Object.keys(document.nodes));
     for (const name of new Set(names)) this.#node(name);
@@ -141,7 +59,7 @@ class Comparison {
   }
 
   #add(
-    kind: Kind,
+    kind: ChangeKind,
     name: string | undefined,
     what: Difference & { text: string },
     weakens?: string,
@@ -186,7 +104,7 @@ class Comparison {
     return (
       Object.values(inside)
         .map((inner) => this.#newReason(undefined, inner))
-        .find(Boolean) ?? this.#feeds(beyond(writesOf(now), writesOf(old)))
+        .find(Boolean) ?? this.#feeds(beyond(directWrites(now), old ? directWrites(old) : []))
     );
   }
 
@@ -217,7 +135,7 @@ class Comparison {
           text: inWords(difference),
         };
         this.#add(
-          kindOf(difference, now),
+          changeKindOf(difference, now),
           name,
           said,
           this.#keyReason(name, difference.key, old, now),
@@ -254,7 +172,7 @@ class Comparison {
       if (same(before, after)) continue;
       const text = `the exit ${exit} leads to ${brief(routesInWords(to))}. Before: ${brief(routesInWords(from))}.`;
       this.#add(
-        same(without(before, "when"), without(after, "when")) ? "condition" : "structure",
+        same(blanking(before, "when"), blanking(after, "when")) ? "condition" : "structure",
         name,
         { key: `edges.${name}.${exit}`, before, after, text },
         this.#before.has(name) ? this.#bypasses.ofExit(name, exit, from, to) : undefined,

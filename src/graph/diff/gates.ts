@@ -1,9 +1,10 @@
 // Where a graph's gates stand among its edges, and which changes of edges lead round one.
+
 import { type Condition, pathsTested } from "../condition.ts";
 import { type Edge, isEnding, type Node } from "../document.ts";
 import type { Graph } from "../graph.ts";
 import { fieldOf } from "../path.ts";
-import { asksPeople, laneStarts, normalExit } from "../traits.ts";
+import { asksPeople, hasJoin, laneStarts, normalExit } from "../traits.ts";
 import { pathsIn } from "../values.ts";
 import { mayHold } from "./overlap.ts";
 
@@ -17,7 +18,7 @@ const PAIRS = 400;
 /** People, a join that some lane must pass by name or by count, or a subgraph with either inside. */
 export function isGate(node: Node): boolean {
   if (node.kind === "subgraph") return Object.values(node.graph.nodes).some(isGate);
-  if (node.kind !== "parallel" && node.kind !== "map") return asksPeople(node);
+  if (!hasJoin(node)) return asksPeople(node);
   const { policy, required, veto } = node.join;
   return policy === "quorum" || required.length + veto.length > 0;
 }

@@ -1,11 +1,16 @@
 // Why a change to one node weakens a gate. A change that is not proved harmless does.
+
 import { quoted } from "../../errors.ts";
 import type { Condition } from "../condition.ts";
-import { type AskStep, type Call, type Join, modes, type Node, type NodeOf } from "../document.ts";
+import type { Node, NodeOf } from "../document.ts";
 import { millis } from "../duration.ts";
 import type { Graph } from "../graph.ts";
 import { canonical, isObject, type Json, same } from "../json.ts";
-import { asksPeople, callsOf } from "../traits.ts";
+import { modes } from "../kinds/effect.ts";
+import type { Join } from "../kinds/parallel.ts";
+import type { AskStep } from "../kinds/people.ts";
+import type { Call } from "../kinds/task.ts";
+import { asksPeople, callsOf, type JoinNode } from "../traits.ts";
 import { isGate } from "./gates.ts";
 import { implies } from "./overlap.ts";
 
@@ -94,10 +99,8 @@ function approvalReason(key: string, before: NodeOf<"approval">, after: typeof b
   }
 }
 
-type Forking = NodeOf<"parallel" | "map">;
-
 /** How many lanes must pass. `any` is content with a rejection. */
-function passesNeeded(node: Forking): number {
+function passesNeeded(node: JoinNode): number {
   const { policy, quorum = 1, required, veto } = node.join;
   const all = node.kind === "parallel" ? node.lanes.length : Infinity;
   const needed = { all, quorum, first_success: 1, any: 0, all_required: 0 }[policy];
@@ -122,7 +125,7 @@ function lanesReason(before: NodeOf<"parallel">, after: typeof before): Reason {
   return added.length > 0 && `${quoted(added)} may now meet the join in another lane's place.`;
 }
 
-function joinReason(key: string, before: Forking, after: Forking): Reason {
+function joinReason(key: string, before: JoinNode, after: JoinNode): Reason {
   if (key === "join.policy" || key === "join.quorum") {
     const [old, now] = [passesNeeded(before), passesNeeded(after)];
     return now < old && after.join.policy !== "all" && "Fewer lanes have to pass.";

@@ -1,8 +1,11 @@
 // What a drawing of a graph has in it, before any markup: shapes, links, and boxes around lanes.
-import { isEnding, type Join, type Node } from "../document.ts";
-import type { Graph } from "../graph.ts";
-import { isFork, normalExit } from "../traits.ts";
+
+import { isEnding, type Node } from "../document.ts";
+import type { Graph, Route } from "../graph.ts";
+import type { Join } from "../kinds/parallel.ts";
+import { isFork, kindOf, normalExit } from "../traits.ts";
 import { conditionInWords } from "../words.ts";
+import { agentCaption, agentWords, isRouting } from "./agent.ts";
 
 /** A node's key is its label. The others have a `#`, which no label does. */
 export interface Shape {
@@ -38,27 +41,6 @@ export const joinOf = (label: string): string => `${label}#join`;
 const present = (...parts: (string | false | 0 | undefined)[]): string[] =>
   parts.flatMap((part) => part || []);
 
-function caption(node: Node): string | false | undefined {
-  switch (node.kind) {
-    case "task":
-    case "parallel":
-    case "subgraph":
-      return undefined;
-    case "effect":
-      return `${node.mode}${node.undo ? ", with undo" : ""}`;
-    case "approval":
-      return `${node.authorizes ? `authorizes ${node.authorizes}` : "approval"}${node.autoApprove ? `, by itself if ${conditionInWords(node.autoApprove)}` : ""}`;
-    case "ask":
-      return `asks for ${node.into}`;
-    case "wait":
-      return `waits for ${node.event}`;
-    case "sleep":
-      return node.for ? `sleeps ${node.for}` : "sleeps";
-    case "map":
-      return `each ${node.as} of ${node.over}`;
-  }
-}
-
 const joinLines = ({ policy, quorum, required, veto, within }: Join): string[] =>
   present(
     [policy, quorum, within && `within ${within}`].filter(Boolean).join(" "),
@@ -76,7 +58,8 @@ function* lanes(graph: Graph, prefix: string, name: string, under?: string): Gen
       lane?.after.length && `after ${lane.after.join(", ")}`,
       lane?.when && `if ${conditionInWords(lane.when)}`,
     );
-    yield { mark: "link", from: key, to: inner + start, words: words.join(", ") };
+    if (!isRouting(own, start))
+      yield { mark: "link", from: key, to: inner + start, words: words.join(", ") };
     yield* flow(own, inner, start, key);
   }
   yield { mark: "close", key, under };
@@ -84,30 +67,36 @@ function* lanes(graph: Graph, prefix: string, name: string, under?: string): Gen
   yield { mark: "shape", key: joinOf(key), kind: "join", lines, under };
 }
 
+function edgeWords(node: Node, { on, when, verdict }: Route): string {
+  return present(
+    (on !== normalExit(node) || node.kind === "approval") && on,
+    when && `if ${conditionInWords(when)}`,
+    verdict && "as rejected",
+  ).join(", ");
+}
+
 function* flow(graph: Graph, prefix: string, start: string, under?: string): Generator<Mark> {
   const ending = under === undefined ? END : joinOf(under);
   for (const name of graph.flow(start)) {
-    const [key, node] = [prefix + name, graph.node(name)];
+    const [key, node, hidden] = [prefix + name, graph.node(name), isRouting(graph, name)];
     const lines = present(
       name,
-      caption(node),
+      agentCaption(graph, name) ?? kindOf(node).caption?.(node),
       node.maxVisits !== undefined && `at most ${node.maxVisits} visits`,
       node.converge && "while it converges",
     );
-    yield { mark: "shape", key, kind: node.kind, lines, under };
+    if (!hidden) yield { mark: "shape", key, kind: node.kind, lines, under };
     if (isFork(node)) yield* lanes(graph, prefix, name, under);
-    for (const { on, when, to, verdict, index } of graph.routes(name)) {
-      const words = present(
-        (on !== normalExit(node) || node.kind === "approval") && on,
-        when && `if ${conditionInWords(when)}`,
-        verdict && "as rejected",
-      );
+    for (const route of graph.routes(name)) {
+      const ends = isEnding(route.to) || isRouting(graph, route.to);
+      if (hidden && ends) continue;
+      const from = isFork(node) && route.on !== "exhausted" ? joinOf(key) : key;
       yield {
         mark: "link",
-        from: isFork(node) && on !== "exhausted" ? joinOf(key) : key,
-        to: isEnding(to) ? ending : prefix + to,
-        words: words.join(", "),
-        edge: { node: key, index },
+        from: hidden ? (under ?? START) : from,
+        to: ends ? ending : prefix + route.to,
+        words: agentWords(graph, route) ?? edgeWords(node, route),
+        edge: { node: key, index: route.index },
       };
     }
   }

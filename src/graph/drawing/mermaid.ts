@@ -2,6 +2,7 @@
 
 import { clipped } from "../../text.ts";
 import type { Graph } from "../graph.ts";
+import { kindOf } from "../traits.ts";
 import { figure, type Link, type Shape, START } from "./figure.ts";
 
 /** A step, as far as a drawing needs it. */
@@ -17,20 +18,10 @@ const escaped = (line: string): string =>
 const label = (lines: string[]): string =>
   `"${lines.map((line) => escaped(clipped(line, 121))).join("<br>")}"`;
 
-const outlines: Record<Shape["kind"], [string, string]> = {
-  start: ["((", "))"],
-  end: ["((", "))"],
-  task: ["[", "]"],
-  effect: ["[[", "]]"],
-  approval: ["{{", "}}"],
-  ask: ["{{", "}}"],
-  wait: ["(", ")"],
-  sleep: ["(", ")"],
-  parallel: ["[/", "\\]"],
-  map: ["[/", "\\]"],
-  subgraph: ["[/", "\\]"],
-  join: ["[\\", "/]"],
-};
+function outlineOf(kind: Shape["kind"]): readonly string[] {
+  if (kind === "start" || kind === "end") return ["((", "))"];
+  return kind === "join" ? ["[\\", "/]"] : kindOf({ kind }).outline;
+}
 
 class Drawing {
   readonly #shapes: string[] = [];
@@ -59,7 +50,7 @@ class Drawing {
   }
 
   #shape({ key, kind, lines }: Shape): void {
-    this.#shapes.push(this.#id(key) + outlines[kind].join(label(lines)));
+    this.#shapes.push(this.#id(key) + outlineOf(kind).join(label(lines)));
     if (this.#visited.has(key)) this.#lit.shapes.add(this.#id(key));
   }
 

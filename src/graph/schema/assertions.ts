@@ -1,23 +1,16 @@
 // The keywords of a schema that judge a value by itself, with no other schema.
+
 import { format as formats, ucs2length } from "@cfworker/json-schema";
 import { quoted } from "../../errors.ts";
 import { limits } from "../../limits.ts";
 import { spend } from "../effort.ts";
 import { canonical, describe, isObject, type Json, type JsonObject, same } from "../json.ts";
+import { kept } from "../remembered.ts";
 import type { Keywords } from "./json-schema.ts";
 import { Pattern, syntaxProblem } from "./pattern.ts";
 
 /** Put into words only if it is the one that is shown. It never has the value, which may be sensitive. */
 export type Reason = () => string;
-
-/** Keeps what `compute` gives for an object, for as long as that lives. */
-export function kept<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
-  const known = new WeakMap<Key, Value>();
-  return (key) => {
-    if (!known.has(key)) known.set(key, compute(key));
-    return known.get(key) as Value;
-  };
-}
 
 const patternOf = kept(({ pattern }: Keywords) => new Pattern(pattern as string));
 const enumOf = kept((values: Json[]) => new Set(values));

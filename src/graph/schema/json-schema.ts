@@ -9,7 +9,7 @@ import { isIndex } from "../path.ts";
 import { patternProblem } from "./pattern.ts";
 
 const typeSchema = z.enum(["null", "boolean", "integer", "number", "string", "array", "object"]);
-const anyJson = z.custom<Json>((value) => value !== undefined, "a value is needed");
+export const anyJson = z.custom<Json>((value) => value !== undefined, "a value is needed");
 const count = z.int().nonnegative();
 const patternSchema = z.string().check(({ value, issues }) => {
   const message = patternProblem(value);

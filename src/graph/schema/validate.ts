@@ -2,7 +2,8 @@
 
 import { effortSpent, spend } from "../effort.ts";
 import { isObject, type Json, type JsonObject, keysOf } from "../json.ts";
-import { kept, type Reason, wrongCount, wrongOfType, wrongType, wrongValue } from "./assertions.ts";
+import { kept } from "../remembered.ts";
+import { type Reason, wrongCount, wrongOfType, wrongType, wrongValue } from "./assertions.ts";
 import { type Keywords, type Schema, type StateSchema, targetOf } from "./json-schema.ts";
 import { Pattern } from "./pattern.ts";
 

@@ -1,17 +1,17 @@
 // The first state of a new thread that goes on from a step of another. It needs nothing of its parent later.
 
-import { type Flow, labelOf, nameOf } from "../../core/flow.ts";
+import { type Flow, labelOf, lanesBefore, nameOf } from "../../core/flow.ts";
+import { firstMatch, verdictOf } from "../../core/leave.ts";
 import { owns, viewOf } from "../../core/state.ts";
 import type { Thread } from "../../core/thread.ts";
 import { toSnapshot } from "../../core/upkeep/snapshot.ts";
 import { EdgeweaveError } from "../../errors.ts";
-import { holds } from "../../graph/condition.ts";
 import { isEnding } from "../../graph/document.ts";
 import type { Json, JsonObject } from "../../graph/json.ts";
 import { rejects } from "../../graph/traits.ts";
 import type { Version } from "../../graph/version.ts";
 import type { Journal } from "../../runtime/journal.ts";
-import { arriveAgain, copyOf, lanesBefore } from "../cursors.ts";
+import { arriveAgain, copyOf } from "../cursors.ts";
 import { checkPlaces, checkState, planned } from "../fit.ts";
 import { doesNotFit, refit } from "../refit.ts";
 import { type Point, pointAt } from "./point.ts";
@@ -74,17 +74,16 @@ function edit(thread: Thread, { flow, step }: Point, field: string, value: Json)
 }
 
 /** Leaves the step's node by the first edge that matches now. */
-function turn(thread: Thread, flow: Flow, exit: string): void {
+function reroute(thread: Thread, flow: Flow, exit: string): void {
   const routes = flow.live.graph.routes(nameOf(flow), exit);
-  const route = routes.find(({ when }) => !when || holds(when, viewOf(flow)));
+  const route = firstMatch(routes, viewOf(flow));
   if (!route && !rejects(exit))
     throw doesNotFit(
       `The new version has no edge for "${labelOf(flow)}" leaving by ${exit}. Fork at the step before.`,
     );
   flow.next = route && !isEnding(route.to) ? route.to : undefined;
-  if (flow.next !== undefined) return;
-  const outcome = route && !route.verdict ? "passed" : "rejected";
-  flow.end = { outcome, order: ++thread.counts.endings };
+  if (flow.next === undefined)
+    flow.end = { outcome: verdictOf(route), order: ++thread.counts.endings };
 }
 
 export const branch = (
@@ -103,7 +102,7 @@ export const branch = (
     for (const [field, value] of Object.entries(set)) edit(thread, point, field, value);
     checkState(thread, source);
     const turner = thread.flows.get(point.flow.id);
-    if (turner && point.exit !== undefined) turn(thread, turner, point.exit);
+    if (turner && point.exit !== undefined) reroute(thread, turner, point.exit);
     checkPlaces(thread, source);
     for (const secret of parent.secrets) thread.secrets.add(secret);
     const origin = { id: parent.id, step, effects };

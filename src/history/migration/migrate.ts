@@ -7,7 +7,7 @@ import { type Flow, failureOf, labelOf, nameOf } from "../../core/flow.ts";
 import { lacksHandler } from "../../core/nodes/call.ts";
 import { shownOf, viewOf } from "../../core/state.ts";
 import { closingOf } from "../../core/stop.ts";
-import { rootOf, type Thread, topOf } from "../../core/thread.ts";
+import { closedOf, rootOf, type Thread, topOf } from "../../core/thread.ts";
 import { Turn } from "../../core/turn.ts";
 import { toSnapshot } from "../../core/upkeep/snapshot.ts";
 import type { CallVisit } from "../../core/visit.ts";
@@ -15,7 +15,7 @@ import { EdgeweaveError, quoted } from "../../errors.ts";
 import type { PeopleNode } from "../../graph/document.ts";
 import { type JsonObject, same } from "../../graph/json.ts";
 import { fieldOf, wholeOf } from "../../graph/path.ts";
-import { asksPeople } from "../../graph/traits.ts";
+import { asksPeople, kindOf } from "../../graph/traits.ts";
 import { pathsIn, resolve } from "../../graph/values.ts";
 import type { Version } from "../../graph/version.ts";
 import { scrubOf } from "../../views/mask.ts";
@@ -102,7 +102,7 @@ function keeps(before: Flow, flow: Flow): boolean {
   if (visit?.kind === "approval" && asksPeople(old) && asksPeople(node))
     return termsOf(before, old, visit) === termsOf(flow, node, visit);
   if (old.kind === "wait") return node.kind === "wait" && node.event === old.event;
-  return old.kind === "sleep" && node.kind === "sleep";
+  return kindOf(old).pause !== undefined && old.kind === node.kind;
 }
 
 /** Ends the flow's wait, so that it arrives afresh. Gives the id of the request that this withdraws. */
@@ -114,9 +114,8 @@ function restart(thread: Thread, flow: Flow, before: Flow): number | undefined {
     flow.visits[visit.node] = (flow.visits[visit.node] as number) + 1;
   if (visit?.kind !== "approval") return undefined;
   thread.closed[visit.id] = {
-    label: labelOf(before),
+    ...closedOf(labelOf(before), visit),
     former: before.live.graph.node(nameOf(before)) as PeopleNode,
-    visit: { ...visit, phase: "over", payload: null, shown: undefined, context: undefined },
   };
   flow.mustAsk = true;
   return visit.id;
@@ -136,7 +135,7 @@ function checkFirstTurn(thread: Thread): void {
 function plan(source: Thread, migration: Migration): [MigrationPlan, Input] {
   const { version, nodes, dryRun } = migration;
   checkAtRest(source, migration);
-  const labels = new Set([...source.live.graph.everyNode()].map(({ label }) => label));
+  const labels = new Set(source.live.graph.everyNode().map(({ label }) => label));
   const strays = Object.keys(nodes).filter((label) => !labels.has(label));
   if (strays.length > 0) throw doesNotFit(`The thread's version has no node ${quoted(strays)}.`);
   const thread = refit(source, version, nodes);

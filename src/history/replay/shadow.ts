@@ -1,18 +1,18 @@
 // A second run of a thread, which calls nothing and keeps what each of its steps is compared by.
+
 import { advance, catchUp, guard } from "../../core/advance.ts";
 import { isSettled } from "../../core/agenda.ts";
 import { decide, type Input } from "../../core/decide.ts";
 import { evolve } from "../../core/evolve.ts";
 import type { Fact, Left } from "../../core/facts.ts";
 import { addressOf, type Flow, labelOf } from "../../core/flow.ts";
-import { viewOf } from "../../core/state.ts";
+import { givenTo } from "../../core/nodes/call.ts";
 import { nodeOf, rootOf, type Thread } from "../../core/thread.ts";
 import { Turn } from "../../core/turn.ts";
 import { touch } from "../../core/upkeep/live.ts";
 import type { Visit } from "../../core/visit.ts";
 import type { Json } from "../../graph/json.ts";
 import type { CallNode } from "../../graph/traits.ts";
-import { inputOf } from "../../graph/values.ts";
 import { limits } from "../../limits.ts";
 
 /** What a step is compared by. */
@@ -28,11 +28,7 @@ export function inputAt(thread: Thread, flow: Flow): Json {
   const [visit, node] = [flow.visit as Visit, nodeOf(thread, flow)];
   if (visit.kind === "approval") return [node.kind, visit.payload];
   if (visit.kind !== "call") return [node.kind, visit.kind === "fork" ? visit.size : null];
-  const stored = (visit.undo ?? visit).input;
-  return [
-    (node as CallNode).handler,
-    stored === undefined ? (flow.live.input ?? inputOf(node as CallNode, viewOf(flow))) : stored,
-  ];
+  return [(node as CallNode).handler, givenTo(flow, node as CallNode)];
 }
 
 export function markOf(thread: Thread, flow: Flow, { exit, to = "nowhere", edge }: Left): Mark {

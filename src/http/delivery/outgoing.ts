@@ -1,8 +1,7 @@
 // Tells the deployment's own endpoint when a thread ends or is held, signed as Standard Webhooks.
-import { undeliverable } from "../../channels/post.ts";
+import { postJson, undeliverable } from "../../channels/post.ts";
 import { messageOf } from "../../errors.ts";
 import type { Context } from "../../runtime/handler.ts";
-import { userAgent } from "../../runtime/handlers/hosts.ts";
 import { keyring, setting } from "../../runtime/settings.ts";
 import type { Parcel } from "../../views/parcels.ts";
 import { standardSignature } from "../webhooks/standard.ts";
@@ -23,13 +22,12 @@ export async function sendNews(
       standardSignature(secret, id, seconds, body),
     );
     const headers = {
-      ...userAgent,
       "content-type": "application/json",
       "webhook-id": id,
       "webhook-timestamp": seconds,
       "webhook-signature": signatures.join(" "),
     };
-    const reply = await fetch(url, { method: "POST", headers, body, redirect: "manual", signal });
+    const reply = await postJson(url, headers, body, signal);
     await reply.body?.cancel();
     if (!reply.ok)
       throw undeliverable(

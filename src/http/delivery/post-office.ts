@@ -1,8 +1,7 @@
 // Hands each of a thread's parcels to the channel that it is for.
+import { channels, user } from "../../channels/built-in.ts";
 import type { Channel, Message } from "../../channels/channel.ts";
-import { email } from "../../channels/email.ts";
 import { undeliverable } from "../../channels/post.ts";
-import { slack } from "../../channels/slack/channel.ts";
 import { personOf } from "../../channels/wording.ts";
 import { type Finding, messageOf, quoted } from "../../errors.ts";
 import type { Graph } from "../../graph/graph.ts";
@@ -12,11 +11,6 @@ import type { Notice, Parcel } from "../../views/parcels.ts";
 import { linkTo } from "../link/token.ts";
 import { isLocal, outbox } from "./outbox.ts";
 import { sendNews } from "./outgoing.ts";
-
-/** `user:` addresses are told nothing. They decide through the API, or a link from it. */
-const user: Channel = { send: () => {} };
-
-const builtIn = { email, slack, user };
 
 function addressed(channel: string, notice: Notice, env: Cloudflare.Env): Message {
   const { to, people, request } = notice;
@@ -32,7 +26,7 @@ export class PostOffice {
   readonly #channels: Map<string, Channel>;
 
   constructor(own: Record<string, Channel> = {}) {
-    this.#channels = new Map(Object.entries({ ...builtIn, ...own }));
+    this.#channels = new Map(Object.entries({ ...channels, ...own }));
   }
 
   /** The channel, or why it cannot be used. */

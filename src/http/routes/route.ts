@@ -1,12 +1,17 @@
 // A route is described once. The server, the OpenAPI document and the typed client all come from that.
+
 import type * as z from "zod";
 import type { Client } from "../client.ts";
 import type { Caller, Scope } from "../tokens.ts";
+import type { Triggers } from "./triggers.ts";
 
 /** What a route is given, all of it validated but `params`, which the client checks. */
 export interface Call<Query, Body> {
   client: Client;
   caller: Caller;
+  /** All that the app serves. */
+  routes: Routes;
+  triggers: Triggers;
   env: Cloudflare.Env;
   request: Request;
   params: Record<"id" | "version" | "step", string>;

@@ -37,11 +37,13 @@ export const triggerRoutes = {
   "GET /triggers": route({
     summary: "The Worker's webhooks and crons",
     scope: "read",
-    run: ({ client: { triggers } }): { items: Trigger[] } => ({
+    run: ({ triggers }): { items: Trigger[] } => ({
       items: [
         ...Array.from(triggers.hooks, ([name, { graph }]) => ({ name, graph: graph.id })),
         ...Array.from(triggers.crons, ([name, { graph, schedule }]) => ({
-          ...{ name, graph: graph.id, schedule },
+          name,
+          graph: graph.id,
+          schedule,
         })),
       ],
     }),
@@ -50,8 +52,8 @@ export const triggerRoutes = {
     summary: "Give a webhook a body, with no signature",
     scope: "admin",
     body: z.strictObject({ body: z.unknown(), delivery: idSchema.optional() }),
-    async run({ client, params: { id }, body: { body, delivery = randomUUID() } }) {
-      const hook = named(client.triggers.hooks, "webhook", id);
+    async run({ client, triggers, params: { id }, body: { body, delivery = randomUUID() } }) {
+      const hook = named(triggers.hooks, "webhook", id);
       return (await hook.accept(id, delivery, body, client)).json<Triggered>();
     },
   }),
@@ -59,8 +61,8 @@ export const triggerRoutes = {
     summary: "Fire a cron, for now or for a tick that was missed",
     scope: "admin",
     body: z.strictObject({ time: z.iso.datetime({ offset: true }).optional() }),
-    async run({ client, params, body: { time } }): Promise<Triggered> {
-      const cron = named(client.triggers.crons, "cron", params.id);
+    async run({ client, triggers, params, body: { time } }): Promise<Triggered> {
+      const cron = named(triggers.crons, "cron", params.id);
       const at = time ? Date.parse(time) : Date.now();
       const { id, dropped } = await fire(params.id, cron, at, client);
       return { id, dropped };

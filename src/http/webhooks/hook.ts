@@ -1,4 +1,5 @@
 // A signed delivery's way to a thread. The reply goes out only once the thread has stored it.
+
 import type * as z from "zod";
 import type { BuiltGraph } from "../../builder/built.ts";
 import { readForm } from "../../channels/form-text.ts";
@@ -11,6 +12,7 @@ import { keyring } from "../../runtime/settings.ts";
 import type { Client } from "../client.ts";
 import { parseJson } from "../guards.ts";
 import { isSameSecret } from "../signing.ts";
+import { startOnce } from "../trigger.ts";
 import { type Delivery, ignored, type Scheme } from "./scheme.ts";
 
 interface Source<Body> {
@@ -109,7 +111,7 @@ async function start<Input, Body>(
   client: Client,
 ): Promise<Response> {
   const input = mapped(name, () => options.input(body));
-  const { created, ...thread } = await client.startOnce(options.start, input, id);
+  const { created, ...thread } = await startOnce(client, options.start, input, id);
   return Response.json(thread, { status: created ? 201 : 200 });
 }
 

@@ -2,8 +2,8 @@ import type { Node } from "../../graph/document.ts";
 import type { Flow } from "../flow.ts";
 import type { Turn } from "../turn.ts";
 
-/** The rules of one kind of node. A rule that throws an `EdgeweaveError` fails the flow at that node. */
-export interface Kind<Of extends Node> {
+/** How a kind of node is run. A rule that throws an `EdgeweaveError` fails the flow at that node. */
+export interface Rules<Of extends Node> {
   /** The flow has come to the node: begin a visit. */
   arrive(turn: Turn, flow: Flow, node: Of): void;
   /** The visit's `wakeAt` has come. */

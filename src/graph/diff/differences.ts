@@ -1,0 +1,98 @@
+import { clipped } from "../../text.ts";
+import type { Node } from "../document.ts";
+import type { Route } from "../graph.ts";
+import { canonical, isObject, type Json, type JsonObject, same } from "../json.ts";
+import { modelHandlers } from "../model-call.ts";
+import { fieldOf } from "../path.ts";
+import { isCall } from "../traits.ts";
+import { conditionInWords } from "../words.ts";
+
+export interface Change {
+  kind: "structure" | "condition" | "prompt" | "model" | "policy";
+  /** Its label, such as `research/think`. */
+  node?: string;
+  /** Where in the document, such as `nodes.gate.autoApprove` or `edges.review.completed`. */
+  path: string;
+  /** `null` where there was, or is, nothing. */
+  before: Json;
+  after: Json;
+  message: string;
+  /** Why this weakens a gate, unless it is proved not to. */
+  weakens?: string;
+}
+
+export type ChangeKind = Change["kind"];
+export type Difference = { key: string; before?: Json; after?: Json };
+
+const policies = new Set(
+  `ask autoApprove authorizes budget concurrency converge editable except identity join key maxItems
+  maxVisits mode onUnknown retention retry sensitive timeout title undo within`.split(/\s+/),
+);
+const modelKeys: Record<string, ChangeKind> = {
+  "with.model": "model",
+  "with.settings": "model",
+  "with.prompt": "prompt",
+  "with.instructions": "prompt",
+  "with.transcript": "structure",
+};
+/** Objects whose keys are compared one by one. */
+const opened = ["with", "join", "state", "state.properties", "reducers", "budget", "labels"];
+
+const hasKeys = (value: Json | undefined): value is JsonObject =>
+  isObject(value) && !Object.keys(value).some((key) => key === "$state" || key === "$text");
+
+export function* differences(before: object, after: object, prefix = ""): Generator<Difference> {
+  const own = (object: object, name: string): Json | undefined =>
+    Object.hasOwn(object, name) ? Reflect.get(object, name) : undefined;
+  for (const name of new Set([...Object.keys(before), ...Object.keys(after)])) {
+    const [key, old, now] = [prefix + name, own(before, name), own(after, name)];
+    if (["nodes", "edges", "graph"].includes(key) || same(old, now)) continue;
+    if (opened.includes(key) && hasKeys(old) && hasKeys(now))
+      yield* differences(old, now, `${key}.`);
+    else yield { key, before: old, after: now };
+  }
+}
+
+/** A list with one key left out of each of its objects. */
+export const blanking = (list: Json | undefined, key: string): Json =>
+  [list ?? []].flat().map((item) => (isObject(item) ? { ...item, [key]: null } : item));
+
+export function changeKindOf({ key, before, after }: Difference, node?: Node): ChangeKind {
+  const only = (part: string): boolean => same(blanking(before, part), blanking(after, part));
+  if (key === "lanes") return only("when") ? "condition" : "structure";
+  if (node?.kind === "subgraph" && /^with\._(prompt|instructions)$/.test(key)) return "prompt";
+  if (node && isCall(node) && modelHandlers.has(node.handler) && key.startsWith("with.")) {
+    if (key === "with.tools") return only("description") ? "prompt" : "structure";
+    return modelKeys[key] ?? "policy";
+  }
+  return policies.has(fieldOf(key)) ? "policy" : "structure";
+}
+
+export const brief = (text: string): string => clipped(text, 120);
+
+export function inWords({ key, before, after }: Difference): string {
+  const show = (value: Json): string =>
+    brief(
+      key === "autoApprove"
+        ? conditionInWords(value as JsonObject)
+        : canonical(isObject(value) ? (value.$text ?? value) : value),
+    );
+  if (before === undefined) return `${key} is added: ${show(after ?? null)}.`;
+  if (after === undefined) return `${key} is removed. It was ${show(before)}.`;
+  return `${key} changes from ${show(before)} to ${show(after)}.`;
+}
+
+export const waysOf = (routes: Route[]): JsonObject[] =>
+  routes.map(({ to, when, verdict }) => ({
+    to,
+    ...(when && { when }),
+    ...(verdict && { verdict }),
+  }));
+
+export const routesInWords = (routes: Route[]): string =>
+  routes
+    .map(
+      ({ to, when, verdict }) =>
+        `${to}${verdict ? " (rejected)" : ""}${when ? ` if ${conditionInWords(when)}` : ""}`,
+    )
+    .join(", else ") || "no edge";

@@ -1,0 +1,43 @@
+// A person's yes, bound to one payload.
+import * as z from "zod";
+import { pathsTested, testProblem } from "../condition.ts";
+import type { Json } from "../json.ts";
+import { nameSchema as name } from "../names.ts";
+import { pathsIn } from "../values.ts";
+import { conditionInWords } from "../words.ts";
+import { condition, value, written } from "./common.ts";
+import type { Kind } from "./kind.ts";
+import { asking, askingReads, askingShows } from "./people.ts";
+
+const shape = z
+  .strictObject({
+    kind: z.literal("approval"),
+    ...asking,
+    authorizes: name.optional(),
+    /** Shown beside the payload, to decide by. The grant is not for it. */
+    context: value.optional(),
+    autoApprove: condition.optional(),
+    /** Each field with the test that an edit must pass. `{}` admits whatever the field's schema does. */
+    editable: z.record(name, written<Json>(testProblem)).default({}),
+  })
+  .refine(
+    (node) => !(node.authorizes && node.with !== undefined),
+    "give authorizes or with, not both",
+  );
+
+export const approval = {
+  shape,
+  exits: ["approved", "rejected", "expired"] as const,
+  reads: (node) => [
+    ...askingReads(node),
+    ...pathsIn(node.editable),
+    ...pathsIn(node.context),
+    ...pathsTested(node.autoApprove),
+  ],
+  writes: (node) => Object.keys(node.editable),
+  shows: (node) => askingShows(node, Object.keys(node.editable)),
+  caption: ({ authorizes, autoApprove }) =>
+    (authorizes ? `authorizes ${authorizes}` : "approval") +
+    (autoApprove ? `, by itself if ${conditionInWords(autoApprove)}` : ""),
+  outline: ["{{", "}}"],
+} satisfies Kind<z.output<typeof shape>>;

@@ -1,0 +1,42 @@
+// A call of a handler that only reads.
+import * as z from "zod";
+import { limits } from "../../limits.ts";
+import { durationUpTo } from "../duration.ts";
+import { pathsIn } from "../values.ts";
+import { common, names, ownExit, positive, value } from "./common.ts";
+import type { Kind } from "./kind.ts";
+
+export const call = z.strictObject({
+  handler: z.string().min(1),
+  /** What the handler was built to read and write. A thread is held while the code has another. */
+  contract: z.string().optional(),
+  with: value.default({}),
+});
+export type Call = z.output<typeof call>;
+
+/** What an effect has too. */
+export const calling = {
+  ...common,
+  ...call.shape,
+  writes: names,
+  exits: z.array(ownExit).default([]),
+  retry: z
+    .strictObject({
+      attempts: positive.max(limits.attempts).default(3),
+      delay: durationUpTo(limits.backoffMs).default("1s"),
+      factor: z.number().min(1).default(2),
+    })
+    .prefault({}),
+  timeout: durationUpTo(limits.timeoutMs).default("2m"),
+};
+
+const shape = z.strictObject({ kind: z.literal("task"), ...calling });
+
+export const task = {
+  shape,
+  exits: ["completed", "error"] as const,
+  ownExits: (node) => node.exits,
+  reads: (node) => pathsIn(node.with),
+  writes: (node) => node.writes,
+  outline: ["[", "]"],
+} satisfies Kind<z.output<typeof shape>>;

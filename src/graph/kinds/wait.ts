@@ -1,0 +1,20 @@
+// A wait for an event from outside.
+import * as z from "zod";
+import { limits } from "../../limits.ts";
+import { durationSchema } from "../duration.ts";
+import { common } from "./common.ts";
+import type { Kind } from "./kind.ts";
+
+const shape = z.strictObject({
+  kind: z.literal("wait"),
+  ...common,
+  event: z.string().min(1).max(limits.idLength),
+  within: durationSchema.optional(),
+});
+
+export const wait = {
+  shape,
+  exits: ["received", "expired"] as const,
+  caption: ({ event }) => `waits for ${event}`,
+  outline: ["(", ")"],
+} satisfies Kind<z.output<typeof shape>>;
