@@ -10,12 +10,14 @@ import { effect } from "./kinds/effect.ts";
 import { map } from "./kinds/map.ts";
 import { parallel } from "./kinds/parallel.ts";
 import { sleep } from "./kinds/sleep.ts";
-import { subgraph } from "./kinds/subgraph.ts";
+import { subgraphOf } from "./kinds/subgraph.ts";
 import { task } from "./kinds/task.ts";
 import { wait } from "./kinds/wait.ts";
 import { graphIdSchema, nameSchema as name } from "./names.ts";
 import { reducerSchema } from "./reducers.ts";
 import { stateSchema } from "./schema/json-schema.ts";
+
+const subgraph = subgraphOf(() => documentSchema);
 
 export const kinds = { task, effect, approval, ask, wait, sleep, parallel, map, subgraph };
 

@@ -8,7 +8,7 @@ import { RegistryObject } from "../cloudflare/registry/object.ts";
 import { ThreadObject } from "../cloudflare/thread/object.ts";
 import { EdgeweaveError } from "../errors.ts";
 import type { Version } from "../graph/version.ts";
-import type { Handler, Handlers } from "../runtime/handler.ts";
+import type { Handlers, NamedHandler } from "../runtime/handler.ts";
 import { gather } from "../runtime/handlers/built-in.ts";
 import { withRetired } from "../runtime/handlers/retired.ts";
 import { apiRoutes, routes } from "./api.ts";
@@ -32,7 +32,7 @@ export interface Options {
   /** Graphs as they were before a change, kept for the threads that still need their handlers. None is released. */
   retired?: BuiltGraph<unknown, unknown>[];
   /** Handlers that published documents may name. */
-  handlers?: Record<string, Handler>;
+  handlers?: Record<string, NamedHandler>;
   /** From `models()` in `edgeweave/models`. */
   models?: Handlers;
   /** Each is served at `POST /hooks/NAME`. */

@@ -34,8 +34,18 @@ export interface Site {
   charge(charge: Charge): void;
 }
 
-export interface Handler extends Declaration {
+/**
+ * Code that a published document may name.
+ *
+ * @example
+ * edgeweave({ handlers: { "orders.refund": { mode: "destructive", run: (input, c) => pay(input, c.key) } } })
+ */
+export interface NamedHandler extends Pick<Declaration, "mode" | "contract"> {
   /** `input` is the node's resolved `with`. It is frozen. */
+  run(input: Json, context: Context): unknown;
+}
+
+export interface Handler extends Declaration {
   run(input: Json, context: Context, site: Site): unknown;
 }
 export type Handlers = ReadonlyMap<string, Handler>;
