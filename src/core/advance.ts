@@ -6,7 +6,7 @@ import { isCall } from "../graph/traits.ts";
 import { nextTimer } from "./agenda.ts";
 import { withinBudget } from "./bounds/budgets.ts";
 import { exhaustion, withinWidth } from "./bounds/caps.ts";
-import { type Flow, forkOf, labelOf } from "./flow.ts";
+import { type Flow, forkOf, isCourier, isLane, isRoot, labelOf } from "./flow.ts";
 import { leave } from "./leave.ts";
 import { approval } from "./nodes/approval.ts";
 import { ask } from "./nodes/ask.ts";
@@ -66,13 +66,13 @@ function settleRoot(turn: Turn, root: Flow): void {
 
 function settle(turn: Turn, flow: Flow): void {
   if (flow.end || flow.stopped || flow.visit?.phase === "over") return;
-  if (flow.id === 0) settleRoot(turn, flow);
-  else if (flow.lane !== undefined) {
+  if (isRoot(flow)) settleRoot(turn, flow);
+  else if (isLane(flow)) {
     const node = nodeOf(turn.thread, flow);
     guard(turn, flow, () =>
       flow.visit ? rulesOf(node).settle?.(turn, flow, node) : arrive(turn, flow, node),
     );
-  } else if (flow.errands) dispatch(turn, flow);
+  } else if (isCourier(flow)) dispatch(turn, flow);
   else if (!flow.visit) {
     if (flow.undos.length > 0) turn.begin(flow, { kind: "call" });
     else turn.emit({ type: "ended", flow: flow.id, end: { outcome: "passed" } });

@@ -21,7 +21,7 @@ import {
 } from "./nodes/call.ts";
 import { openGraph } from "./nodes/subgraph.ts";
 import { type Event, signal } from "./nodes/wait.ts";
-import { finish, interrupt, type Outcome } from "./outcome.ts";
+import { interrupt, type Outcome, takeResult } from "./outcome.ts";
 import { refresh } from "./people/errands.ts";
 import { retry } from "./retry.ts";
 import { close, closingOf } from "./stop.ts";
@@ -148,7 +148,8 @@ function handle(turn: Turn, input: Input): void {
     }
     case "result": {
       const { attempt, outcome } = input;
-      if (isWanted(attempt)) guard(turn, attempt.flow, () => finish(turn, attempt.flow, outcome));
+      if (isWanted(attempt))
+        guard(turn, attempt.flow, () => takeResult(turn, attempt.flow, outcome));
       return;
     }
     case "decide":

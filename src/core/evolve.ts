@@ -1,10 +1,10 @@
 // Applies one fact to a thread, in place. No policy and no user code: a journal always adds up to
-// the same thread.
+// the same thread. `touch` queues a flow for `advance`, and `track` indexes its phase and its timer.
 
 import { newFlow, open, rebase } from "./beginnings.ts";
 import { sum } from "./bounds/usage.ts";
 import type { Change, Fact, Left } from "./facts.ts";
-import { addressOf, type Flow, flowsUnder, labelOf } from "./flow.ts";
+import { addressOf, type Flow, flowsUnder, isCourier, isRoot, isUndoing, labelOf } from "./flow.ts";
 import { isSooner } from "./people/errands.ts";
 import { apply, batchOf } from "./state.ts";
 import type { Thread } from "./thread.ts";
@@ -39,8 +39,8 @@ function begin(
     phase: firstPhase[fact.visit.kind],
     ...fact.visit,
   };
-  if (visit.kind === "call" && flow.errands) visit.errand = flow.errands.shift();
-  else if (visit.kind === "call" && flow.lane === undefined) visit.undo = flow.undos.pop();
+  if (visit.kind === "call" && isCourier(flow)) visit.errand = flow.errands?.shift();
+  else if (visit.kind === "call" && isUndoing(flow)) visit.undo = flow.undos.pop();
   else {
     flow.visits[node] = (flow.visits[node] ?? 0) + 1;
     spend(flow, 1);
@@ -58,7 +58,7 @@ function change(thread: Thread, flow: Flow, set: Change): void {
   const before = visit.phase;
   Object.assign(visit, set);
   track(thread, flow, before);
-  if (visit.kind === "fork" || flow.errands) touch(thread, flow);
+  if (visit.kind === "fork" || isCourier(flow)) touch(thread, flow);
 }
 
 function use(flow: Flow, { model, usage }: Extract<Fact, { type: "used" }>): void {
@@ -78,7 +78,8 @@ function retire(thread: Thread, flow: Flow): void {
   if (visit.kind === "approval") thread.closed[visit.id] = closedOf(labelOf(flow), visit);
 }
 
-function leave(thread: Thread, flow: Flow, fact: Left): void {
+/** Without `to`, the visit, its lanes and its grant are kept for a retry. */
+function finishStep(thread: Thread, flow: Flow, fact: Left): void {
   const { node } = flow.visit as Visit;
   const step = ++thread.counts.steps;
   countStep(thread, flow, fact, thread.updatedAt);
@@ -113,7 +114,7 @@ function resume(thread: Thread, flow: Flow, set: Change | undefined): void {
   countEnding(flow, -1);
   flow.end = undefined;
   flow.stopped = undefined;
-  if (flow.id === 0) thread.end = undefined;
+  if (isRoot(flow)) thread.end = undefined;
   if (set) change(thread, flow, set);
   else if (flow.visit) {
     const { node } = flow.visit;
@@ -181,7 +182,7 @@ export function evolve(thread: Thread, fact: Fact, at: number): void {
     case "changed":
       return change(thread, flow, fact.set);
     case "left":
-      return leave(thread, flow, fact);
+      return finishStep(thread, flow, fact);
     case "ended":
       retire(thread, flow);
       flow.end = { ...fact.end, order: ++thread.counts.endings };

@@ -86,6 +86,12 @@ export interface Fork {
 
 export const forkOf = (flow: Flow): Fork => flow.live.fork as Fork;
 
+// A flow is the root, a lane, a courier or a run of undos. Only a lane has nodes and a state.
+export const isRoot = ({ id }: Flow): boolean => id === 0;
+export const isLane = ({ lane }: Flow): boolean => lane !== undefined;
+export const isCourier = ({ channel }: Flow): boolean => channel !== undefined;
+export const isUndoing = (flow: Flow): boolean => flow.parent !== undefined && !isLane(flow);
+
 /** Whether it is the top level of a graph or a subgraph, and so has a state of its own. */
 export const isTop = ({ live: { opener } }: Flow): boolean =>
   opener === undefined || opener.kind === "subgraph";

@@ -10,7 +10,7 @@ import { close, closingOf, unwound } from "./stop.ts";
 import type { Turn } from "./turn.ts";
 import type { Failure, ForkVisit } from "./visit.ts";
 
-type Decision = "met" | "unmet" | "vetoed" | "expired";
+type JoinExit = "met" | "unmet" | "vetoed" | "expired";
 /** `blocked`: it comes after a lane that failed, so it will never start. */
 type Standing = Ending["outcome"] | "open" | "blocked";
 
@@ -27,7 +27,8 @@ function standing(flow: Flow, node: JoinNode, lane: number): Standing {
 const standings = (flow: Flow, node: JoinNode): Standing[] =>
   Array.from({ length: sizeOf(flow) }, (_, lane) => standing(flow, node, lane));
 
-function judge(flow: Flow, node: JoinNode, late: boolean): Decision | undefined {
+/** Vetoes first, then the lanes that are required, then the count. */
+function judge(flow: Flow, node: JoinNode, late: boolean): JoinExit | undefined {
   const { policy, quorum = 1, required, veto } = node.join;
   const { passed, rejected, failed, skipped } = forkOf(flow).ended;
   const named = (name: string): Standing =>
@@ -56,7 +57,7 @@ function judge(flow: Flow, node: JoinNode, late: boolean): Decision | undefined 
   return late ? "expired" : undefined;
 }
 
-function closeJoin(turn: Turn, flow: Flow, node: JoinNode, decision: Decision): void {
+function closeJoin(turn: Turn, flow: Flow, node: JoinNode, decision: JoinExit): void {
   const { policy, required, veto } = node.join;
   const { lanes } = forkOf(flow);
   const states = standings(flow, node);
@@ -134,7 +135,7 @@ export function beginJoin(turn: Turn, flow: Flow, node: JoinNode, size: number):
 }
 
 /** Moves the join on, and says whether it still wants more from its lanes. */
-export function joinIsOpen(turn: Turn, flow: Flow, node: JoinNode, late = false): boolean {
+export function advanceJoin(turn: Turn, flow: Flow, node: JoinNode, late = false): boolean {
   const closing = closingOf(flow);
   if (closing) {
     const { exit, detail, failure, merge } = closing;

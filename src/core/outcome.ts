@@ -7,7 +7,7 @@ import { describe, isObject, type Json, type JsonObject } from "../graph/json.ts
 import type { CallNode } from "../graph/traits.ts";
 import { asText } from "../graph/values.ts";
 import { limits } from "../limits.ts";
-import { type Flow, labelOf } from "./flow.ts";
+import { type Flow, isCourier, labelOf } from "./flow.ts";
 import { leave } from "./leave.ts";
 import { announce } from "./people/errands.ts";
 import { nodeOf, type Thread } from "./thread.ts";
@@ -39,14 +39,14 @@ function endUndo(turn: Turn, flow: Flow, result: { receipt: Json } | { failure: 
 }
 
 export function giveUp(turn: Turn, flow: Flow, { code, message }: Failure): void {
-  if (flow.errands) turn.emit({ type: "delivered", flow: flow.id, failure: { code, message } });
+  if (isCourier(flow)) turn.emit({ type: "delivered", flow: flow.id, failure: { code, message } });
   else if (visitOf(flow).undo) endUndo(turn, flow, { failure: { code, message } });
   else leave(turn, flow, { exit: "error", detail: { code, message } });
 }
 
 /** Ends the visit with the handler's output. Throws, having changed nothing, if that is not valid. */
 export function complete(turn: Turn, flow: Flow, node: CallNode, output: Json): void {
-  if (flow.errands)
+  if (isCourier(flow))
     return turn.emit({ type: "delivered", flow: flow.id, ref: output ?? undefined });
   if (visitOf(flow).undo) return endUndo(turn, flow, { receipt: output });
   const invalid = (message: string): EdgeweaveError => new EdgeweaveError("invalid_write", message);
@@ -94,32 +94,39 @@ const cutoffsOf = ({ thread }: Turn, { cutoffs = 0, cutAt }: CallVisit): number 
   cutAt === thread.counts.steps ? cutoffs : 0;
 
 /** `cutOff`: by a crash, which uses up no attempt and has a cap of its own. */
-export function fault(turn: Turn, flow: Flow, node: CallNode, what: Fault, cutOff = false): void {
+export function takeFault(
+  turn: Turn,
+  flow: Flow,
+  node: CallNode,
+  what: Fault,
+  cutOff = false,
+): void {
   const visit = visitOf(flow);
   const problem = { code: what.code, message: what.message.slice(0, limits.messageLength) };
   const faults = (visit.faults ?? 0) + (cutOff ? 0 : 1);
   const cuts = cutOff && { cutoffs: cutoffsOf(turn, visit) + 1, cutAt: turn.thread.counts.steps };
   const unsure = node.kind === "effect" && (what.unknown || visit.unsure === true);
-  const wanted = unsure ? node.onUnknown === "retry" : !flow.stopped || visit.undo !== undefined;
-  const throttle = flow.errands && { throttled: (what.retryAfterMs ?? 0) > 0 };
+  // By default, an effect that may have happened is held, and not sent again.
+  const mayResend = unsure ? node.onUnknown === "retry" : !flow.stopped || visit.undo !== undefined;
+  const throttle = isCourier(flow) && { throttled: (what.retryAfterMs ?? 0) > 0 };
   const set = { ...cuts, ...throttle, faults, unsure, problem };
-  if (wanted && what.retry && (cutOff || faults < node.retry.attempts)) {
+  if (mayResend && what.retry && (cutOff || faults < node.retry.attempts)) {
     const wakeAt = cutOff ? null : turn.now + retryMs(node, faults, what.retryAfterMs);
     turn.change(flow, "faulted", { ...set, phase: cutOff ? "ready" : "backoff", wakeAt });
   } else if (unsure) hold(turn, flow, { ...set, wakeAt: null });
   else giveUp(turn, flow, problem);
 }
 
-export function finish(turn: Turn, flow: Flow, outcome: Outcome): void {
+export function takeResult(turn: Turn, flow: Flow, outcome: Outcome): void {
   const node = callNodeOf(turn.thread, flow);
   if ("fault" in outcome) {
     const { repair } = outcome.fault;
-    if (repair === undefined) return fault(turn, flow, node, outcome.fault);
+    if (repair === undefined) return takeFault(turn, flow, node, outcome.fault);
     const repairs = [...(visitOf(flow).repairs ?? []), repair];
     return turn.change(flow, "repairing", { phase: "ready", wakeAt: null, repairs });
   }
   const error = attempt(() => complete(turn, flow, node, outcome.output));
-  if (error) fault(turn, flow, node, { ...error.body, unknown: true, retry: false });
+  if (error) takeFault(turn, flow, node, { ...error.body, unknown: true, retry: false });
 }
 
 /** The handler was started, and whatever ran it is gone. */
@@ -131,5 +138,5 @@ export function interrupt(turn: Turn, flow: Flow): void {
         code: "crash_loop",
         message: `The thread crashed ${limits.cutoffs + 1} times while this handler ran.`,
       };
-  fault(turn, flow, callNodeOf(turn.thread, flow), { ...what, unknown: true, retry }, true);
+  takeFault(turn, flow, callNodeOf(turn.thread, flow), { ...what, unknown: true, retry }, true);
 }

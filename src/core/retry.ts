@@ -3,7 +3,7 @@
 import { EdgeweaveError } from "../errors.ts";
 import { hasJoin } from "../graph/traits.ts";
 import type { Change } from "./facts.ts";
-import { childrenOf, type Flow, forkOf } from "./flow.ts";
+import { childrenOf, type Flow, forkOf, isRoot } from "./flow.ts";
 import { joinDeadline } from "./join.ts";
 import { interrupt } from "./outcome.ts";
 import { nodeOf, rootOf, type Thread } from "./thread.ts";
@@ -39,7 +39,7 @@ function reopening(turn: Turn, flow: Flow): Change | undefined {
     return { phase: "running", wakeAt: null };
   if (visit?.kind !== "fork") return undefined;
   if (isDecided(flow)) return { phase: "forked" };
-  const node = flow.id === 0 ? undefined : nodeOf(turn.thread, flow);
+  const node = isRoot(flow) ? undefined : nodeOf(turn.thread, flow);
   const wakeAt = node && hasJoin(node) ? joinDeadline(turn.now, node) : null;
   return { phase: "forked", closing: null, wakeAt };
 }

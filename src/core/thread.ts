@@ -1,5 +1,14 @@
-// A thread is a tree of flows. A visit to a parallel, map or subgraph node has flows of its own, its lanes.
-// The root flow has no nodes; its one lane is the graph's top level.
+// The whole model:
+//
+// - A thread is a tree of flows, each with one cursor. A flow's stay at a node is a visit, a finished
+//   visit is a step, and a visit that needs something from outside is a wait.
+// - A visit to a parallel, map or subgraph node is a fork: it has flows of its own, its lanes.
+//   (A thread that goes on from a step of another is called a fork too, and has a `parent`.)
+// - The root flow has no nodes. Its one lane is the graph's top level.
+// - An effect's output is its receipt. When lanes are given up, one more flow under their fork
+//   undoes their effects.
+// - A courier is a flow outside the tree. It sends one channel's messages, which are its errands.
+// - `decide` turns an input into facts, `evolve` applies each, and `agenda.ts` says what to run next.
 //
 // All of it is plain JSON, except `live`, which is derived and rebuilt after a load.
 

@@ -2,7 +2,7 @@
 // directly, and the derived part is right again after a snapshot and a load.
 
 import { sum, type Usage } from "../core/bounds/usage.ts";
-import { childrenOf, type Flow, flowsUnder } from "../core/flow.ts";
+import { childrenOf, type Flow, flowsUnder, isLane } from "../core/flow.ts";
 import { rootOf, type Thread } from "../core/thread.ts";
 import { fromSnapshot, toSnapshot } from "../core/upkeep/snapshot.ts";
 import { laneStarts } from "../graph/traits.ts";
@@ -11,8 +11,7 @@ export const copyOf = (thread: Thread, graph = thread.live.graph): Thread =>
   fromSnapshot(graph, toSnapshot(thread));
 
 /** The flows that have nodes and a state, which those of undos and notices do not. */
-export const lanesOf = (thread: Thread): Flow[] =>
-  flowsUnder(rootOf(thread)).filter(({ lane }) => lane !== undefined);
+export const lanesOf = (thread: Thread): Flow[] => flowsUnder(rootOf(thread)).filter(isLane);
 
 /** Those that still have somewhere to go. */
 export const openFlows = (thread: Thread): Flow[] =>

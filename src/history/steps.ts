@@ -1,5 +1,5 @@
 import type { Left } from "../core/facts.ts";
-import { addressOf, type Flow, forkOf, isTop, labelOf } from "../core/flow.ts";
+import { addressOf, type Flow, forkOf, isLane, isTop, labelOf } from "../core/flow.ts";
 import { intoWrites } from "../core/leave.ts";
 import { batchOf, shownOf } from "../core/state.ts";
 import { keyOf, nodeOf } from "../core/thread.ts";
@@ -153,7 +153,7 @@ export function stepsPage(
 export function stepWithState(moment: Moment, scrub: Scrub): StepWithState {
   const { flow } = moment;
   // An undo has no state of its own. Under a whole graph, it is shown the state that is being undone.
-  const undoesGraph = flow.lane === undefined && isTop(flow);
+  const undoesGraph = !isLane(flow) && isTop(flow);
   const view = shownOf(undoesGraph ? (forkOf(flow.live.parent as Flow).lanes[0] as Flow) : flow);
   const earlier = Object.entries(wholeOf(view));
   const step = stepOf(moment, scrub);

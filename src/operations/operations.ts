@@ -58,7 +58,7 @@ export class Operations {
     return thread;
   }
 
-  /** Whether this start has been made already. Throws if it could not be made. */
+  /** Whether this start has been made already. Throws if it could not be made. It also begins a claim of a key. */
   knows({ id, version, pinned, input, snapshot }: Start): boolean {
     const known = this.#pump.open();
     if (!known) {

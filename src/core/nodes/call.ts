@@ -13,10 +13,10 @@ import { inputOf, pathsIn } from "../../graph/values.ts";
 import { limits } from "../../limits.ts";
 import { nodeOverrun, withinBudget } from "../bounds/budgets.ts";
 import type { Usage } from "../bounds/usage.ts";
-import { addressOf, type Flow, labelOf, nameOf } from "../flow.ts";
+import { addressOf, type Flow, isCourier, labelOf, nameOf } from "../flow.ts";
 import { grantFor } from "../grants.ts";
 import { leave } from "../leave.ts";
-import { callNodeOf, complete, fault, giveUp, hold, visitOf } from "../outcome.ts";
+import { callNodeOf, complete, giveUp, hold, takeFault, visitOf } from "../outcome.ts";
 import { reserve, viewOf } from "../state.ts";
 import type { Thread } from "../thread.ts";
 import type { Turn } from "../turn.ts";
@@ -88,7 +88,7 @@ export function launch(turn: Turn, flow: Flow, handlers: Declarations): void {
     const message = "It has been in doubt for a day, so its receiver may have forgotten its key.";
     return hold(turn, flow, { wakeAt: null, problem: { code: "key_expired", message } });
   }
-  const lack = !flow.errands && misfit(turn.thread.live.graph, node, call, handlers);
+  const lack = !isCourier(flow) && misfit(turn.thread.live.graph, node, call, handlers);
   if (!lack) return send(turn, flow);
   // A deploy wakes no object, so this looks again by itself, less often as time goes by.
   const wakeAt = turn.now + backoffMs(turn.now - visitOf(flow).since, millis("30s"), millis("15m"));
@@ -173,6 +173,6 @@ export const call: Rules<CallNode> = {
   due(turn, flow, node) {
     if (visitOf(flow).phase !== "running") return release(turn, flow);
     const message = `The handler gave no result within ${node.timeout}.`;
-    fault(turn, flow, node, { code: "timeout", message, unknown: true, retry: true });
+    takeFault(turn, flow, node, { code: "timeout", message, unknown: true, retry: true });
   },
 };

@@ -7,7 +7,7 @@ import { lookUp, overlay } from "../../graph/path.ts";
 import { withinBudget } from "../bounds/budgets.ts";
 import { forkOf } from "../flow.ts";
 import { shareOut } from "../grants.ts";
-import { beginJoin, joinIsOpen } from "../join.ts";
+import { advanceJoin, beginJoin } from "../join.ts";
 import { reserve, viewOf } from "../state.ts";
 import { touch } from "../upkeep/live.ts";
 import type { ForkVisit } from "../visit.ts";
@@ -41,7 +41,7 @@ export const map: Rules<NodeOf<"map">> = {
   },
 
   settle(turn, flow, node) {
-    if (!joinIsOpen(turn, flow, node)) return;
+    if (!advanceJoin(turn, flow, node)) return;
     const { size, grant } = flow.visit as ForkVisit;
     const { lanes, working, queue } = forkOf(flow);
     const [queued] = queue;
@@ -64,5 +64,5 @@ export const map: Rules<NodeOf<"map">> = {
     turn.emit({ type: "opened", flow: flow.id, lane: lanes.length, start: node.start, grants });
   },
 
-  due: (turn, flow, node) => void joinIsOpen(turn, flow, node, true),
+  due: (turn, flow, node) => void advanceJoin(turn, flow, node, true),
 };

@@ -3,7 +3,7 @@ import { holds } from "../../graph/condition.ts";
 import type { NodeOf } from "../../graph/document.ts";
 import { type Flow, forkOf } from "../flow.ts";
 import { shareOut } from "../grants.ts";
-import { beginJoin, joinIsOpen } from "../join.ts";
+import { advanceJoin, beginJoin } from "../join.ts";
 import { batchOf, viewOf } from "../state.ts";
 import { touch } from "../upkeep/live.ts";
 import type { ForkVisit } from "../visit.ts";
@@ -13,7 +13,7 @@ export const parallel: Rules<NodeOf<"parallel">> = {
   arrive: (turn, flow, node) => beginJoin(turn, flow, node, node.lanes.length),
 
   settle(turn, flow, node) {
-    if (!joinIsOpen(turn, flow, node) || forkOf(flow).opened === node.lanes.length) return;
+    if (!advanceJoin(turn, flow, node) || forkOf(flow).opened === node.lanes.length) return;
     const { graph } = flow.live;
     const { lanes } = forkOf(flow);
     const { grant } = flow.visit as ForkVisit;
@@ -34,5 +34,5 @@ export const parallel: Rules<NodeOf<"parallel">> = {
     for (const child of opened.reverse()) touch(turn.thread, child);
   },
 
-  due: (turn, flow, node) => void joinIsOpen(turn, flow, node, true),
+  due: (turn, flow, node) => void advanceJoin(turn, flow, node, true),
 };

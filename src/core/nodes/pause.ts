@@ -1,4 +1,4 @@
-// Each kind that has its own rules, as `sleep` does, is run by these.
+// Runs any kind that declares a `pause` in `graph/kinds/`, such as `sleep`.
 import type { Node } from "../../graph/document.ts";
 import type { Pause } from "../../graph/kinds/kind.ts";
 import { kindOf } from "../../graph/traits.ts";

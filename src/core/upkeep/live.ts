@@ -1,7 +1,8 @@
 // The derived part of a thread: links and counts that spare each step a look at all the other flows.
+
 import TinyQueue from "tinyqueue";
 import type { Graph } from "../../graph/graph.ts";
-import { addressOf, type Flow, type Fork, forkOf, nameOf } from "../flow.ts";
+import { addressOf, type Flow, type Fork, forkOf, isLane, nameOf } from "../flow.ts";
 import type { LiveThread, Thread, Timer } from "../thread.ts";
 import type { Visit } from "../visit.ts";
 
@@ -60,7 +61,7 @@ export function attach(thread: Thread, stored: Omit<Flow, "live">): Flow {
     live.path = `${addressOf(parent)}/${inner ? "" : `${lane}/`}`;
     live.prefix = inner ? `${parent.live.prefix}${name}/` : parent.live.prefix;
   }
-  if (parent && flow.lane === undefined) forkOf(parent).undo = flow;
+  if (parent && !isLane(flow)) forkOf(parent).undo = flow;
   else if (parent) {
     forkOf(parent).lanes[flow.lane as number] = flow;
     forkOf(parent).opened++;

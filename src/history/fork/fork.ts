@@ -1,6 +1,6 @@
 // The first state of a new thread that goes on from a step of another. It needs nothing of its parent later.
 
-import { type Flow, labelOf, lanesBefore, nameOf } from "../../core/flow.ts";
+import { type Flow, isUndoing, labelOf, lanesBefore, nameOf } from "../../core/flow.ts";
 import { firstMatch, verdictOf } from "../../core/leave.ts";
 import { owns, viewOf } from "../../core/state.ts";
 import type { Thread } from "../../core/thread.ts";
@@ -33,7 +33,7 @@ function detach(thread: Thread, now: number): void {
     for (const progress of Object.values(flow.progress ?? {})) progress.since += lapseMs;
     if (flow.channel) thread.flows.delete(flow.id);
     // A run of undos stays, with nothing left to do, so that a retry is refused as the parent's is.
-    else if (flow.id !== 0 && flow.lane === undefined) flow.visit = undefined;
+    else if (isUndoing(flow)) flow.visit = undefined;
     const { visit } = flow;
     if (!visit || flow.channel) continue;
     if (flow.stopped) Object.assign(visit, { phase: "over", unsure: undefined });

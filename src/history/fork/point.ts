@@ -1,8 +1,9 @@
 // A thread as it was just after one of its steps, less what a fork has to go through again.
+
 import { approaches } from "../../check/reliance.ts";
 import { sum } from "../../core/bounds/usage.ts";
 import { evolve } from "../../core/evolve.ts";
-import { addressOf, type Flow, nameOf } from "../../core/flow.ts";
+import { addressOf, type Flow, isLane, nameOf } from "../../core/flow.ts";
 import { type Thread, topOf } from "../../core/thread.ts";
 import type { Visit } from "../../core/visit.ts";
 import { same } from "../../graph/json.ts";
@@ -50,7 +51,7 @@ function forget(point: Point, flow: Flow, after: number): void {
 }
 
 function eventOf({ flow, fact }: Moment): Thread["events"][number] | undefined {
-  if (flow.lane === undefined || fact.exit !== "received") return undefined;
+  if (!isLane(flow) || fact.exit !== "received") return undefined;
   const node = flow.live.graph.node(nameOf(flow));
   return node.kind === "wait" ? { name: node.event, data: fact.detail ?? null } : undefined;
 }
@@ -65,7 +66,7 @@ function atStep(journal: Journal, step: number): Point {
     )
     .map(addressOf);
   const point: Point = { thread, step, flow, forgotten: new Map(), kept: step, doubts };
-  if (flow.lane === undefined) {
+  if (!isLane(flow)) {
     apply();
     return { ...point, flow: flow.stopped ? flow : topOf(thread) };
   }

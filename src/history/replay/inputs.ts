@@ -1,10 +1,11 @@
 // The journal holds decisions and not inputs. This finds the input behind a fact, and gives it to a shadow.
+
 import { withinBudget } from "../../core/bounds/budgets.ts";
 import type { Fact, Left } from "../../core/facts.ts";
-import { type Flow, labelOf } from "../../core/flow.ts";
+import { type Flow, isLane, labelOf } from "../../core/flow.ts";
 import { leave } from "../../core/leave.ts";
 import { affordable, charge, send } from "../../core/nodes/call.ts";
-import { complete, finish, giveUp, interrupt } from "../../core/outcome.ts";
+import { complete, giveUp, interrupt, takeResult } from "../../core/outcome.ts";
 import { escalate } from "../../core/people/chain.ts";
 import { nodeOf, type Thread } from "../../core/thread.ts";
 import type { ApprovalVisit, Closing, Failure } from "../../core/visit.ts";
@@ -50,7 +51,7 @@ function mirrorClosing(shadow: Shadow, { exit, failure, detail }: Closing): void
   // A budget may only be found spent as a handler is about to be started, or a model to be called.
   const { ready, running, backoff } = shadow.thread.live.phases;
   const callers = [...ready, ...running, ...backoff].filter(
-    (flow) => flow.lane !== undefined && !flow.stopped && labelOf(flow) === failure.node,
+    (flow) => isLane(flow) && !flow.stopped && labelOf(flow) === failure.node,
   );
   for (const flow of callers) shadow.at(flow, () => withinBudget(shadow, flow, 0, true));
 }
@@ -85,7 +86,7 @@ function mirrorChange(
     } else if (why === "repairing" || why === "resolved") shadow.change(flow, why, set);
     else if ("faults" in set && set.problem && visit.phase === "running") {
       if ("cutAt" in set) return interrupt(shadow, flow);
-      finish(shadow, flow, {
+      takeResult(shadow, flow, {
         fault: { ...set.problem, unknown: set.unsure === true, retry: why === "faulted" },
       });
     }

@@ -1,11 +1,12 @@
 // Runs the rules again on a shadow of a thread, with each outside answer taken from the journal.
 // No handler is called. The shadow may be on another version.
+
 import { statusOf } from "../../core/agenda.ts";
 import { newThread } from "../../core/beginnings.ts";
 import { decide } from "../../core/decide.ts";
 import { evolve } from "../../core/evolve.ts";
 import type { Left } from "../../core/facts.ts";
-import { addressOf, type Flow, labelOf } from "../../core/flow.ts";
+import { addressOf, type Flow, isLane, labelOf } from "../../core/flow.ts";
 import type { Thread } from "../../core/thread.ts";
 import { Turn } from "../../core/turn.ts";
 import { attempt, EdgeweaveError } from "../../errors.ts";
@@ -72,7 +73,7 @@ function compareEnds(shadow: Shadow, thread: Thread): Omit<Divergence, "step"> |
       message: `"${node}" has not finished, and would have left by ${exit}.`,
     };
   for (const flow of thread.flows.values()) {
-    if (flow.lane === undefined || !flow.visit || flow.visit.phase === "over") continue;
+    if (!isLane(flow) || !flow.visit || flow.visit.phase === "over") continue;
     const [node, twin] = [labelOf(flow), shadow.visiting.get(addressOf(flow))];
     if (!twin?.visit || !same(inputAt(shadow.thread, twin), inputAt(thread, flow)))
       return {
