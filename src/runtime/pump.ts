@@ -13,6 +13,7 @@ import { limits } from "../limits.ts";
 import { Alarm, type AlarmChange } from "./alarm.ts";
 import { expiryOf, graveOf, sweep, sweepAt } from "./deletion.ts";
 import { faultOf, outcomeOf } from "./handler.ts";
+import { Idling } from "./idling.ts";
 import { Journal } from "./journal.ts";
 import { Lister } from "./lister.ts";
 import type { Ports } from "./ports.ts";
@@ -27,6 +28,7 @@ export class Pump {
   readonly watchers = new Set<(part?: TextPart) => void>();
   readonly #ports: Ports;
   readonly #lister: Lister;
+  readonly #idling: Idling;
   readonly #runs = new Set<Run>();
   /** From the handlers, for the next commit. */
   #results: (Extract<Input, { type: "result" | "charge" }> & { attempt: Run })[] = [];
@@ -36,8 +38,6 @@ export class Pump {
   /** The next load follows no crash. */
   #unloaded = false;
   #failures = 0;
-  #wake: (() => void) | undefined;
-  #timer: { at: number; cancel(): void } | undefined;
 
   readonly #outlets: Outlets = {
     charge: (attempt, charge) => {
@@ -54,6 +54,7 @@ export class Pump {
   constructor(ports: Ports) {
     this.#ports = ports;
     this.journal = new Journal(ports.store);
+    this.#idling = new Idling(ports.clock);
     this.#lister = new Lister(ports, (thread, seq) => {
       try {
         if (thread === this.#thread)
@@ -61,7 +62,7 @@ export class Pump {
       } catch (error) {
         ports.report(error);
       }
-      this.#wake?.();
+      this.#idling.wake();
     });
   }
 
@@ -86,7 +87,7 @@ export class Pump {
       refusal = decide(turn, input);
     });
     this.#abortUnwanted(thread);
-    if (facts.length > 0) this.#wake?.();
+    if (facts.length > 0) this.#idling.wake();
     if (refusal) throw refusal;
   }
 
@@ -129,8 +130,7 @@ export class Pump {
       this.#setAlarm(this.#alarm.clamped(clock.now() + retryMs));
     } finally {
       this.#alarm.ringing = false;
-      this.#timer?.cancel();
-      this.#timer = undefined;
+      this.#idling.end();
     }
   }
 
@@ -151,7 +151,7 @@ export class Pump {
     this.#runs.clear();
     this.#results = [];
     this.#thread = undefined;
-    this.#wake?.();
+    this.#idling.wake();
   }
 
   /** Its last totals reach the Directory before it is deleted. */
@@ -237,22 +237,7 @@ export class Pump {
     }
     if (!this.#runs.has(attempt)) return;
     this.#results.push({ type: "result", attempt, outcome });
-    this.#wake?.();
-  }
-
-  /** Until a result, a request or `time`: no other alarm can fire while this one runs. */
-  #pause(time: number): Promise<void> {
-    if (!this.#timer || time < this.#timer.at) {
-      this.#timer?.cancel();
-      const cancel = this.#ports.clock.at(time, () => {
-        this.#timer = undefined;
-        this.#wake?.();
-      });
-      this.#timer = { at: time, cancel };
-    }
-    return new Promise((resolve) => {
-      this.#wake = resolve;
-    });
+    this.#idling.wake();
   }
 
   async #slice(thread: Thread): Promise<void> {
@@ -287,7 +272,7 @@ export class Pump {
       const listing = idle
         ? awaitedUntil
         : Math.max(listAt, this.#lister.dueAt(thread, now) ?? Infinity);
-      await this.#pause(
+      await this.#idling.until(
         Math.min(nextTimer(thread)?.at ?? Infinity, began + limits.alarmMs, listing),
       );
     }
