@@ -8,11 +8,11 @@ import { text } from "../http/link/values.ts";
 import { visible } from "../text.ts";
 import { script } from "./script.ts";
 import { contentStyle } from "./style/content.ts";
+import { drawingStyle } from "./style/drawing.ts";
 import { frameStyle } from "./style/frame.ts";
-import { pictureStyle } from "./style/picture.ts";
-import type { Right, View, Visit } from "./visit.ts";
+import type { Right, Screen, Visitor } from "./visitor.ts";
 
-const style = commonStyle + frameStyle + contentStyle + pictureStyle;
+const style = commonStyle + frameStyle + contentStyle + drawingStyle;
 
 export const headers = {
   ...pageHeaders,
@@ -21,14 +21,14 @@ export const headers = {
   "content-security-policy": `${pageHeaders["content-security-policy"].replace(/style-src [^;]+/, `style-src ${sourceOf(style)}`)}; script-src ${sourceOf(script)}; connect-src 'self'`,
 };
 
-const sections: [NonNullable<View["section"]>, string, Right][] = [
+const sections: [NonNullable<Screen["section"]>, string, Right][] = [
   ["inbox", "Inbox", "GET /approvals"],
   ["threads", "Threads", "GET /threads"],
   ["graphs", "Graphs", "GET /graphs"],
 ];
 
 /** What was just done. The address has only the key, so no link can put words on a page. */
-const notices = {
+const confirmations = {
   started: "The thread has started.",
   repeated: "That was started already, so nothing new was.",
   dropped: "A live thread has the same key, so no new one was started. This is that thread.",
@@ -39,33 +39,33 @@ const notices = {
   forked: "This is the fork.",
   released: "The release has changed. Threads that had started keep their version.",
 };
-export type Notice = keyof typeof notices;
+export type Done = keyof typeof confirmations;
 
 const logo = html`<svg viewBox="0 0 24 24" width="22" height="22" aria-hidden="true"><path d="M12 5 5 19M12 5l7 14M5 19h14"/><circle cx="12" cy="5" r="3"/><circle cx="5" cy="19" r="3"/><circle cx="19" cy="19" r="3"/></svg>`;
 
-function bar(view: View, visit: Visit): Html {
-  const { person, scopes } = visit.caller;
+function topBar(screen: Screen, visitor: Visitor): Html {
+  const { person, scopes } = visitor.caller;
   const links = sections.map(
     ([section, name, right]) =>
-      visit.can(right) &&
-      html`<a href="${visit.to([section])}" ${view.section === section && html`aria-current="page"`}>${name}</a>`,
+      visitor.can(right) &&
+      html`<a href="${visitor.to([section])}" ${screen.section === section && html`aria-current="page"`}>${name}</a>`,
   );
   return html`<a class="skip" href="#main">Skip to the content</a>
 <header class="bar">
-<a class="brand" href="${visit.to([])}" aria-label="Edgeweave">${logo}<span>Edgeweave</span></a>
+<a class="brand" href="${visitor.to([])}" aria-label="Edgeweave">${logo}<span>Edgeweave</span></a>
 <nav aria-label="Sections">${links}</nav>
 <span class="who" title="Scopes: ${scopes.join(", ")}">${person ? text(personOf(person)) : scopes.join(", ")}</span>
 ${
-  visit.session.by === "token"
-    ? html`<form method="post" action="${visit.to(["sign-out"])}">${visit.guard}<button class="quiet">Sign out</button></form>`
-    : html`<a class="button quiet" href="${visit.to(["sign-in"])}">Use a token</a>`
+  visitor.session.by === "token"
+    ? html`<form method="post" action="${visitor.to(["sign-out"])}">${visitor.csrfField}<button class="quiet">Sign out</button></form>`
+    : html`<a class="button quiet" href="${visitor.to(["sign-in"])}">Use a token</a>`
 }
 </header>`;
 }
 
-export function frame(view: View, visit?: Visit): Html {
-  const { title, body, live } = view;
-  const notice = Object.entries(notices).find(([key]) => key === visit?.query.done)?.[1];
+export function frame(screen: Screen, visitor?: Visitor): Html {
+  const { title, body, live } = screen;
+  const notice = Object.entries(confirmations).find(([key]) => key === visitor?.query.done)?.[1];
   const follows = live === "poll" ? html`data-poll` : live && html`data-events="${live.events}"`;
   return html`<!doctype html>
 <html lang="en">
@@ -77,10 +77,10 @@ export function frame(view: View, visit?: Visit): Html {
 <style>${raw(style)}</style>
 </head>
 <body>
-${visit ? bar(view, visit) : html`<header class="bar"><span class="brand">${logo}Edgeweave</span></header>`}
+${visitor ? topBar(screen, visitor) : html`<header class="bar"><span class="brand">${logo}Edgeweave</span></header>`}
 <main id="main" ${follows}>
-<p id="stale" class="note warn" role="status" hidden>This page is no longer being updated. Load it again to see what is new.</p>
-${notice && html`<p class="note good" role="status">${notice}</p>`}
+<p id="stale" class="callout warn" role="status" hidden>This page is no longer being updated. Load it again to see what is new.</p>
+${notice && html`<p class="callout good" role="status">${notice}</p>`}
 ${body}
 </main>
 <script>${raw(script)}</script>

@@ -11,60 +11,60 @@ import { type AppEnv, bounded, ownSecrets, refusalOf } from "../http/guards.ts";
 import { isSameSecret } from "../http/signing.ts";
 import { demandScope } from "../http/tokens.ts";
 import { frame, headers } from "./frame.ts";
-import { bulkPages } from "./pages/bulk.ts";
-import { diffPages } from "./pages/diff.ts";
-import { forkPages } from "./pages/fork.ts";
-import { graphPages } from "./pages/graph.ts";
-import { inboxPages } from "./pages/inbox.ts";
-import { metricsPages } from "./pages/metrics.ts";
-import { recordPages } from "./pages/record.ts";
-import { refusalView } from "./pages/refusal.ts";
-import { releasePages } from "./pages/releases.ts";
-import { repairPages } from "./pages/repairs.ts";
-import { signInView } from "./pages/sign-in.ts";
-import { startPages } from "./pages/start.ts";
-import { stepPages } from "./pages/step.ts";
-import { threadPages } from "./pages/thread.ts";
-import { threadsPages } from "./pages/threads.ts";
-import { versionPages } from "./pages/versions.ts";
+import { bulkEndpoints } from "./pages/bulk.ts";
+import { diffEndpoints } from "./pages/diff.ts";
+import { forkEndpoints } from "./pages/fork.ts";
+import { graphEndpoints } from "./pages/graph.ts";
+import { inboxEndpoints } from "./pages/inbox.ts";
+import { metricsEndpoints } from "./pages/metrics.ts";
+import { recordEndpoints } from "./pages/record.ts";
+import { refusalScreen } from "./pages/refusal.ts";
+import { releaseEndpoints } from "./pages/releases.ts";
+import { repairEndpoints } from "./pages/repairs.ts";
+import { signInScreen } from "./pages/sign-in.ts";
+import { startEndpoints } from "./pages/start.ts";
+import { stepEndpoints } from "./pages/step.ts";
+import { threadEndpoints } from "./pages/thread.ts";
+import { threadsEndpoints } from "./pages/threads.ts";
+import { versionEndpoints } from "./pages/versions.ts";
 import { sessionOf, signIn, signOut } from "./session.ts";
-import { type Page, type Pages, type View, Visit } from "./visit.ts";
+import { type Endpoint, type Endpoints, type Screen, Visitor } from "./visitor.ts";
 
-const pages: Pages = {
+const endpoints: Endpoints = {
   "/": {
     rights: [],
-    async run(visit) {
-      const operates = visit.can("GET /threads") && !visit.caller.person;
-      return visit.redirect(visit.to([operates ? "threads" : "inbox"]));
+    async run(visitor) {
+      const operates = visitor.can("GET /threads") && !visitor.caller.person;
+      return visitor.redirect(visitor.to([operates ? "threads" : "inbox"]));
     },
   },
   "/sign-out": {
     rights: [],
     posts: true,
-    async run(visit) {
-      if (visit.form) signOut(visit.context, visit.to([]));
-      return visit.redirect(visit.to([]));
+    async run(visitor) {
+      if (visitor.form) signOut(visitor.context, visitor.to([]));
+      return visitor.redirect(visitor.to([]));
     },
   },
-  ...inboxPages,
-  ...threadsPages,
-  ...bulkPages,
-  ...threadPages,
-  ...stepPages,
-  ...recordPages,
-  ...repairPages,
-  ...forkPages,
-  ...graphPages,
-  ...versionPages,
-  ...diffPages,
-  ...releasePages,
-  ...metricsPages,
-  ...startPages,
+  ...inboxEndpoints,
+  ...threadsEndpoints,
+  ...bulkEndpoints,
+  ...threadEndpoints,
+  ...stepEndpoints,
+  ...recordEndpoints,
+  ...repairEndpoints,
+  ...forkEndpoints,
+  ...graphEndpoints,
+  ...versionEndpoints,
+  ...diffEndpoints,
+  ...releaseEndpoints,
+  ...metricsEndpoints,
+  ...startEndpoints,
   "/*": {
     rights: [],
-    async run(visit) {
-      if (new URL(visit.context.req.url).pathname === `${visit.to([])}/`)
-        return visit.redirect(visit.to([]));
+    async run(visitor) {
+      if (new URL(visitor.context.req.url).pathname === `${visitor.to([])}/`)
+        return visitor.redirect(visitor.to([]));
       throw new EdgeweaveError("not_found", "The console has no page at this address.");
     },
   },
@@ -80,32 +80,32 @@ const forged = (): EdgeweaveError =>
 const rootOf = (c: Context): string =>
   new URL(c.req.url).pathname.split("/", baseRoutePath(c).split("/").length).join("/");
 
-const shown = (c: Context, view: View, visit?: Visit): Response | Promise<Response> =>
-  c.html(frame(view, visit), view.status ?? 200, headers);
+const shown = (c: Context, screen: Screen, visitor?: Visitor): Response | Promise<Response> =>
+  c.html(frame(screen, visitor), screen.status ?? 200, headers);
 
 export function consoleRoutes(clientOf: (env: Cloudflare.Env) => Client): Hono<AppEnv> {
   const app = new Hono<AppEnv>();
   app.use(csrf(), bounded);
 
-  async function serve(c: Context<AppEnv>, page: Page): Promise<Response> {
+  async function serve(c: Context<AppEnv>, endpoint: Endpoint): Promise<Response> {
     const [base, session] = [rootOf(c), await sessionOf(c)];
     if (!session) {
       const { pathname, search } = new URL(c.req.url);
-      return shown(c, { ...signInView(base, pathname + search), status: 401 });
+      return shown(c, { ...signInScreen(base, pathname + search), status: 401 });
     }
     const form = c.req.method === "POST" ? readForm(await c.req.text()) : undefined;
-    const visit = new Visit(c, { client: clientOf(c.env), session, base, form });
+    const visitor = new Visitor(c, { client: clientOf(c.env), session, base, form });
     try {
       if (form && !isSameSecret(form.get("csrf") ?? "", session.csrf)) throw forged();
-      for (const right of page.rights) demandScope(session.caller, routes[right].scope);
-      const reply = await page.run(visit);
-      return reply instanceof Response ? reply : await shown(c, reply, visit);
+      for (const right of endpoint.rights) demandScope(session.caller, routes[right].scope);
+      const reply = await endpoint.run(visitor);
+      return reply instanceof Response ? reply : await shown(c, reply, visitor);
     } catch (error) {
-      return shown(c, refusalView(refusalOf(error as Error), visit), visit);
+      return shown(c, refusalScreen(refusalOf(error as Error), visitor), visitor);
     }
   }
 
-  app.get("/sign-in", (c) => ownSecrets(c.env) && shown(c, signInView(rootOf(c), rootOf(c))));
+  app.get("/sign-in", (c) => ownSecrets(c.env) && shown(c, signInScreen(rootOf(c), rootOf(c))));
   app.post("/sign-in", async (c) => {
     const [base, form] = [rootOf(c), readForm(await c.req.text())];
     const wanted = URL.parse(form.get("next") ?? "", c.req.url);
@@ -113,13 +113,13 @@ export function consoleRoutes(clientOf: (env: Cloudflare.Env) => Client): Hono<A
     const refusal = attempt(() => signIn(c, base, form.get("token")?.trim() ?? ""));
     if (!refusal) return c.redirect(next, 303);
     if (refusal.code !== "unauthorized") throw refusal;
-    return shown(c, { ...signInView(base, next, true), status: 401 });
+    return shown(c, { ...signInScreen(base, next, true), status: 401 });
   });
-  for (const [path, page] of Object.entries(pages))
-    app.on(page.posts ? ["GET", "POST"] : ["GET"], path, (c) => serve(c, page));
+  for (const [path, endpoint] of Object.entries(endpoints))
+    app.on(endpoint.posts ? ["GET", "POST"] : ["GET"], path, (c) => serve(c, endpoint));
 
   app.onError((error, c) =>
-    shown(c, refusalView(error instanceof HTTPException ? forged() : refusalOf(error))),
+    shown(c, refusalScreen(error instanceof HTTPException ? forged() : refusalOf(error))),
   );
   return app;
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { layoutOf } from "../../src/console/picture/layout.ts";
+import { layoutOf } from "../../src/console/drawing/layout.ts";
 import { documentSchema } from "../../src/graph/document.ts";
 import { Graph } from "../../src/graph/graph.ts";
 import { graphFrom, tapes } from "../support/generate.ts";

@@ -285,7 +285,7 @@ describe("a graph", () => {
     const { text, main } = await admin.open(`/threads/${id}`);
     expect(text).toContain("too large to lay out: it has 156 nodes");
     expect(text).toContain("Steps 1 to 6 of 6");
-    expect(main).not.toContain('class="picture');
+    expect(main).not.toContain('class="drawing');
   });
 
   test("the start form names a bad field, and sent twice starts one thread", async () => {

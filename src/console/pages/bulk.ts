@@ -7,10 +7,10 @@ import type { Html } from "../../http/link/controls.ts";
 import { text } from "../../http/link/values.ts";
 import { limits } from "../../limits.ts";
 import { capitalised } from "../../text.ts";
-import { badge, button, crumbs, facts, link, note, table } from "../parts/blocks.ts";
+import { anchor, badge, button, callout, crumbs, pairs, table } from "../parts/blocks.ts";
 import { type Dialog, dialog } from "../parts/dialog.ts";
 import { counted } from "../parts/words.ts";
-import type { Pages, Visit } from "../visit.ts";
+import type { Endpoints, Visitor } from "../visitor.ts";
 import { filterOf } from "./threads.ts";
 
 const warnings = {
@@ -21,24 +21,24 @@ const warnings = {
 
 const markOf = ({ id }: BulkItem): string => sha256(id).slice(0, 12);
 
-const listing = (visit: Visit, items: BulkItem[]): Html =>
+const listing = (visitor: Visitor, items: BulkItem[]): Html =>
   html`<div class="boxed" tabindex="0" role="region" aria-label="Threads">${table(items, {
-    Thread: ({ id }) => html`<a class="id" href="${visit.to(["threads", id])}">${text(id)}</a>`,
+    Thread: ({ id }) => html`<a class="id" href="${visitor.to(["threads", id])}">${text(id)}</a>`,
     Status: ({ status, error }) => [badge(status), error && html` ${text(error.message)}`],
   })}</div>`;
 
-async function describe(visit: Visit, type: keyof typeof warnings): Promise<Dialog> {
-  const filter = filterOf(visit);
-  const request = { ...filter, after: visit.query.after, limit: limits.bulkItems };
-  const { items, next } = await visit.client.bulk(type, { ...request, dryRun: true });
-  const back = visit.to(["threads"], filter);
-  const path = crumbs(link(back, "Threads"));
+async function describe(visitor: Visitor, type: keyof typeof warnings): Promise<Dialog> {
+  const filter = filterOf(visitor);
+  const request = { ...filter, after: visitor.query.after, limit: limits.bulkItems };
+  const { items, next } = await visitor.client.bulk(type, { ...request, dryRun: true });
+  const back = visitor.to(["threads"], filter);
+  const path = crumbs(anchor(back, "Threads"));
   const deed = `${capitalised(type)} ${counted(items.length, "thread")}`;
   return {
     ...{ section: "threads", path, back, grave: type === "cancel" },
     title: items[0] ? `${deed}?` : `There is nothing to ${type}`,
-    about: html`<p>This is a dry run: nothing has changed yet.</p>${facts(filter)}
-${items[0] && [listing(visit, items), note("warn", warnings[type])]}
+    about: html`<p>This is a dry run: nothing has changed yet.</p>${pairs(filter)}
+${items[0] && [listing(visitor, items), callout("warn", warnings[type])]}
 ${next && html`<p>More threads fit the filter. These are the newest ${items.length}, and the rest come next.</p>`}`,
     carried: { seen: items.map(markOf).join() },
     confirm: items.length > 0 && deed,
@@ -47,18 +47,18 @@ ${next && html`<p>More threads fit the filter. These are the newest ${items.leng
       const limit = items.filter((item) => seen.has(markOf(item))).length;
       if (limit === 0 || !items.slice(0, limit).every((item) => seen.has(markOf(item))))
         throw new EdgeweaveError("status_changed", "The list has changed. This is the new one.");
-      const done = await visit.client.bulk(type, { ...request, limit });
+      const done = await visitor.client.bulk(type, { ...request, limit });
       const refused = done.items.filter(({ error }) => error).length;
       const title = `${counted(done.items.length - refused, "thread")} ${type === "cancel" ? "cancelled" : "retried"}`;
       const body = html`<div class="narrow">${path}<section class="card padded dialog"><h1>${title}</h1>
-${refused > 0 && note("warn", `Nothing was done to ${counted(refused, "thread")}. The list says why.`)}${listing(visit, done.items)}
-<div class="buttons">${done.next && button(visit.here({ after: done.next }), "Go on with the rest…", "main")}${button(back, "Back to the threads")}</div></section></div>`;
+${refused > 0 && callout("warn", `Nothing was done to ${counted(refused, "thread")}. The list says why.`)}${listing(visitor, done.items)}
+<div class="buttons">${done.next && button(visitor.here({ after: done.next }), "Go on with the rest…", "main")}${button(back, "Back to the threads")}</div></section></div>`;
       return { title, section: "threads", body };
     },
   };
 }
 
-export const bulkPages: Pages = {
-  "/bulk/cancel": dialog(["POST /bulk/cancel"], (visit) => describe(visit, "cancel")),
-  "/bulk/retry": dialog(["POST /bulk/retry"], (visit) => describe(visit, "retry")),
+export const bulkEndpoints: Endpoints = {
+  "/bulk/cancel": dialog(["POST /bulk/cancel"], (visitor) => describe(visitor, "cancel")),
+  "/bulk/retry": dialog(["POST /bulk/retry"], (visitor) => describe(visitor, "retry")),
 };

@@ -1,24 +1,26 @@
 import { randomUUID } from "node:crypto";
 import { html } from "hono/html";
 import { checked, forkRequest } from "../../operations/requests.ts";
-import { note } from "../parts/blocks.ts";
-import { versionName } from "../parts/graph-frame.ts";
-import type { Pages } from "../visit.ts";
+import { callout } from "../parts/blocks.ts";
+import { versionName } from "../parts/graph-screen.ts";
+import type { Endpoints } from "../visitor.ts";
 import { backTo, repair } from "./repairs.ts";
 
 const [REUSE, LIVE] = ["Reuse this thread's receipts", "Run them for real"];
 const SAME = "The one it was on";
 
-const fork = repair("POST /threads/:id/fork", async (visit, thread) => {
-  const graph = await visit.client.graph(thread.graph);
+const fork = repair("POST /threads/:id/fork", async (visitor, thread) => {
+  const graph = await visitor.client.graph(thread.graph);
   const versions = new Map(
     graph.versions.toReversed().map(({ version }) => [versionName(graph, version), version]),
   );
-  const step = /^\d{1,9}$/.test(visit.query.step ?? "") ? Number(visit.query.step) : thread.steps;
+  const step = /^\d{1,9}$/.test(visitor.query.step ?? "")
+    ? Number(visitor.query.step)
+    : thread.steps;
   return {
     title: "Fork this thread",
     about: html`<p>A new thread goes on from just after a step, and this one is left as it is. Its approvals are asked again, and its model calls are paid for again. When receipts are reused, an effect that has none is held, and not sent.</p>
-${note("warn", "Effects that are run for real happen again, under new keys, and cannot be taken back.")}`,
+${callout("warn", "Effects that are run for real happen again, under new keys, and cannot be taken back.")}`,
     fields: {
       step: {
         schema: { type: "integer", title: "After step", description: `From 0 to ${thread.steps}.` },
@@ -40,9 +42,9 @@ ${note("warn", "Effects that are run for real happen again, under new keys, and 
         version: version === SAME ? undefined : (versions.get(version as string) ?? version),
         effects: effects === LIVE ? "live" : "reuse",
       });
-      return backTo(visit, await visit.client.thread(thread.id).fork(request), "forked");
+      return backTo(visitor, await visitor.client.thread(thread.id).fork(request), "forked");
     },
   };
 });
 
-export const forkPages: Pages = { "/threads/:id/fork": fork };
+export const forkEndpoints: Endpoints = { "/threads/:id/fork": fork };

@@ -7,28 +7,28 @@ import { graphOf } from "../../graph/version.ts";
 import type { Html } from "../../http/link/controls.ts";
 import { text } from "../../http/link/values.ts";
 import type { Metrics, NodeMetrics } from "../../views/metrics.ts";
+import { drawingCard } from "../drawing/card.ts";
+import { Traffic } from "../drawing/traffic.ts";
 import {
+  anchor,
   badge,
   type Content,
   card,
   empty,
-  facts,
   heading,
-  link,
   padded,
+  pairs,
   table,
-  value,
+  valueHtml,
 } from "../parts/blocks.ts";
-import { graphView, versionChoice } from "../parts/graph-frame.ts";
+import { graphScreen, versionChoice } from "../parts/graph-screen.ts";
 import { cost, counted, duration, number } from "../parts/words.ts";
-import { panel } from "../picture/panel.ts";
-import { Traffic } from "../picture/traffic.ts";
-import type { Pages, View, Visit } from "../visit.ts";
+import type { Endpoints, Screen, Visitor } from "../visitor.ts";
 
-async function graphs(visit: Visit): Promise<View> {
+async function graphs(visitor: Visitor): Promise<Screen> {
   const [known, { items, unfinished }] = await Promise.all([
-    visit.client.graphs(),
-    visit.client.metrics(),
+    visitor.client.graphs(),
+    visitor.client.metrics(),
   ]);
   const totals = new Map(items.map((metrics) => [metrics.graph, metrics]));
   const total =
@@ -41,12 +41,12 @@ async function graphs(visit: Visit): Promise<View> {
       const rows = unfinished.filter((row) => row.graph === id && row.status === status);
       const count = rows.reduce((sum, row) => sum + row.threads, 0);
       return count > 0
-        ? html`<a class="count ${status}" href="${visit.to(["threads"], { graph: id, status })}">${number(count)}</a>`
+        ? html`<a class="count ${status}" href="${visitor.to(["threads"], { graph: id, status })}">${number(count)}</a>`
         : undefined;
     };
   const list = known[0]
     ? table(known, {
-        Graph: ({ id }) => html`<b>${link(visit.to(["graphs", id]), id)}</b>`,
+        Graph: ({ id }) => html`<b>${anchor(visitor.to(["graphs", id]), id)}</b>`,
         "Held#": now("held"),
         "Failed#": now("failed"),
         "Waiting#": now("waiting"),
@@ -63,12 +63,12 @@ async function graphs(visit: Visit): Promise<View> {
   return { title: "Graphs", section: "graphs", body };
 }
 
-function nodeCard(visit: Visit, label: string, node: Node, seen?: NodeMetrics): Html {
+function nodeCard(visitor: Visitor, label: string, node: Node, seen?: NodeMetrics): Html {
   const { kind, ...rest } = node;
   const exits = Object.entries(seen?.exits ?? {}).map(
     ([exit, count]) => html`${badge(exit)} ${number(count)} `,
   );
-  const totals = facts({
+  const totals = pairs({
     Exits: exits[0] && exits,
     "Mean time": seen?.latency && duration(seen.latency.meanMs),
     Retries: seen?.retries || false,
@@ -76,14 +76,14 @@ function nodeCard(visit: Visit, label: string, node: Node, seen?: NodeMetrics): 
   const definition = JSON.parse(JSON.stringify({ ...rest, graph: undefined })) as Json;
   return card(
     html`${label} ${badge(kind)}`,
-    padded([totals, value(visit, definition)]),
-    link(visit.here({ node: null }), "All nodes"),
+    padded([totals, valueHtml(visitor, definition)]),
+    anchor(visitor.here({ node: null }), "All nodes"),
   );
 }
 
-async function drawing(visit: Visit): Promise<View> {
-  const { client, query } = visit;
-  const view = await client.graph(visit.param("id"));
+async function drawing(visitor: Visitor): Promise<Screen> {
+  const { client, query } = visitor;
+  const view = await client.graph(visitor.param("id"));
   const version = query.version ?? view.release.version;
   const graph = graphOf(await client.version(view.id, version));
   const [metrics] = (await client.metrics({ graph: view.id, version })).items;
@@ -95,28 +95,28 @@ async function drawing(visit: Visit): Promise<View> {
   );
   const chosen = nodes.find(({ label }) => label === query.node);
   const title = metrics ? `Traffic of ${counted(metrics.started, "thread")}` : "No traffic yet";
-  const picture = panel(graph, title, (layout) => ({
+  const drawn = drawingCard(graph, title, (layout) => ({
     traffic: new Traffic(layout, metrics?.nodes ?? [], metrics?.started ?? 0),
     chosen: chosen && { node: chosen.label },
-    addressOf: (node) => visit.here({ node }),
+    addressOf: (node) => visitor.here({ node }),
   }));
   const side = chosen
-    ? nodeCard(visit, chosen.label, chosen.node, seen.get(chosen.label))
+    ? nodeCard(visitor, chosen.label, chosen.node, seen.get(chosen.label))
     : card(
         counted(nodes.length, "node"),
         table(nodes, {
-          Node: ({ label }) => link(visit.here({ node: label }), label),
+          Node: ({ label }) => anchor(visitor.here({ node: label }), label),
           Kind: ({ node }) => node.kind,
           "Steps#": ({ label }) => number(seen.get(label)?.steps ?? 0),
         }),
       );
   const { description, owner } = graph.document;
-  const body = html`<div class="toolbar">${versionChoice(visit, view, version)}${facts({ About: description && text(description), Owner: owner && text(owner) })}</div>
-<div class="split wide"><div class="pinned">${picture}</div><div>${side}</div></div>`;
-  return graphView(visit, view, "", body);
+  const body = html`<div class="toolbar">${versionChoice(visitor, view, version)}${pairs({ About: description && text(description), Owner: owner && text(owner) })}</div>
+<div class="split wide"><div class="pinned">${drawn}</div><div>${side}</div></div>`;
+  return graphScreen(visitor, view, "", body);
 }
 
-export const graphPages: Pages = {
+export const graphEndpoints: Endpoints = {
   "/graphs": { rights: ["GET /graphs", "GET /metrics"], run: graphs },
   "/graphs/:id": { rights: ["GET /graphs/:id", "GET /metrics"], run: drawing },
 };

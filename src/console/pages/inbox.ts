@@ -21,32 +21,32 @@ import { demandPerson, demandScope } from "../../http/tokens.ts";
 import { checked } from "../../operations/requests.ts";
 import type { ApprovalView } from "../../views/approval.ts";
 import {
+  anchor,
   badge,
   button,
   type Content,
+  callout,
   crumbs,
   empty,
   heading,
   hidden,
-  link,
   live,
-  note,
   pager,
 } from "../parts/blocks.ts";
-import { when } from "../parts/words.ts";
-import type { Pages, View, Visit } from "../visit.ts";
+import { timeHtml } from "../parts/words.ts";
+import type { Endpoints, Screen, Visitor } from "../visitor.ts";
 
 /** Each is read from its own thread, so that no form is older than the page. */
 const PAGE_REQUESTS = 15;
 
 /** Those whom this visitor could answer as. */
-function voices({ caller: { person } }: Visit, request: ApprovalView): string[] {
+function deciders({ caller: { person } }: Visitor, request: ApprovalView): string[] {
   if (request.outcome || request.lapse) return [];
   const open = request.to.filter((to) => !request.approvedBy.includes(to));
   return open.filter((to) => person === undefined || person === to);
 }
 
-function voiceHtml(people: string[], chosen: string | null | undefined, prefix: string): Content {
+function deciderHtml(people: string[], chosen: string | null | undefined, prefix: string): Content {
   const [only] = people;
   if (people.length === 1)
     return html`${hidden({ by: only })}<p class="hint">You decide as ${text(personOf(only as string))}.</p>`;
@@ -56,97 +56,100 @@ function voiceHtml(people: string[], chosen: string | null | undefined, prefix: 
   return html`<div class="field"><label for="${prefix}by">Decide as</label><select id="${prefix}by" name="by" required><option value="">Choose who you are</option>${options}</select></div>`;
 }
 
-function decision(visit: Visit, request: ApprovalView, spare: number, again: Again): Content {
-  const people = voices(visit, request);
+function decision(visitor: Visitor, request: ApprovalView, spare: number, again: Again): Content {
+  const people = deciders(visitor, request);
   if (people.length === 0)
-    return note(
+    return callout(
       "plain",
       text(endingOf(request) ?? "Your approval is recorded. Others are needed."),
     );
-  if (!visit.can("POST /approvals/:id"))
-    return note("plain", 'Deciding needs a token with the scope "approve".');
-  const { to, graph } = visit.query;
-  return html`<form method="post" action="${visit.to(["inbox", request.id], { to, graph })}">${visit.guard}
-${voiceHtml(people, visit.form?.get("by") ?? to, again.prefix ?? "")}${controlsHtml(request, spare, again)}</form>`;
+  if (!visitor.can("POST /approvals/:id"))
+    return callout("plain", 'Deciding needs a token with the scope "approve".');
+  const { to, graph } = visitor.query;
+  return html`<form method="post" action="${visitor.to(["inbox", request.id], { to, graph })}">${visitor.csrfField}
+${deciderHtml(people, visitor.form?.get("by") ?? to, again.prefix ?? "")}${controlsHtml(request, spare, again)}</form>`;
 }
 
-function requestCard(visit: Visit, request: ApprovalView, body: Content): Html {
+function requestCard(visitor: Visitor, request: ApprovalView, body: Content): Html {
   const { kind, title, graph, node, thread, since, to, undelivered } = request;
   return html`<article class="card request">
 <header><h2>${text(title)}</h2>${badge(request.outcome ?? (kind === "ask" ? "question" : "approval"))}
-<p class="hint">${graph} · ${node} · asked of ${text(to.map(personOf).join(", "))} ${when(since)}${visit.can("GET /threads/:id") && html` · ${link(visit.to(["threads", thread]), "See its thread")}`}</p></header>
-${undelivered.map(({ to, message }) => note("warn", html`${text(to)} could not be told: ${text(message)}`))}
+<p class="hint">${graph} · ${node} · asked of ${text(to.map(personOf).join(", "))} ${timeHtml(since)}${visitor.can("GET /threads/:id") && html` · ${anchor(visitor.to(["threads", thread]), "See its thread")}`}</p></header>
+${undelivered.map(({ to, message }) => callout("warn", html`${text(to)} could not be told: ${text(message)}`))}
 ${body}</article>`;
 }
 
-const inPlace = (visit: Visit, request: ApprovalView, spare: number, again: Again): Html =>
+const inPlace = (visitor: Visitor, request: ApprovalView, spare: number, again: Again): Html =>
   html`<div class="halves"><div>${!request.outcome && termsHtml(request)}${payloadHtml(request, "h3")}${request.comment && html`<h3>Comment</h3><p>${text(request.comment)}</p>`}</div>
-<div>${refusalHtml(request, again)}${decision(visit, request, spare, again)}</div></div>`;
+<div>${refusalHtml(request, again)}${decision(visitor, request, spare, again)}</div></div>`;
 
 /** Nothing if it has gone, or is no longer this person's, since the list was made. */
-const lookUp = (visit: Visit, id: string): Promise<ApprovalView | undefined> =>
-  visit.client.approval(id, visit.caller.person).catch((error: unknown) => {
+const lookUp = (visitor: Visitor, id: string): Promise<ApprovalView | undefined> =>
+  visitor.client.approval(id, visitor.caller.person).catch((error: unknown) => {
     if (error instanceof EdgeweaveError && error.status < 500) return undefined;
     throw error;
   });
 
-function receipt(visit: Visit, request: ApprovalView): Content {
+function receipt(visitor: Visitor, request: ApprovalView): Content {
   const { title, thread, approvedBy, need } = request;
   const ending = endingOf(request) ?? `Approvals so far: ${approvedBy.length} of ${need}.`;
   const onward =
-    visit.can("GET /threads/:id") && button(visit.to(["threads", thread]), "See what it did next");
-  return html`<div role="status">${note(request.outcome === "rejected" ? "warn" : "good", html`<b>${text(ending)}</b> ${text(title)}`, onward)}</div>`;
+    visitor.can("GET /threads/:id") &&
+    button(visitor.to(["threads", thread]), "See what it did next");
+  return html`<div role="status">${callout(request.outcome === "rejected" ? "warn" : "good", html`<b>${text(ending)}</b> ${text(title)}`, onward)}</div>`;
 }
 
-const filters = (visit: Visit): Html => html`<form class="filters" action="${visit.to(["inbox"])}">
-<label>Waiting for <input name="to" value="${visit.query.to}" placeholder="email:name@host" autocapitalize="off"></label>
-<label>Graph <input name="graph" value="${visit.query.graph}" placeholder="Any" autocapitalize="off"></label>
+const filters = (
+  visitor: Visitor,
+): Html => html`<form class="filters" action="${visitor.to(["inbox"])}">
+<label>Waiting for <input name="to" value="${visitor.query.to}" placeholder="email:name@host" autocapitalize="off"></label>
+<label>Graph <input name="graph" value="${visitor.query.graph}" placeholder="Any" autocapitalize="off"></label>
 <button>Filter</button></form>`;
 
-async function inbox(visit: Visit): Promise<View> {
-  const { caller, client, query } = visit;
+async function inbox(visitor: Visitor): Promise<Screen> {
+  const { caller, client, query } = visitor;
   const typed = query.to?.trim().replace(/^(?=[^:]+@)/, "email:");
   const to = typed === undefined ? caller.person : checked(addressSchema, typed);
   if (to !== undefined) demandPerson(caller, to);
   const { graph, after } = query;
   const [{ items, next }, decided] = await Promise.all([
     client.approvals({ to, graph, after, limit: PAGE_REQUESTS }),
-    query.decided ? lookUp(visit, query.decided) : undefined,
+    query.decided ? lookUp(visitor, query.decided) : undefined,
   ]);
   const cards = await Promise.all(
     items.map(async ({ id, hash }, index) => {
-      const request = await lookUp(visit, id);
-      if (!request || voices(visit, request).length === 0) return [];
+      const request = await lookUp(visitor, id);
+      if (!request || deciders(visitor, request).length === 0) return [];
       const body = hash
-        ? inPlace(visit, request, SPARE_ROWS, { prefix: `${index}.` })
-        : html`<div class="padded"><p>This one is long, and has a page of its own.</p>${button(visit.to(["inbox", id]), "Read it and decide", "main")}</div>`;
-      return requestCard(visit, request, body);
+        ? inPlace(visitor, request, SPARE_ROWS, { prefix: `${index}.` })
+        : html`<div class="padded"><p>This one is long, and has a page of its own.</p>${button(visitor.to(["inbox", id]), "Read it and decide", "main")}</div>`;
+      return requestCard(visitor, request, body);
     }),
   ).then((all) => all.flat());
   const nothing = empty(
     caller.person ? "Nothing is waiting for you" : "Nothing is waiting",
     "Approvals and questions appear here, the oldest first, when a thread asks for them.",
   );
-  const body = html`<div class="medium">${heading("Inbox", false, !caller.person && filters(visit))}
-${decided && receipt(visit, decided)}
-${live("requests", [cards.length > 0 ? cards : html`<div class="card">${nothing}</div>`, pager(visit, next)])}</div>`;
+  const body = html`<div class="medium">${heading("Inbox", false, !caller.person && filters(visitor))}
+${decided && receipt(visitor, decided)}
+${live("requests", [cards.length > 0 ? cards : html`<div class="card">${nothing}</div>`, pager(visitor, next)])}</div>`;
   // A list that moved under the pointer could get the wrong request approved, so only an empty one is live.
   return { title: "Inbox", section: "inbox", body, live: cards.length > 0 ? undefined : "poll" };
 }
 
 /** Nothing, if it went through. */
 async function decide(
-  visit: Visit,
+  visitor: Visitor,
   request: ApprovalView,
   form: URLSearchParams,
 ): Promise<Again | undefined> {
   const by = form.get("by") ?? "";
-  demandScope(visit.caller, "approve");
-  demandPerson(visit.caller, by);
+  demandScope(visitor.caller, "approve");
+  demandPerson(visitor.caller, by);
   if (form.has("more")) return {};
   const filled = new FilledForm(formOf(request, spareOf(form)), (name) => form.get(name));
   try {
-    await visit.client.decide(request.id, requestOf(request, by, form, filled), "console");
+    await visitor.client.decide(request.id, requestOf(request, by, form, filled), "console");
     return undefined;
   } catch (error) {
     if (!(error instanceof EdgeweaveError)) throw error;
@@ -154,24 +157,25 @@ async function decide(
   }
 }
 
-async function oneRequest(visit: Visit): Promise<View | Response> {
-  const { form, query } = visit;
+async function oneRequest(visitor: Visitor): Promise<Screen | Response> {
+  const { form, query } = visitor;
   const read = (): Promise<ApprovalView> =>
-    visit.client.approval(visit.param("id"), visit.caller.person);
-  const again = form ? await decide(visit, await read(), form) : {};
-  if (!again) return visit.redirect(visit.to(["inbox"], { ...query, decided: visit.param("id") }));
+    visitor.client.approval(visitor.param("id"), visitor.caller.person);
+  const again = form ? await decide(visitor, await read(), form) : {};
+  if (!again)
+    return visitor.redirect(visitor.to(["inbox"], { ...query, decided: visitor.param("id") }));
   const request = await read();
   const typed = { ...again, form: form && stillTyped(request, form) };
-  const inside = inPlace(visit, request, form ? spareOf(form) : SPARE_ROWS, typed);
+  const inside = inPlace(visitor, request, form ? spareOf(form) : SPARE_ROWS, typed);
   return {
     title: request.title,
     section: "inbox",
     status: again.refusal && statusOf(again.refusal.code),
-    body: html`<div class="medium">${crumbs(link(visit.to(["inbox"]), "Inbox"))}${heading("Request")}${requestCard(visit, request, inside)}</div>`,
+    body: html`<div class="medium">${crumbs(anchor(visitor.to(["inbox"]), "Inbox"))}${heading("Request")}${requestCard(visitor, request, inside)}</div>`,
   };
 }
 
-export const inboxPages: Pages = {
+export const inboxEndpoints: Endpoints = {
   "/inbox": { rights: ["GET /approvals"], run: inbox },
   "/inbox/:id": { rights: ["GET /approvals/:id"], posts: true, run: oneRequest },
 };

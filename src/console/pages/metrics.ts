@@ -10,15 +10,15 @@ import {
   type Metrics,
   type NodeMetrics,
 } from "../../views/metrics.ts";
-import { type Content, card, empty, facts, padded, table } from "../parts/blocks.ts";
-import { bar, daily, legend, type Slice } from "../parts/charts.ts";
-import { graphView, versionChoice, versionLink } from "../parts/graph-frame.ts";
+import { type Content, card, empty, padded, pairs, table } from "../parts/blocks.ts";
+import { bar, daily, legend, type Segment } from "../parts/charts.ts";
+import { graphScreen, versionChoice, versionLink } from "../parts/graph-screen.ts";
 import { cost, duration, number, percent } from "../parts/words.ts";
-import type { Pages, View, Visit } from "../visit.ts";
+import type { Endpoints, Screen, Visitor } from "../visitor.ts";
 
 const [SHOWN_ROWS, SHOWN_PATHS] = [25, 10];
 
-const slicesOf = (counts: Endings): Slice[] => endings.map((name) => [name, counts[name]]);
+const segmentsOf = (counts: Endings): Segment[] => endings.map((name) => [name, counts[name]]);
 const endedOf = (counts: Endings): number => endings.reduce((sum, name) => sum + counts[name], 0);
 const mean = (latency: Latency | null): string => (latency ? duration(latency.meanMs) : "–");
 const slowest = (latency: Latency | null): string =>
@@ -42,7 +42,7 @@ function groups(title: string, all: Metrics[], nameOf: (group: Metrics) => Conte
   const rows = all.toSorted((a, b) => b.started - a.started);
   return listed(`By ${title}`, rows, {
     Which: nameOf,
-    Endings: (group) => bar(slicesOf(group), endedOf(group)),
+    Endings: (group) => bar(segmentsOf(group), endedOf(group)),
     "Started#": ({ started }) => number(started),
     "Failed#": failureRate,
     "Mean time#": ({ latency }) => mean(latency),
@@ -85,18 +85,18 @@ function totals(metrics: Metrics): Html {
     Tokens: number(metrics.inputTokens + metrics.outputTokens),
     Cost: cost(metrics),
   };
-  const tokens = (day: Metrics["days"][number]): Slice[] => [
+  const tokens = (day: Metrics["days"][number]): Segment[] => [
     ["tokens", day.inputTokens + day.outputTokens],
   ];
-  return html`${facts(figures, "figures")}
-<div class="pair">${card("Threads that ended, by day", padded(daily(days, slicesOf, number)), legend(endings))}
+  return html`${pairs(figures, "figures")}
+<div class="pair">${card("Threads that ended, by day", padded(daily(days, segmentsOf, number)), legend(endings))}
 ${models[0] ? card("Tokens, by day", padded(daily(days, tokens, number))) : card("Threads that started, by day", padded(daily(days, (day) => [["started", day.started]], number)))}</div>
 ${listed(
   "Paths",
   paths,
   {
     Path: ({ path }) => path,
-    Share: (path) => bar(slicesOf(path), paths[0]?.threads ?? 0),
+    Share: (path) => bar(segmentsOf(path), paths[0]?.threads ?? 0),
     "Of all#": ({ share }) => percent(share),
     "Threads#": ({ threads }) => number(threads),
     "Mean time#": (path) => mean(path.latency),
@@ -112,10 +112,10 @@ ${listed("Models", models, {
 })}`;
 }
 
-async function charts(visit: Visit): Promise<View> {
-  const { client } = visit;
-  const graph = await client.graph(visit.param("id"));
-  const { version } = visit.query;
+async function charts(visitor: Visitor): Promise<Screen> {
+  const { client } = visitor;
+  const graph = await client.graph(visitor.param("id"));
+  const { version } = visitor.query;
   const { document } = graphOf(await client.version(graph.id, version ?? graph.release.version));
   const read = async (...by: string[]): Promise<Metrics[]> =>
     (await client.metrics({ graph: graph.id, version, by: by[0] ? by : undefined })).items;
@@ -128,16 +128,18 @@ async function charts(visit: Visit): Promise<View> {
   const body = whole
     ? [
         totals(whole),
-        groups("version", versions, (group) => versionLink(visit, graph, group.version as string)),
+        groups("version", versions, (group) =>
+          versionLink(visitor, graph, group.version as string),
+        ),
         labels.map((name, index) =>
           groups(name, labelled[index] ?? [], (group) => text(group.labels[name] ?? "(none)")),
         ),
       ]
     : html`<div class="card">${empty("There is nothing to count yet", "Charts appear once a thread has started.")}</div>`;
-  const choice = html`<div class="toolbar">${versionChoice(visit, graph, version, true)}</div>`;
-  return graphView(visit, graph, "metrics", [choice, body]);
+  const choice = html`<div class="toolbar">${versionChoice(visitor, graph, version, true)}</div>`;
+  return graphScreen(visitor, graph, "metrics", [choice, body]);
 }
 
-export const metricsPages: Pages = {
+export const metricsEndpoints: Endpoints = {
   "/graphs/:id/metrics": { rights: ["GET /graphs/:id", "GET /metrics"], run: charts },
 };

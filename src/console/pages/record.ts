@@ -3,21 +3,30 @@ import { html } from "hono/html";
 import type { DecisionRecord, RecordedEffect } from "../../history/record.ts";
 import type { Step } from "../../history/steps.ts";
 import type { Html } from "../../http/link/controls.ts";
-import { badge, type Content, card, empty, facts, padded, pager, value } from "../parts/blocks.ts";
-import { stepLink, threadView } from "../parts/thread-frame.ts";
+import {
+  badge,
+  type Content,
+  card,
+  empty,
+  padded,
+  pager,
+  pairs,
+  valueHtml,
+} from "../parts/blocks.ts";
+import { stepLink, threadScreen } from "../parts/thread-screen.ts";
 import { whyHtml } from "../parts/why.ts";
 import { counted } from "../parts/words.ts";
-import type { Pages, View, Visit } from "../visit.ts";
+import type { Endpoints, Screen, Visitor } from "../visitor.ts";
 
 const PAGE_ENTRIES = 25;
 
-function basis(visit: Visit, record: DecisionRecord, effect: RecordedEffect): Html {
+function basis(visitor: Visitor, record: DecisionRecord, effect: RecordedEffect): Html {
   const known = [...record.grounds, ...record.approvals, ...record.effects];
   const cite = (steps: (number | undefined)[]): Content =>
     steps[0] !== undefined &&
     (steps as number[]).map((step, index) => {
       const node = known.find((one) => one.step === step)?.node ?? "step";
-      return [index > 0 && ", ", stepLink(visit, record.id, step, `${node} (${step})`)];
+      return [index > 0 && ", ", stepLink(visitor, record.id, step, `${node} (${step})`)];
     });
   const evidence = Object.entries(effect.evidence).map(
     ([field, steps]) =>
@@ -29,32 +38,32 @@ function basis(visit: Visit, record: DecisionRecord, effect: RecordedEffect): Ht
     Joins: cite(effect.joins),
     Choices: cite(effect.choices),
     Evidence: evidence[0] && evidence,
-    Given: value(visit, effect.payload ?? null),
-    Receipt: value(visit, effect.receipt ?? null),
+    Given: valueHtml(visitor, effect.payload ?? null),
+    Receipt: valueHtml(visitor, effect.receipt ?? null),
     "Payload's hash": html`<code>${effect.payloadHash}</code>`,
   };
-  return facts(entries, "rows");
+  return pairs(entries, "rows");
 }
 
-async function decisions(visit: Visit): Promise<View> {
-  const handle = visit.client.thread(visit.param("id"));
+async function decisions(visitor: Visitor): Promise<Screen> {
+  const handle = visitor.client.thread(visitor.param("id"));
   const [thread, record] = await Promise.all([handle.read(), handle.record()]);
   const all: (Step | RecordedEffect)[] = [...record.approvals, ...record.effects];
   const later = all
-    .filter(({ step }) => step > (Number(visit.query.after) || 0))
+    .filter(({ step }) => step > (Number(visitor.query.after) || 0))
     .sort((a, b) => a.step - b.step);
   const steps = later.slice(0, PAGE_ENTRIES);
   const cards = steps.map((step) =>
     card(
       html`${"evidence" in step ? "Effect" : "Decision"}: ${step.node} ${badge(step.exit)}`,
-      padded("evidence" in step ? basis(visit, record, step) : whyHtml(step)),
-      stepLink(visit, thread.id, step.step),
+      padded("evidence" in step ? basis(visitor, record, step) : whyHtml(step)),
+      stepLink(visitor, thread.id, step.step),
     ),
   );
   const abandoned = record.abandoned.map(({ node, key, payload }) =>
     card(
       `Effect: ${node} was cut off, and may have happened`,
-      padded(facts({ Given: value(visit, payload), Key: html`<code>${key}</code>` }, "rows")),
+      padded(pairs({ Given: valueHtml(visitor, payload), Key: html`<code>${key}</code>` }, "rows")),
     ),
   );
   const body =
@@ -63,7 +72,7 @@ async function decisions(visit: Visit): Promise<View> {
           html`<p class="hint">${counted(record.effects.length, "effect")} and ${counted(record.approvals.length, "decision")}, in order.</p>`,
           abandoned,
           cards,
-          pager(visit, later.length > steps.length ? String(steps.at(-1)?.step) : null),
+          pager(visitor, later.length > steps.length ? String(steps.at(-1)?.step) : null),
         ]
       : card(
           "Decision record",
@@ -72,11 +81,11 @@ async function decisions(visit: Visit): Promise<View> {
             "Each effect is listed here with the approval, the joins and the evidence that it rested on.",
           ),
         );
-  const view = await threadView(visit, thread, { tab: "record", body, steps });
+  const screen = await threadScreen(visitor, thread, { tab: "record", body, steps });
   // Making a record reads the whole journal, which is too much to do at each step.
-  return { ...view, live: undefined };
+  return { ...screen, live: undefined };
 }
 
-export const recordPages: Pages = {
+export const recordEndpoints: Endpoints = {
   "/threads/:id/record": { rights: ["GET /threads/:id/record"], run: decisions },
 };

@@ -2,7 +2,7 @@ import { html } from "hono/html";
 import type { EdgeweaveError } from "../../errors.ts";
 import { text } from "../../http/link/values.ts";
 import { button } from "../parts/blocks.ts";
-import type { View, Visit } from "../visit.ts";
+import type { Screen, Visitor } from "../visitor.ts";
 
 const titles: Record<number, string> = {
   403: "That is not allowed",
@@ -11,15 +11,18 @@ const titles: Record<number, string> = {
   503: "The console is not ready",
 };
 
-export function refusalView({ status, code, message }: EdgeweaveError, visit?: Visit): View {
+export function refusalScreen(
+  { status, code, message }: EdgeweaveError,
+  visitor?: Visitor,
+): Screen {
   const title = titles[status] ?? "That did not work";
-  const limited = code === "forbidden" && visit?.session.by === "access";
+  const limited = code === "forbidden" && visitor?.session.by === "access";
   const body = html`<section class="card padded dialog gate">
 <h1>${title}</h1>
 <p>${text(message)}</p>
 ${limited && html`<p>Cloudflare Access gives you your own inbox. Operators are named in <code>EDGEWEAVE_OPERATORS</code>.</p>`}
 <p class="hint"><code>${code}</code></p>
-${visit && html`<div class="buttons">${button(visit.to([]), "Go to the start")}${status === 403 && button(visit.to(["sign-in"]), "Use another token")}${status >= 500 && button(visit.here(), "Try again")}</div>`}
+${visitor && html`<div class="buttons">${button(visitor.to([]), "Go to the start")}${status === 403 && button(visitor.to(["sign-in"]), "Use another token")}${status >= 500 && button(visitor.here(), "Try again")}</div>`}
 </section>`;
   return { title, body, status };
 }

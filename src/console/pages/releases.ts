@@ -5,59 +5,59 @@ import { EdgeweaveError } from "../../errors.ts";
 import { hashOf, type JsonObject } from "../../graph/json.ts";
 import { checked } from "../../operations/requests.ts";
 import { noteRequest, rolloutRequest } from "../../releases/requests.ts";
-import type { Notice } from "../frame.ts";
-import { note } from "../parts/blocks.ts";
-import { dialog, type Field } from "../parts/dialog.ts";
-import { graphPath, releaseHtml, versionName } from "../parts/graph-frame.ts";
-import type { Page, Pages, Right, Visit } from "../visit.ts";
+import type { Done } from "../frame.ts";
+import { callout } from "../parts/blocks.ts";
+import { type DialogField, dialog } from "../parts/dialog.ts";
+import { graphCrumbs, releaseHtml, versionName } from "../parts/graph-screen.ts";
+import type { Endpoint, Endpoints, Right, Visitor } from "../visitor.ts";
 import { changesHtml, weakenings } from "./diff.ts";
 
-interface Move {
+interface ReleaseDialog {
   right: Right;
   /** The version that gains threads. By default, the one that the address names. */
   target?(graph: GraphView): string | undefined | null;
   title(version: string): string;
   about: string;
   confirm: string;
-  fields?(version: string): Record<string, Field>;
+  fields?(version: string): Record<string, DialogField>;
   make(
-    visit: Visit,
+    visitor: Visitor,
     graph: GraphView,
     request: JsonObject & { version: string; note?: string },
   ): Promise<unknown>;
 }
 
-const releaseDialog = (move: Move): Page =>
-  dialog(["GET /graphs/:id/diff", move.right], async (visit) => {
-    const graph = await visit.client.graph(visit.param("id"));
+const releaseDialog = (kind: ReleaseDialog): Endpoint =>
+  dialog(["GET /graphs/:id/diff", kind.right], async (visitor) => {
+    const graph = await visitor.client.graph(visitor.param("id"));
     const { id, release, rollout } = graph;
-    const version = move.target ? move.target(graph) : (visit.query.version ?? release.version);
+    const version = kind.target ? kind.target(graph) : (visitor.query.version ?? release.version);
     if (!version)
       throw new EdgeweaveError(
         "status_changed",
         `"${id}" has no version to go to now. Its release may just have changed.`,
       );
-    const { changes } = await visit.client.diff(id, { from: release.version, to: version });
+    const { changes } = await visitor.client.diff(id, { from: release.version, to: version });
     const [name, weak] = [versionName(graph, version), weakenings(changes).length > 0];
     const seen = hashOf([release, version]);
     return {
-      title: move.title(name),
+      title: kind.title(name),
       section: "graphs",
-      path: graphPath(visit, id),
-      back: visit.to(["graphs", id, "versions"]),
-      about: html`<p>${move.about} Threads that start on it stay on it, even after a rollback.</p>
-<p>New threads now get ${releaseHtml(visit, graph, release)}.</p>
-${rollout?.status === "running" && note("warn", `A rollout of ${versionName(graph, rollout.version)} is running.`)}
-${version !== release.version && changesHtml(visit, changes)}`,
+      path: graphCrumbs(visitor, id),
+      back: visitor.to(["graphs", id, "versions"]),
+      about: html`<p>${kind.about} Threads that start on it stay on it, even after a rollback.</p>
+<p>New threads now get ${releaseHtml(visitor, graph, release)}.</p>
+${rollout?.status === "running" && callout("warn", `A rollout of ${versionName(graph, rollout.version)} is running.`)}
+${version !== release.version && changesHtml(visitor, changes)}`,
       fields: {
-        ...move.fields?.(version),
+        ...kind.fields?.(version),
         note: {
           schema: { type: "string", maxLength: 200, description: "For the history." },
           optional: true,
         },
       },
       carried: { seen },
-      confirm: weak ? `${move.confirm}, with weaker gates` : move.confirm,
+      confirm: weak ? `${kind.confirm}, with weaker gates` : kind.confirm,
       grave: weak,
       async act(values, form) {
         // A rollback that was sent twice would go back two versions.
@@ -67,18 +67,22 @@ ${version !== release.version && changesHtml(visit, changes)}`,
             "The release has changed since that page was made. This is how it stands now.",
           );
         const noted = checked(noteRequest, { note: values.note });
-        await move.make(visit, graph, { ...values, ...noted, version } as Parameters<
-          Move["make"]
+        await kind.make(visitor, graph, { ...values, ...noted, version } as Parameters<
+          ReleaseDialog["make"]
         >[2]);
-        return visit.to(["graphs", id, "versions"], { done: "released" satisfies Notice });
+        return visitor.to(["graphs", id, "versions"], { done: "released" satisfies Done });
       },
     };
   });
 
-function rolloutFields(version: string): Record<string, Field> {
+function rolloutFields(version: string): Record<string, DialogField> {
   const plan = rolloutRequest.parse({ version });
-  const field = (key: keyof typeof plan, title: string, description: string): [string, Field] => {
-    const value = plan[key] as Field["value"];
+  const field = (
+    key: keyof typeof plan,
+    title: string,
+    description: string,
+  ): [string, DialogField] => {
+    const value = plan[key] as DialogField["value"];
     const schema = Array.isArray(value)
       ? ({ type: "array", items: { type: "number" } } as const)
       : ({ type: typeof value as "number" | "string", maxLength: 20 } as const);
@@ -94,7 +98,7 @@ function rolloutFields(version: string): Record<string, Field> {
   ]);
 }
 
-export const releasePages: Pages = {
+export const releaseEndpoints: Endpoints = {
   "/graphs/:id/release": releaseDialog({
     right: "PUT /graphs/:id/release",
     title: (version) => `Release ${version}?`,

@@ -1,12 +1,12 @@
 import { html } from "hono/html";
 import { hidden } from "../parts/blocks.ts";
-import type { View } from "../visit.ts";
+import type { Screen } from "../visitor.ts";
 
-export const signInView = (base: string, next: string, refused = false): View => ({
+export const signInScreen = (base: string, next: string, refused = false): Screen => ({
   title: "Sign in",
   body: html`<section class="card padded dialog gate">
 <h1>Sign in</h1>
-${refused && html`<p class="note bad" role="alert">That token was refused. It may have expired, or be for another Worker.</p>`}
+${refused && html`<p class="callout bad" role="alert">That token was refused. It may have expired, or be for another Worker.</p>`}
 <form method="post" action="${base}/sign-in">${hidden({ next })}
 <div class="field"><label for="token">Token</label>
 <input id="token" name="token" type="password" autocomplete="current-password" aria-describedby="token.hint" required autofocus>

@@ -3,15 +3,15 @@ import { randomUUID } from "node:crypto";
 import { html } from "hono/html";
 import { inlined } from "../../graph/schema/json-schema.ts";
 import { graphOf } from "../../graph/version.ts";
-import { dialog, type Field } from "../parts/dialog.ts";
-import { graphPath, releaseHtml } from "../parts/graph-frame.ts";
-import type { Pages } from "../visit.ts";
+import { type DialogField, dialog } from "../parts/dialog.ts";
+import { graphCrumbs, releaseHtml } from "../parts/graph-screen.ts";
+import type { Endpoints } from "../visitor.ts";
 import { backTo } from "./repairs.ts";
 
-const start = dialog(["GET /graphs/:id", "POST /threads"], async (visit) => {
-  const view = await visit.client.graph(visit.param("id"));
-  const { document, fields } = graphOf(await visit.client.version(view.id, view.release.version));
-  const inputs = document.input.map((name): [string, Field] => {
+const start = dialog(["GET /graphs/:id", "POST /threads"], async (visitor) => {
+  const view = await visitor.client.graph(visitor.param("id"));
+  const { document, fields } = graphOf(await visitor.client.version(view.id, view.release.version));
+  const inputs = document.input.map((name): [string, DialogField] => {
     const schema = inlined(document.state, fields.schema(name) ?? true);
     const value = fields.defaults[name];
     const optional = value === undefined && !document.state.required.includes(name);
@@ -20,17 +20,19 @@ const start = dialog(["GET /graphs/:id", "POST /threads"], async (visit) => {
   return {
     title: `Start a thread of ${view.id}`,
     section: "graphs",
-    path: graphPath(visit, view.id),
-    back: visit.to(["graphs", view.id]),
-    about: html`<p>New threads get ${releaseHtml(visit, view, view.release)}. Their effects are real.${inputs.length === 0 && " This graph takes no input."}${document.key?.onConflict === "cancel" && " A live thread with the same key is cancelled."}</p>`,
+    path: graphCrumbs(visitor, view.id),
+    back: visitor.to(["graphs", view.id]),
+    about: html`<p>New threads get ${releaseHtml(visitor, view, view.release)}. Their effects are real.${inputs.length === 0 && " This graph takes no input."}${document.key?.onConflict === "cancel" && " A live thread with the same key is cancelled."}</p>`,
     fields: Object.fromEntries(inputs),
     // So that a form sent twice starts one thread.
     carried: { id: randomUUID() },
     confirm: "Start",
     async act(input, form) {
-      const thread = await visit.client.start(view.id, input, { id: form.get("id") ?? undefined });
+      const thread = await visitor.client.start(view.id, input, {
+        id: form.get("id") ?? undefined,
+      });
       return backTo(
-        visit,
+        visitor,
         thread,
         thread.dropped ? "dropped" : thread.created ? "started" : "repeated",
       );
@@ -38,4 +40,4 @@ const start = dialog(["GET /graphs/:id", "POST /threads"], async (visit) => {
   };
 });
 
-export const startPages: Pages = { "/graphs/:id/start": start };
+export const startEndpoints: Endpoints = { "/graphs/:id/start": start };

@@ -4,15 +4,15 @@ import { type Json, same } from "../../graph/json.ts";
 import type { StepWithState } from "../../history/steps.ts";
 import type { Html } from "../../http/link/controls.ts";
 import { text } from "../../http/link/values.ts";
-import { badge, button, type Content, card, facts, padded, value } from "../parts/blocks.ts";
-import { change } from "../parts/change.ts";
-import { stepLink, threadView } from "../parts/thread-frame.ts";
+import { beforeAndAfter } from "../parts/before-and-after.ts";
+import { badge, button, type Content, card, padded, pairs, valueHtml } from "../parts/blocks.ts";
+import { stepLink, threadScreen } from "../parts/thread-screen.ts";
 import { whyHtml } from "../parts/why.ts";
-import { duration, spending, when } from "../parts/words.ts";
-import type { Pages, View, Visit } from "../visit.ts";
+import { duration, spending, timeHtml } from "../parts/words.ts";
+import type { Endpoints, Screen, Visitor } from "../visitor.ts";
 import { PAGE_STEPS } from "./thread.ts";
 
-function written(visit: Visit, field: string, before?: Json, after?: Json): Html {
+function written(visitor: Visitor, field: string, before?: Json, after?: Json): Html {
   const grew =
     Array.isArray(before) &&
     Array.isArray(after) &&
@@ -20,20 +20,20 @@ function written(visit: Visit, field: string, before?: Json, after?: Json): Html
     after.length > before.length &&
     same(before, after.slice(0, before.length));
   const shown = grew
-    ? html`<p class="hint">Added to the ${before.length} before:</p>${change(visit, undefined, after.slice(before.length))}`
+    ? html`<p class="hint">Added to the ${before.length} before:</p>${beforeAndAfter(visitor, undefined, after.slice(before.length))}`
     : before !== undefined && after !== undefined && same(before, after)
-      ? html`<p class="hint">Written, with the value that it had.</p>${value(visit, after)}`
-      : change(visit, before, after);
+      ? html`<p class="hint">Written, with the value that it had.</p>${valueHtml(visitor, after)}`
+      : beforeAndAfter(visitor, before, after);
   return html`<h3><code>${field}</code></h3>${shown}`;
 }
 
-function particulars(visit: Visit, id: string, step: StepWithState): Html {
+function summary(visitor: Visitor, id: string, step: StepWithState): Html {
   const { after, approval, attempts = 0, usage, model, key } = step;
-  return facts({
-    Ended: when(step.endedAt),
+  return pairs({
+    Ended: timeHtml(step.endedAt),
     Took: duration(Date.parse(step.endedAt) - Date.parse(step.startedAt)),
-    "Came after": after && stepLink(visit, id, after),
-    "Authorized by": approval && stepLink(visit, id, approval),
+    "Came after": after && stepLink(visitor, id, after),
+    "Authorized by": approval && stepLink(visitor, id, approval),
     Attempts: attempts > 1 && attempts,
     Model: model && text(model),
     Used: usage && spending(usage),
@@ -43,26 +43,26 @@ function particulars(visit: Visit, id: string, step: StepWithState): Html {
   });
 }
 
-async function oneStep(visit: Visit): Promise<View> {
-  const handle = visit.client.thread(visit.param("id"));
-  const step = await handle.step(visit.param("step"));
+async function oneStep(visitor: Visitor): Promise<Screen> {
+  const handle = visitor.client.thread(visitor.param("id"));
+  const step = await handle.step(visitor.param("step"));
   const after = Math.floor((step.step - 1) / PAGE_STEPS) * PAGE_STEPS;
   const [thread, { items }] = await Promise.all([
     handle.read(),
     handle.steps({ after, limit: PAGE_STEPS }),
   ]);
   const { id } = thread;
-  const at = (number: number): string => visit.to(["threads", id, "steps", number]);
-  const moves = html`<nav class="actions" aria-label="Steps">${step.step > 1 && button(at(step.step - 1), "Previous")}${step.step < thread.steps && button(at(step.step + 1), "Next")}${button(visit.to(["threads", id], { after }), "All steps")}${visit.can("POST /threads/:id/fork") && button(visit.to(["threads", id, "fork"], { step: step.step }), "Fork here…")}</nav>`;
+  const at = (number: number): string => visitor.to(["threads", id, "steps", number]);
+  const moves = html`<nav class="actions" aria-label="Steps">${step.step > 1 && button(at(step.step - 1), "Previous")}${step.step < thread.steps && button(at(step.step + 1), "Next")}${button(visitor.to(["threads", id], { after }), "All steps")}${visitor.can("POST /threads/:id/fork") && button(visitor.to(["threads", id, "fork"], { step: step.step }), "Fork here…")}</nav>`;
   const shown = (title: string, json: Json | undefined): Content =>
-    json !== undefined && json !== null && card(title, padded(value(visit, json)));
+    json !== undefined && json !== null && card(title, padded(valueHtml(visitor, json)));
   const changes = step.wrote.map((field) =>
-    written(visit, field, step.before[field], step.state[field]),
+    written(visitor, field, step.before[field], step.state[field]),
   );
   const body = [
     card(
       html`Step ${step.step}: ${step.node} ${badge(step.exit)}`,
-      padded(particulars(visit, id, step)),
+      padded(summary(visitor, id, step)),
       moves,
     ),
     card("Why", padded(whyHtml(step))),
@@ -74,13 +74,13 @@ async function oneStep(visit: Visit): Promise<View> {
     shown("What they were shown beside it", step.context),
     shown("Its receipt", step.receipt),
     !step.votes?.length && shown("The detail of its exit", step.detail),
-    html`<details class="card"><summary>The state afterwards</summary>${padded(value(visit, step.state))}</details>`,
+    html`<details class="card"><summary>The state afterwards</summary>${padded(valueHtml(visitor, step.state))}</details>`,
   ];
-  const view = await threadView(visit, thread, { tab: "", body, steps: items, chosen: step });
+  const screen = await threadScreen(visitor, thread, { tab: "", body, steps: items, chosen: step });
   // A past step never changes, and a swap would close what the reader has opened.
-  return { ...view, title: `Step ${step.step} of ${id}`, live: undefined };
+  return { ...screen, title: `Step ${step.step} of ${id}`, live: undefined };
 }
 
-export const stepPages: Pages = {
+export const stepEndpoints: Endpoints = {
   "/threads/:id/steps/:step": { rights: ["GET /threads/:id/steps/:step"], run: oneStep },
 };

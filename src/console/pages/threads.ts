@@ -6,13 +6,13 @@ import { text } from "../../http/link/values.ts";
 import { capitalised, clipped, short } from "../../text.ts";
 import type { ThreadItem } from "../../views/summary.ts";
 import {
+  anchor,
   button,
   type Content,
   card,
   empty,
   heading,
   hidden,
-  link,
   live,
   pager,
   statusBadge,
@@ -20,8 +20,8 @@ import {
   table,
   tabs,
 } from "../parts/blocks.ts";
-import { number, when } from "../parts/words.ts";
-import type { Pages, View, Visit } from "../visit.ts";
+import { number, timeHtml } from "../parts/words.ts";
+import type { Endpoints, Screen, Visitor } from "../visitor.ts";
 
 const [PAGE_THREADS, FIRST_TROUBLED] = [50, 5];
 const TROUBLED = "held,failed";
@@ -37,12 +37,12 @@ const order: Status[] = [
 
 export type Filter = Partial<Record<"graph" | "version" | "status" | "since" | "until", string>>;
 
-export function filterOf({ query }: Visit): Filter {
+export function filterOf({ query }: Visitor): Filter {
   const { graph, version, status, since, until } = query;
   return { graph, version, status, since, until };
 }
 
-function whereabouts({ error, at, labels, parent }: ThreadItem): Content {
+function whereHtml({ error, at, labels, parent }: ThreadItem): Content {
   const chips = Object.entries(labels).map(
     ([name, value]) => html` <span class="chip">${name}: ${text(value)}</span>`,
   );
@@ -52,25 +52,25 @@ function whereabouts({ error, at, labels, parent }: ThreadItem): Content {
   return [place, chips, parent !== undefined && html` <span class="chip">fork</span>`];
 }
 
-const threadTable = (visit: Visit, items: ThreadItem[]): Html =>
+const threadTable = (visitor: Visitor, items: ThreadItem[]): Html =>
   table(items, {
-    Thread: ({ id }) => html`<a class="id" href="${visit.to(["threads", id])}">${text(id)}</a>`,
+    Thread: ({ id }) => html`<a class="id" href="${visitor.to(["threads", id])}">${text(id)}</a>`,
     Status: statusBadge,
     Graph: ({ graph, version }) =>
-      html`<span class="whole">${link(visit.to(["graphs", graph], { version }), graph)} <code class="hint">${version.slice(0, 7)}</code></span>`,
-    Where: whereabouts,
+      html`<span class="whole">${anchor(visitor.to(["graphs", graph], { version }), graph)} <code class="hint">${version.slice(0, 7)}</code></span>`,
+    Where: whereHtml,
     "Steps#": ({ steps }) => number(steps),
-    "Started#": ({ startedAt }) => when(startedAt),
+    "Started#": ({ startedAt }) => timeHtml(startedAt),
   });
 
-function filters(visit: Visit, graphs: string[]): Html {
-  const { graph, version, status, since, until } = filterOf(visit);
+function filters(visitor: Visitor, graphs: string[]): Html {
+  const { graph, version, status, since, until } = filterOf(visitor);
   const options = [...new Set([...graphs, graph ?? []].flat())].map(
     (id) => html`<option ${id === graph && "selected"}>${id}</option>`,
   );
   const date = (name: string, given = ""): Html =>
     html`<input name="${name}" type="${given.includes("T") ? "text" : "date"}" value="${given}">`;
-  return html`<form class="filters" action="${visit.to(["threads"])}">${hidden({ status })}
+  return html`<form class="filters" action="${visitor.to(["threads"])}">${hidden({ status })}
 <label>Graph <select name="graph"><option value="">Any</option>${options}</select></label>
 ${version && html`<label>Version <select name="version"><option value="${version}">${short(version)}</option><option value="">Any</option></select></label>`}
 <label>From (UTC) ${date("since", since)}</label><label>Before ${date("until", until)}</label>
@@ -78,19 +78,19 @@ ${version && html`<label>Version <select name="version"><option value="${version
 }
 
 /** A bulk request needs a filter, so that it never means every thread by accident. */
-function bulkButtons(visit: Visit, filter: Filter, items: ThreadItem[]): Content {
+function bulkButtons(visitor: Visitor, filter: Filter, items: ThreadItem[]): Content {
   const has = (...wanted: Status[]): boolean => items.some(({ status }) => wanted.includes(status));
   return (
-    visit.can("POST /bulk/cancel") &&
+    visitor.can("POST /bulk/cancel") &&
     (filter.graph ?? filter.version ?? filter.status) &&
-    html`<div class="actions">${has("failed") && button(visit.to(["bulk", "retry"], filter), "Retry the failed…")}${has("running", "waiting", "held") && button(visit.to(["bulk", "cancel"], filter), "Cancel the unfinished…")}</div>`
+    html`<div class="actions">${has("failed") && button(visitor.to(["bulk", "retry"], filter), "Retry the failed…")}${has("running", "waiting", "held") && button(visitor.to(["bulk", "cancel"], filter), "Cancel the unfinished…")}</div>`
   );
 }
 
-async function threads(visit: Visit): Promise<View | Response> {
-  const { client, query } = visit;
-  if (query.id) return visit.redirect(visit.to(["threads", query.id.trim()]));
-  const filter = filterOf(visit);
+async function threads(visitor: Visitor): Promise<Screen | Response> {
+  const { client, query } = visitor;
+  if (query.id) return visitor.redirect(visitor.to(["threads", query.id.trim()]));
+  const filter = filterOf(visitor);
   const { graph, version, status, since, until } = filter;
   const [page, troubled, graphs, { unfinished }] = await Promise.all([
     client.threads({ ...filter, after: query.after, limit: PAGE_THREADS }),
@@ -107,38 +107,38 @@ async function threads(visit: Visit): Promise<View | Response> {
     const words = html`${capitalised(one)}${count > 0 && html` <span class="count ${one}">${number(count)}</span>`}`;
     return (
       (one !== "cancelling" || rows.length > 0 || one === status) && [
-        visit.here({ status: one, after: null }),
+        visitor.here({ status: one, after: null }),
         words,
         one === status,
       ]
     );
   };
   const nothing = Object.values(filter).some(Boolean)
-    ? empty("No thread fits this filter", link(visit.to(["threads"]), "Show all threads"))
+    ? empty("No thread fits this filter", anchor(visitor.to(["threads"]), "Show all threads"))
     : empty(
         "No thread has started yet",
-        html`Start one from a ${link(visit.to(["graphs"]), "graph's")} page, or with <code>edgeweave start</code>.`,
+        html`Start one from a ${anchor(visitor.to(["graphs"]), "graph's")} page, or with <code>edgeweave start</code>.`,
       );
   const attention =
     troubled?.items[0] &&
     card(
       "Held and failed",
-      threadTable(visit, troubled.items),
-      button(visit.here({ status: TROUBLED }), troubled.next ? "See all" : "See only these"),
+      threadTable(visitor, troubled.items),
+      button(visitor.here({ status: TROUBLED }), troubled.next ? "See all" : "See only these"),
     );
   const list = card(
     status ? `${capitalised(status.replaceAll(",", " and "))} threads` : "All threads",
-    page.items[0] ? threadTable(visit, page.items) : nothing,
-    bulkButtons(visit, filter, page.items),
+    page.items[0] ? threadTable(visitor, page.items) : nothing,
+    bulkButtons(visitor, filter, page.items),
   );
-  const finder = html`<form class="filters" action="${visit.to(["threads"])}"><label>Thread's id <input name="id" required autocapitalize="off"></label><button>Open</button></form>`;
-  const all: Tab = [visit.here({ status: null, after: null }), "All", !status];
+  const finder = html`<form class="filters" action="${visitor.to(["threads"])}"><label>Thread's id <input name="id" required autocapitalize="off"></label><button>Open</button></form>`;
+  const all: Tab = [visitor.here({ status: null, after: null }), "All", !status];
   const ids = graphs.map(({ id }) => id);
-  const body = html`${heading("Threads")}<div class="toolbar">${filters(visit, ids)}${finder}</div>
-${live("threads", [tabs("Status", [all, ...order.map(tab)]), attention, list, pager(visit, page.next)])}`;
+  const body = html`${heading("Threads")}<div class="toolbar">${filters(visitor, ids)}${finder}</div>
+${live("threads", [tabs("Status", [all, ...order.map(tab)]), attention, list, pager(visitor, page.next)])}`;
   return { title: "Threads", section: "threads", body, live: query.after ? undefined : "poll" };
 }
 
-export const threadsPages: Pages = {
+export const threadsEndpoints: Endpoints = {
   "/threads": { rights: ["GET /threads", "GET /graphs", "GET /metrics"], run: threads },
 };

@@ -4,9 +4,9 @@ import type { GraphView } from "../../cloudflare/registry/object.ts";
 import type { VersionView } from "../../cloudflare/registry/shelf.ts";
 import { text } from "../../http/link/values.ts";
 import { badge, button, type Content, card, live, pager, table } from "../parts/blocks.ts";
-import { graphView, releaseHtml, versionLink } from "../parts/graph-frame.ts";
-import { percent, when } from "../parts/words.ts";
-import type { Pages, View, Visit } from "../visit.ts";
+import { graphScreen, releaseHtml, versionLink } from "../parts/graph-screen.ts";
+import { percent, timeHtml } from "../parts/words.ts";
+import type { Endpoints, Screen, Visitor } from "../visitor.ts";
 
 const PAGE_EVENTS = 20;
 
@@ -25,11 +25,15 @@ const evalsOf = ({ evals }: VersionView): Content =>
 
 const byline = (by: string | undefined): Content => by && html` by ${text(by)}`;
 
-export function releaseButtons(visit: Visit, { id, release }: GraphView, version: string): Content {
-  const to = (name: string): string => visit.to(["graphs", id, name], { version });
+export function releaseButtons(
+  visitor: Visitor,
+  { id, release }: GraphView,
+  version: string,
+): Content {
+  const to = (name: string): string => visitor.to(["graphs", id, name], { version });
   return (
     version !== release.version &&
-    visit.can("PUT /graphs/:id/release") && [
+    visitor.can("PUT /graphs/:id/release") && [
       button(to("canary"), "Canary…"),
       button(to("rollout"), "Roll out…"),
       button(to("release"), "Release…"),
@@ -42,44 +46,44 @@ function policyOf({ policy: { requireEval, suites, releaseOnDeploy } }: GraphVie
   return html`<span class="hint">${requireEval ? html`A release needs a passing eval${named}.` : "A release needs no eval."} A deploy ${releaseOnDeploy ? "releases" : "does not release"} its version.</span>`;
 }
 
-async function versions(visit: Visit): Promise<View> {
-  const id = visit.param("id");
+async function versions(visitor: Visitor): Promise<Screen> {
+  const id = visitor.param("id");
   const [graph, history] = await Promise.all([
-    visit.client.graph(id),
-    visit.client.releases(id, { after: visit.query.after, limit: PAGE_EVENTS }),
+    visitor.client.graph(id),
+    visitor.client.releases(id, { after: visitor.query.after, limit: PAGE_EVENTS }),
   ]);
   const compare = (to: string, index: number): Content => {
     const from =
       to === graph.release.version ? graph.versions[index - 1]?.version : graph.release.version;
-    return from && button(visit.to(["graphs", id, "diff"], { from, to }), "Diff");
+    return from && button(visitor.to(["graphs", id, "diff"], { from, to }), "Diff");
   };
   const shelf = table(graph.versions.toReversed(), {
-    Version: ({ version }) => [versionLink(visit, graph, version), " ", roleOf(graph, version)],
+    Version: ({ version }) => [versionLink(visitor, graph, version), " ", roleOf(graph, version)],
     Published: ({ publishedAt, source, by }) =>
-      html`${when(publishedAt)}${source === "deploy" ? " by a deploy" : byline(by)}`,
+      html`${timeHtml(publishedAt)}${source === "deploy" ? " by a deploy" : byline(by)}`,
     Note: ({ note }) => note && text(note),
     Evals: evalsOf,
     "Actions#": (one) =>
-      html`<div class="actions">${compare(one.version, graph.versions.indexOf(one))}${releaseButtons(visit, graph, one.version)}</div>`,
+      html`<div class="actions">${compare(one.version, graph.versions.indexOf(one))}${releaseButtons(visitor, graph, one.version)}</div>`,
   });
   const events = table(history.items, {
-    When: ({ at }) => when(at),
+    When: ({ at }) => timeHtml(at),
     What: ({ cause }) =>
       badge(cause.replaceAll("_", " "), /roll(ed_)?back/.test(cause) ? "warn" : "plain"),
     Why: ({ why, note, by }) =>
       html`${text(why)}${by && html` <span class="hint">${text(by)}</span>`}${note && html`<blockquote>${text(note)}</blockquote>`}`,
-    "Release afterwards": ({ release }) => releaseHtml(visit, graph, release),
+    "Release afterwards": ({ release }) => releaseHtml(visitor, graph, release),
   });
-  return graphView(visit, graph, "versions", [
+  return graphScreen(visitor, graph, "versions", [
     live("versions", [
       card("Versions", shelf, policyOf(graph)),
       card("History of the release", events),
     ]),
-    pager(visit, history.next),
+    pager(visitor, history.next),
   ]);
 }
 
-export const versionPages: Pages = {
+export const versionEndpoints: Endpoints = {
   "/graphs/:id/versions": {
     rights: ["GET /graphs/:id", "GET /graphs/:id/releases"],
     run: versions,

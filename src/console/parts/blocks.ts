@@ -8,7 +8,7 @@ import { text, tree } from "../../http/link/values.ts";
 import { limits } from "../../limits.ts";
 import { clipped } from "../../text.ts";
 import type { ThreadView } from "../../views/thread.ts";
-import type { Visit } from "../visit.ts";
+import type { Visitor } from "../visitor.ts";
 import { number } from "./words.ts";
 
 export type Content = Html | string | number | false | null | undefined | Content[];
@@ -31,7 +31,7 @@ export const badge = (word: string, tone = toneOf(word)): Html =>
 export const statusBadge = ({ status, verdict }: Pick<ThreadView, "status" | "verdict">): Html =>
   verdict === "rejected" ? badge("completed, rejected", "warn") : badge(status);
 
-export const link = (address: string, words: Content): Html =>
+export const anchor = (address: string, words: Content): Html =>
   html`<a href="${address}">${words}</a>`;
 
 export const button = (address: string, words: string, look = ""): Html =>
@@ -56,8 +56,8 @@ export const padded = (body: Content): Html => html`<div class="padded">${body}<
 export const empty = (title: string, help: Content): Html =>
   html`<div class="empty"><strong>${title}</strong><p>${help}</p></div>`;
 
-export const note = (tone: Tone, body: Content, action?: Content): Html =>
-  html`<div class="note ${tone}"><div>${body}</div>${action}</div>`;
+export const callout = (tone: Tone, body: Content, action?: Content): Html =>
+  html`<div class="callout ${tone}"><div>${body}</div>${action}</div>`;
 
 /** The script replaces what is inside when the page has news. */
 export const live = (id: string, body: Content): Html =>
@@ -73,7 +73,7 @@ export const tabs = (name: string, items: (Tab | false)[]): Html =>
 
 /** Tabs for the pages under one path. The page at the path itself is named by `""`. */
 export const subpages = (
-  visit: Visit,
+  visitor: Visitor,
   path: string[],
   names: Record<string, string>,
   current: string,
@@ -81,14 +81,14 @@ export const subpages = (
   tabs(
     "Views",
     Object.entries(names).map(([name, words]) => [
-      visit.to(name ? [...path, name] : path),
+      visitor.to(name ? [...path, name] : path),
       words,
       name === current,
     ]),
   );
 
 /** Those with no value are left out. */
-export const facts = (entries: Record<string, Content>, look = "facts"): Html =>
+export const pairs = (entries: Record<string, Content>, look = "pairs"): Html =>
   html`<dl class="${look}">${Object.entries(entries).map(
     ([name, value]) => (value || value === 0) && html`<div><dt>${name}</dt><dd>${value}</dd></div>`,
   )}</dl>`;
@@ -106,17 +106,17 @@ export function table<Item>(items: Item[], columns: Record<string, (item: Item) 
 }
 
 /** For a list that goes by cursors. */
-export const pager = (visit: Visit, next: string | null): Content =>
-  (next || visit.query.after) &&
-  html`<nav class="pager" aria-label="Pages">${visit.query.after && button(visit.here({ after: null }), "First page")}${next && button(visit.here({ after: next }), "Next page")}</nav>`;
+export const pager = (visitor: Visitor, next: string | null): Content =>
+  (next || visitor.query.after) &&
+  html`<nav class="pager" aria-label="Pages">${visitor.query.after && button(visitor.here({ after: null }), "First page")}${next && button(visitor.here({ after: next }), "Next page")}</nav>`;
 
 /** A long value is cut short, and says so, until the whole is asked for. */
-export function value(visit: Visit, json: Json): Html {
+export function valueHtml(visitor: Visitor, json: Json): Html {
   const written = JSON.stringify(json);
   if (written.length <= limits.shownLength) return tree(json);
-  if (visit.query.whole) return html`<pre>${text(JSON.stringify(json, null, 2))}</pre>`;
-  return html`<pre>${text(clipped(written, 600))}</pre><p class="hint">Cut short, of ${number(written.length)} characters. ${link(visit.here({ whole: 1 }), "Show all of it")}</p>`;
+  if (visitor.query.whole) return html`<pre>${text(JSON.stringify(json, null, 2))}</pre>`;
+  return html`<pre>${text(clipped(written, 600))}</pre><p class="hint">Cut short, of ${number(written.length)} characters. ${anchor(visitor.here({ whole: 1 }), "Show all of it")}</p>`;
 }
 
-export const failure = ({ code, node, message, cause }: Failure): Html =>
-  html`<code>${text(code)}</code>${node && html` at <b>${node}</b>`}: ${text(ownMessage({ code, message, cause }))}${cause && html`<div class="cause">Because of ${failure(cause)}</div>`}`;
+export const failureHtml = ({ code, node, message, cause }: Failure): Html =>
+  html`<code>${text(code)}</code>${node && html` at <b>${node}</b>`}: ${text(ownMessage({ code, message, cause }))}${cause && html`<div class="cause">Because of ${failureHtml(cause)}</div>`}`;

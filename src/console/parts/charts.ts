@@ -9,20 +9,20 @@ const HEIGHT = 130;
 
 type Day = Metrics["days"][number];
 /** A name, which also gives the colour, and a size. */
-export type Slice = [name: string, size: number];
+export type Segment = [name: string, size: number];
 
-const sizeOf = (slices: Slice[]): number => slices.reduce((sum, [, size]) => sum + size, 0);
+const sizeOf = (segments: Segment[]): number => segments.reduce((sum, [, size]) => sum + size, 0);
 const share = (part: number, whole: number): string =>
   `${((100 * part) / (whole || 1)).toFixed(2)}%`;
 const colourOf = (name: string): Tone =>
   name === "cancelled" || toneOf(name) !== "plain" ? toneOf(name) : "busy";
 
-/** One bar across, as long as its slices are of `whole`. */
-export function bar(slices: Slice[], whole: number): Html {
-  const parts = slices.map(
+/** One bar across, as long as its segments are of `whole`. */
+export function bar(segments: Segment[], whole: number): Html {
+  const parts = segments.map(
     ([name, size], index) =>
       size > 0 &&
-      html`<rect class="${colourOf(name)}" x="${share(sizeOf(slices.slice(0, index)), whole)}" width="${share(size, whole)}" height="10"/>`,
+      html`<rect class="${colourOf(name)}" x="${share(sizeOf(segments.slice(0, index)), whole)}" width="${share(size, whole)}" height="10"/>`,
   );
   return html`<svg class="bar-chart" height="10" aria-hidden="true">${parts}</svg>`;
 }
@@ -33,25 +33,25 @@ export const legend = (names: readonly string[]): Content =>
 /** A column for each of the last days, in UTC. */
 export function daily(
   days: Day[],
-  slicesOf: (day: Day) => Slice[],
+  segmentsOf: (day: Day) => Segment[],
   words: (size: number) => string,
 ): Html {
   const columns = Array.from({ length: DAYS }, (_, index) => {
     const date = new Date(Date.now() - (DAYS - 1 - index) * DAY_MS).toISOString().slice(0, 10);
     const day = days.find((one) => one.day === date);
-    return { date, slices: day ? slicesOf(day).filter(([, size]) => size > 0) : [] };
+    return { date, segments: day ? segmentsOf(day).filter(([, size]) => size > 0) : [] };
   });
-  const most = Math.max(...columns.map(({ slices }) => sizeOf(slices)));
-  const told = ({ date, slices }: (typeof columns)[number]): string =>
-    `${date}: ${slices.map(([name, size]) => `${words(size)} ${name}`).join(", ")}`;
+  const most = Math.max(...columns.map(({ segments }) => sizeOf(segments)));
+  const told = ({ date, segments }: (typeof columns)[number]): string =>
+    `${date}: ${segments.map(([name, size]) => `${words(size)} ${name}`).join(", ")}`;
   const bars = columns.map((column, index) => {
-    const parts = column.slices.map(([name, size], place) => {
-      const top = sizeOf(column.slices.slice(0, place + 1));
+    const parts = column.segments.map(([name, size], place) => {
+      const top = sizeOf(column.segments.slice(0, place + 1));
       return html`<rect class="${colourOf(name)}" x="${share(index + 0.15, DAYS)}" width="${share(0.7, DAYS)}" y="${share(most - top, most)}" height="${share(size, most)}"/>`;
     });
     return parts[0] && html`<g><title>${told(column)}</title>${parts}</g>`;
   });
-  const summary = columns.filter(({ slices }) => slices[0]).map(told);
+  const summary = columns.filter(({ segments }) => segments[0]).map(told);
   return html`<p class="hint">${most > 0 ? `Most in a day: ${words(most)}` : `None in the last ${DAYS} days`}</p>
 <svg class="day-chart" height="${HEIGHT}" role="img" aria-label="${summary.join(". ") || "None"}">${bars}</svg>
 <p class="axis hint"><span>${columns[0]?.date}</span><span>today</span></p>`;

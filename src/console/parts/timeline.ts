@@ -3,7 +3,7 @@ import { html } from "hono/html";
 import type { Step } from "../../history/steps.ts";
 import { laneOf } from "../../history/telling.ts";
 import type { Html } from "../../http/link/controls.ts";
-import type { Visit } from "../visit.ts";
+import type { Visitor } from "../visitor.ts";
 import { badge, toneOf } from "./blocks.ts";
 import { duration } from "./words.ts";
 
@@ -24,7 +24,7 @@ function axisOf(steps: Step[]): (time: string) => number {
 const breakable = (label: string): Html[] =>
   label.split("/").map((part, index) => html`${index > 0 && html`/<wbr>`}${part}`);
 
-export function timeline(visit: Visit, id: string, steps: Step[]): Html {
+export function timeline(visitor: Visitor, id: string, steps: Step[]): Html {
   const place = axisOf(steps);
   const lanes = [...new Set(steps.map((step) => laneOf(step).name).filter(Boolean))];
   const rows = steps.map((step) => {
@@ -33,7 +33,7 @@ export function timeline(visit: Visit, id: string, steps: Step[]): Html {
     const colour = name ? `lane${lanes.indexOf(name) % COLOURS}` : "top";
     const [from, until] = [place(startedAt), place(endedAt)];
     const about = [to && `→ ${to}`, attempts > 1 && `${attempts} attempts`];
-    return html`<li><a class="${colour} depth${Math.min(DEEPEST, depth)} ${toneOf(exit)}" href="${visit.to(["threads", id, "steps", step.step])}">
+    return html`<li><a class="${colour} depth${Math.min(DEEPEST, depth)} ${toneOf(exit)}" href="${visitor.to(["threads", id, "steps", step.step])}">
 <span class="n">${step.step}</span>
 <span class="what"><b>${breakable(node)}</b> <span class="hint">${about.filter(Boolean).join(", ")}</span>${name && name !== node && html` <span class="chip" title="Its lane">${name}</span>`}</span>
 <span>${badge(exit)}</span>

@@ -6,7 +6,7 @@ import type { Html } from "../../http/link/controls.ts";
 import { text, tree } from "../../http/link/values.ts";
 import type { Check } from "../../views/why.ts";
 import { badge, type Content } from "./blocks.ts";
-import { when } from "./words.ts";
+import { timeHtml } from "./words.ts";
 
 const truth = (holds: boolean | null): Html =>
   holds === null ? badge("cannot be told", "bad") : badge(String(holds), holds ? "good" : "plain");
@@ -28,7 +28,7 @@ export const votesHtml = ({ votes = [] }: Step): Html[] =>
   votes.map(({ by, approved, via, at, comment, edits }) =>
     reason(
       approved !== false,
-      html`<b>${text(personOf(by))}</b> ${approved === undefined ? "answered" : approved ? "approved" : "rejected"} <span class="hint">by ${text(via)}, ${when(at)}</span>`,
+      html`<b>${text(personOf(by))}</b> ${approved === undefined ? "answered" : approved ? "approved" : "rejected"} <span class="hint">by ${text(via)}, ${timeHtml(at)}</span>`,
       [
         comment && html`<blockquote>${text(comment)}</blockquote>`,
         edits &&

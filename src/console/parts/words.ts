@@ -17,7 +17,7 @@ export function duration(ms: number): string {
 }
 
 /** From now, with the exact time as its title. */
-export function when(iso: string): Html {
+export function timeHtml(iso: string): Html {
   const ms = Date.now() - Date.parse(iso);
   const [unit, size] = units.slice(0, -1).find(([, least]) => Math.abs(ms) >= least) ?? [];
   const span = size ? `${Math.round(Math.abs(ms) / size)} ${unit}` : "under a minute";

@@ -6,13 +6,13 @@ export const contentStyle = `
 .padded { padding: .875rem 1rem; } .dialog { padding: clamp(1rem, 4vw, 1.75rem); } .dialog h1 { margin-bottom: .75rem; }
 .foot { margin: 0; padding: .625rem 1rem; }
 .empty { padding: 3rem 1.5rem; text-align: center; } .empty strong { font-size: 1rem; } .empty p { max-width: 34rem; margin-inline: auto; color: var(--soft); }
-.note { display: flex; flex-wrap: wrap; align-items: center; gap: .5rem 1rem; margin: .75rem 0; padding: .625rem .875rem; border: 1px solid color-mix(in srgb, var(--tone) 30%, var(--card)); border-radius: 8px; background: color-mix(in srgb, var(--tone) 8%, var(--card)); }
-main > .note { margin-top: 0; } .note > div:first-child { flex: 1 1 16rem; } .note p:last-child { margin-bottom: 0; } .cause { margin: .25rem 0 0 1rem; }
+.callout { display: flex; flex-wrap: wrap; align-items: center; gap: .5rem 1rem; margin: .75rem 0; padding: .625rem .875rem; border: 1px solid color-mix(in srgb, var(--tone) 30%, var(--card)); border-radius: 8px; background: color-mix(in srgb, var(--tone) 8%, var(--card)); }
+main > .callout { margin-top: 0; } .callout > div:first-child { flex: 1 1 16rem; } .callout p:last-child { margin-bottom: 0; } .cause { margin: .25rem 0 0 1rem; }
 .badge, .count, .chip { display: inline-block; padding: 0 .5rem; border-radius: 1rem; background: color-mix(in srgb, var(--tone) 13%, transparent); color: var(--tone); font-size: .75rem; font-weight: 600; line-height: 1.375rem; }
 .badge, .count { white-space: nowrap; } .chip { --tone: var(--soft); border-radius: 4px; font-weight: 400; }
 blockquote { margin: .25rem 0; padding-left: .625rem; border-left: 2px solid var(--line); }
-.facts { display: flex; flex-wrap: wrap; gap: .125rem 1.5rem; } .facts > div { flex-wrap: nowrap; gap: .5rem; margin: 0; }
-.facts dt { flex: none; min-width: 0; } .facts dd { flex: 0 1 auto; } #head { margin-bottom: .75rem; }
+.pairs { display: flex; flex-wrap: wrap; gap: .125rem 1.5rem; } .pairs > div { flex-wrap: nowrap; gap: .5rem; margin: 0; }
+.pairs dt { flex: none; min-width: 0; } .pairs dd { flex: 0 1 auto; } #head { margin-bottom: .75rem; }
 .rows > div > dt { width: 7rem; } .rows > div > dd { flex: 1 1 14rem; }
 .figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(8.5rem, 1fr)); gap: .75rem; margin-bottom: 1rem; }
 .figures > div { display: block; margin: 0; padding: .75rem 1rem; background: var(--card); border: 1px solid var(--line); border-radius: 10px; }
@@ -27,7 +27,7 @@ td:has(> .id) { width: 21rem; } td:has(> .bar-chart) { width: 22%; } td[data-nam
 .boxed { max-height: 22rem; margin: .75rem 0; overflow: auto; border: 1px solid var(--line); border-radius: 8px; }
 
 .request > header { padding-block: .75rem; } .request h2 { flex: 1 1 12rem; font-size: 1.0625rem; } .request > header p { flex-basis: 100%; margin: 0; }
-.request > .note { margin-inline: 1rem; }
+.request > .callout { margin-inline: 1rem; }
 .halves { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 20rem), 1fr)); gap: .5rem 2rem; padding: .75rem 1rem 1rem; }
 
 .timeline { padding: 0; list-style: none; container-type: inline-size; }

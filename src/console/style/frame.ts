@@ -11,7 +11,7 @@ main { max-width: 92rem; margin: 0 auto; padding: 1.25rem 1.5rem 3rem; }
 .narrow { max-width: 44rem; } .medium { max-width: 62rem; } .card.gate { max-width: 28rem; margin-top: 10vh; }
 h1 { margin: 0; font-size: 1.375rem; line-height: 1.25; letter-spacing: -.01em; }
 h2, h3 { margin: 0; font-size: .9375rem; } h3 { margin: 1rem 0 .375rem; font-size: .875rem; } h3:first-child { margin-top: 0; }
-a { text-decoration: none; } p a, .note a:not(.button), a:hover { text-decoration: underline; text-underline-offset: 2px; }
+a { text-decoration: none; } p a, .callout a:not(.button), a:hover { text-decoration: underline; text-underline-offset: 2px; }
 code, pre, .id { font-family: var(--mono); font-size: .8125rem; } pre { margin: 0; white-space: pre-wrap; }
 .hint, dt { font-size: .8125rem; } time, .whole { white-space: nowrap; }
 :focus-visible { outline-width: 2px; }

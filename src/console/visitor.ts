@@ -14,7 +14,7 @@ export type Right = keyof typeof routes;
 
 export type Query = Record<string, string | number | false | null | undefined>;
 
-export interface View {
+export interface Screen {
   title: string;
   body: Html;
   section?: "inbox" | "threads" | "graphs";
@@ -23,17 +23,17 @@ export interface View {
   live?: { events: string } | "poll";
 }
 
-export interface Page {
+export interface Endpoint {
   rights: Right[];
   /** Whether it takes a POST too. */
   posts?: boolean;
-  run(visit: Visit): Promise<View | Response>;
+  run(visitor: Visitor): Promise<Screen | Response>;
 }
 
 /** Keyed by the path under `/console`. */
-export type Pages = Record<string, Page>;
+export type Endpoints = Record<string, Endpoint>;
 
-export class Visit {
+export class Visitor {
   readonly client: Client;
   readonly session: Session;
   readonly caller: Caller;
@@ -83,7 +83,7 @@ export class Visit {
   }
 
   /** Goes in each form that posts. */
-  get guard(): Html {
+  get csrfField(): Html {
     return html`<input type="hidden" name="csrf" value="${this.session.csrf}">`;
   }
 }

@@ -9,111 +9,112 @@ import type { Html } from "../../http/link/controls.ts";
 import { text } from "../../http/link/values.ts";
 import { short } from "../../text.ts";
 import type { ThreadView, Wait } from "../../views/thread.ts";
-import { panel } from "../picture/panel.ts";
-import { countsOf, presenceOf, Traffic } from "../picture/traffic.ts";
-import type { View, Visit } from "../visit.ts";
+import { drawingCard } from "../drawing/card.ts";
+import { countsOf, presenceOf, Traffic } from "../drawing/traffic.ts";
+import type { Screen, Visitor } from "../visitor.ts";
 import {
+  anchor,
   button,
   type Content,
+  callout,
   crumbs,
-  facts,
-  failure,
+  failureHtml,
   heading,
-  link,
   live,
-  note,
+  pairs,
   statusBadge,
   subpages,
 } from "./blocks.ts";
-import { counted, duration, number, spending, when } from "./words.ts";
+import { counted, duration, number, spending, timeHtml } from "./words.ts";
 
 const SHOWN_WAITS = 6;
 
-export const threadPath = (visit: Visit, id: string): Html =>
-  crumbs(link(visit.to(["threads"]), "Threads"), link(visit.to(["threads", id]), text(id)));
+export const threadCrumbs = (visitor: Visitor, id: string): Html =>
+  crumbs(anchor(visitor.to(["threads"]), "Threads"), anchor(visitor.to(["threads", id]), text(id)));
 
-export const stepLink = (visit: Visit, id: string, step: number, words?: Content): Html =>
-  link(visit.to(["threads", id, "steps", step]), words ?? `step ${step}`);
+export const stepLink = (visitor: Visitor, id: string, step: number, words?: Content): Html =>
+  anchor(visitor.to(["threads", id, "steps", step]), words ?? `step ${step}`);
 
 /** A fork holds an effect that its parent has no receipt for. */
 export const isUnsent = ({ code }: Failure): boolean => code === "new_effect";
 
 const isHeld = (wait: Wait): boolean => "error" in wait;
 
-function waitNote(visit: Visit, id: string, wait: Wait): Html {
+function waitNote(visitor: Visitor, id: string, wait: Wait): Html {
   const at = html`<b>${wait.node}</b>`;
   const until =
-    "deadline" in wait && wait.deadline && html` Its time is up ${when(wait.deadline)}.`;
+    "deadline" in wait && wait.deadline && html` Its time is up ${timeHtml(wait.deadline)}.`;
   switch (wait.kind) {
     case "approval":
     case "ask": {
-      const { person } = visit.caller;
+      const { person } = visitor.caller;
       const open = person === undefined || wait.to.includes(person);
-      return note(
+      return callout(
         "busy",
         html`${at} waits for ${text(wait.to.map(personOf).join(", "))}: ${text(wait.title)}${until}`,
-        open && button(visit.to(["inbox", wait.id]), "Open the request"),
+        open && button(visitor.to(["inbox", wait.id]), "Open the request"),
       );
     }
     case "wait":
-      return note(
+      return callout(
         "busy",
         html`${at} waits for the event <code>${text(wait.event)}</code>.${until}`,
-        visit.can("POST /threads/:id/events") &&
-          button(visit.to(["threads", id, "send"], { name: wait.event }), "Send it…"),
+        visitor.can("POST /threads/:id/events") &&
+          button(visitor.to(["threads", id, "send"], { name: wait.event }), "Send it…"),
       );
     case "sleep":
-      return note("busy", html`${at} sleeps.${until}`);
+      return callout("busy", html`${at} sleeps.${until}`);
     case "effect":
     case "undo":
-      return note(
+      return callout(
         "warn",
         html`${wait.kind === "undo" && "The undo of "}${at} ${isUnsent(wait.error) ? "was not sent" : "may or may not have happened"}, so the thread is held. ${text(wait.error.message)}`,
-        visit.can("POST /threads/:id/resolve") &&
-          button(visit.to(["threads", id, "resolve"], { wait: wait.id }), "Resolve…", "main"),
+        visitor.can("POST /threads/:id/resolve") &&
+          button(visitor.to(["threads", id, "resolve"], { wait: wait.id }), "Resolve…", "main"),
       );
     case "handler":
-      return note("warn", html`${at} is held until a deploy. ${text(wait.error.message)}`);
+      return callout("warn", html`${at} is held until a deploy. ${text(wait.error.message)}`);
   }
 }
 
 /** The undos of a failure are its thread's last steps, and after them it cannot go on. */
-async function wasUndone(visit: Visit, { id, status, steps }: ThreadView): Promise<boolean> {
+async function wasUndone(visitor: Visitor, { id, status, steps }: ThreadView): Promise<boolean> {
   if (status !== "failed" || steps === 0) return false;
-  const { items } = await visit.client.thread(id).steps({ after: steps - 1, limit: 1 });
+  const { items } = await visitor.client.thread(id).steps({ after: steps - 1, limit: 1 });
   return items.some(({ exit }) => exit === "undone" || exit === "undo_failed");
 }
 
-function head(visit: Visit, thread: ThreadView, undone: boolean): Html {
+function head(visitor: Visitor, thread: ThreadView, undone: boolean): Html {
   const { id, graph, version, status, parent, successor, usage, error } = thread;
   const action = (name: "cancel" | "retry" | "fork", words: string, look?: string): Content =>
-    visit.can(`POST /threads/:id/${name}`) && button(visit.to(["threads", id, name]), words, look);
+    visitor.can(`POST /threads/:id/${name}`) &&
+    button(visitor.to(["threads", id, name]), words, look);
   const actions = [
     status === "failed" && !undone && action("retry", "Retry…", "main"),
     action("fork", "Fork…"),
     !hasEnded(status) && status !== "cancelling" && action("cancel", "Cancel…"),
   ];
   const waits = thread.waits.toSorted((a, b) => Number(isHeld(b)) - Number(isHeld(a)));
-  const about = facts({
-    Graph: link(
-      visit.to(["graphs", graph], { version }),
+  const about = pairs({
+    Graph: anchor(
+      visitor.to(["graphs", graph], { version }),
       html`${graph} <code>${short(version)}</code>`,
     ),
-    Started: when(thread.startedAt),
+    Started: timeHtml(thread.startedAt),
     Took: hasEnded(status) && duration(Date.parse(thread.updatedAt) - Date.parse(thread.startedAt)),
     Steps: number(thread.steps),
     Models: usage && `${usage.estimated ? "about " : ""}${spending(usage)}`,
     "Fork of":
       parent &&
-      html`${link(visit.to(["threads", parent.id]), text(parent.id))} after step ${parent.step}, with effects ${parent.effects === "live" ? "live" : "reused"}`,
-    "Gave way to": successor && link(visit.to(["threads", successor]), text(successor)),
+      html`${anchor(visitor.to(["threads", parent.id]), text(parent.id))} after step ${parent.step}, with effects ${parent.effects === "live" ? "live" : "reused"}`,
+    "Gave way to": successor && anchor(visitor.to(["threads", successor]), text(successor)),
   });
   return html`${heading(text(id), statusBadge(thread), actions)}${about}
-${error && note("bad", failure(error))}
-${undone && note("plain", "Its undos have run, so it cannot be retried. Start a new thread.")}
-${thread.undoErrors.map((one) => note("bad", html`Not undone, so its effect stands: ${failure(one)}`))}
-${waits.slice(0, SHOWN_WAITS).map((wait) => waitNote(visit, id, wait))}
-${waits.length > SHOWN_WAITS && note("plain", `And ${counted(waits.length - SHOWN_WAITS, "more wait")}.`)}`;
+${error && callout("bad", failureHtml(error))}
+${undone && callout("plain", "Its undos have run, so it cannot be retried. Start a new thread.")}
+${thread.undoErrors.map((one) => callout("bad", html`Not undone, so its effect stands: ${failureHtml(one)}`))}
+${waits.slice(0, SHOWN_WAITS).map((wait) => waitNote(visitor, id, wait))}
+${waits.length > SHOWN_WAITS && callout("plain", `And ${counted(waits.length - SHOWN_WAITS, "more wait")}.`)}`;
 }
 
 export interface Inside {
@@ -124,20 +125,24 @@ export interface Inside {
   chosen?: Step;
 }
 
-export async function threadView(visit: Visit, thread: ThreadView, inside: Inside): Promise<View> {
+export async function threadScreen(
+  visitor: Visitor,
+  thread: ThreadView,
+  inside: Inside,
+): Promise<Screen> {
   const { id, status, steps } = thread;
   const { chosen } = inside;
   const [version, tally, undone] = await Promise.all([
-    visit.client.version(thread.graph, thread.version),
-    visit.client.thread(id).tally(),
-    wasUndone(visit, thread),
+    visitor.client.version(thread.graph, thread.version),
+    visitor.client.thread(id).tally(),
+    wasUndone(visitor, thread),
   ]);
   const counts = countsOf(tally);
   const tallied = counts.flatMap(({ exits }) => Object.values(exits)).reduce((a, b) => a + b, 0);
   // A fork, and a thread that was migrated, did not come in by this version's start.
   const started = Number(!thread.parent && tallied >= steps);
   const latest = new Map(inside.steps?.map(({ node, step }) => [node, step]));
-  const drawing = panel(graphOf(version), "Path", (layout) => {
+  const drawing = drawingCard(graphOf(version), "Path", (layout) => {
     const traffic = new Traffic(layout, counts, started);
     return {
       traffic,
@@ -146,14 +151,14 @@ export async function threadView(visit: Visit, thread: ThreadView, inside: Insid
         chosen?.version === thread.version ? { node: chosen.node, index: chosen.edge } : undefined,
       addressOf: (label) =>
         latest.has(label)
-          ? visit.to(["threads", id, "steps", latest.get(label) as number])
+          ? visitor.to(["threads", id, "steps", latest.get(label) as number])
           : undefined,
     };
   });
   const names = { "": "Timeline", state: "State", record: "Decision record" };
-  const nav = subpages(visit, ["threads", id], names, inside.tab);
-  const body = html`${crumbs(link(visit.to(["threads"]), "Threads"))}${live("head", head(visit, thread, undone))}
+  const nav = subpages(visitor, ["threads", id], names, inside.tab);
+  const body = html`${crumbs(anchor(visitor.to(["threads"]), "Threads"))}${live("head", head(visitor, thread, undone))}
 <div class="split"><div>${nav}${live("inside", inside.body)}</div><div class="pinned">${drawing}</div></div>`;
-  const events = visit.to(["threads", id, "events"], { after: steps });
+  const events = visitor.to(["threads", id, "events"], { after: steps });
   return { title: id, section: "threads", body, live: hasEnded(status) ? undefined : { events } };
 }

@@ -11,7 +11,7 @@ const WIDE = 1150;
 const zooms = { whole: "Whole", width: "Fit width", actual: "Actual size" };
 
 /** A graph's drawing in a card, or why there is none. */
-export function panel(graph: Graph, title: string, mark: (layout: Layout) => Marking): Html {
+export function drawingCard(graph: Graph, title: string, mark: (layout: Layout) => Marking): Html {
   const layout = layoutOf(graph);
   if (typeof layout === "string")
     return card(
@@ -28,7 +28,7 @@ export function panel(graph: Graph, title: string, mark: (layout: Layout) => Mar
   );
   return card(
     title,
-    html`<div id="picture" class="canvas" data-live tabindex="0" role="region" aria-label="The drawing">${svg(layout, mark(layout))}</div>`,
+    html`<div id="drawing" class="canvas" data-live tabindex="0" role="region" aria-label="The drawing">${svg(layout, mark(layout))}</div>`,
     html`<div class="zoom" role="radiogroup" aria-label="Size">${choices}</div>`,
   );
 }

@@ -104,7 +104,7 @@ const arrow = (look: string): Html =>
 export function svg(layout: Layout, marking: Marking): Html {
   const { width, height, boxes, shapes } = layout;
   const plain = !marking.at && shapes.every((shape) => marking.traffic.passed(shape) === 0);
-  return html`<svg class="picture ${marking.at ? "path" : "traffic"} ${plain && "plain"}" role="group" aria-label="The graph" viewBox="0 0 ${width} ${height}" width="${width}" height="${height}">
+  return html`<svg class="drawing ${marking.at ? "path" : "traffic"} ${plain && "plain"}" role="group" aria-label="The graph" viewBox="0 0 ${width} ${height}" width="${width}" height="${height}">
 <defs>${["lit", "unlit", "picked"].map(arrow)}</defs>
 <g class="boxes">${boxes.map((box) => rect(box, 12))}</g>
 ${edges(layout, marking)}${shapes.map((shape) => node(shape, marking))}</svg>`;

@@ -1,9 +1,9 @@
 /** The drawing of a graph. */
-export const pictureStyle = `
+export const drawingStyle = `
 .canvas { --tall: max(24rem, 100vh - 6.5rem); max-height: var(--tall); overflow: auto; outline-offset: -2px; }
-.picture { --lit: var(--good); display: block; margin: auto; font-size: 11px; } .picture.traffic { --lit: var(--busy); }
-.card:has([value="width"]:checked, [value="whole"]:checked) .picture { max-width: 100%; height: auto; }
-.card:has([value="whole"]:checked) .picture { max-height: var(--tall); }
+.drawing { --lit: var(--good); display: block; margin: auto; font-size: 11px; } .drawing.traffic { --lit: var(--busy); }
+.card:has([value="width"]:checked, [value="whole"]:checked) .drawing { max-width: 100%; height: auto; }
+.card:has([value="whole"]:checked) .drawing { max-height: var(--tall); }
 .zoom { display: flex; padding: 2px; border-radius: 8px; background: var(--page); }
 .zoom label { position: relative; margin: 0; padding: .25rem .625rem; border-radius: 6px; color: var(--soft); font-size: .8125rem; font-weight: 500; cursor: pointer; }
 .zoom input { position: absolute; inset: 0; min-height: 0; margin: 0; opacity: 0; cursor: pointer; }
@@ -18,7 +18,7 @@ export const pictureStyle = `
 .words rect { fill: var(--card); }
 .shape rect { fill: var(--card); stroke: var(--edge); } .shape text { fill: var(--soft); } a.shape:hover { text-decoration: none; }
 .shape .name { font-size: 13px; font-weight: 600; } :is(.shape.lit, .shape.now, .plain .shape) .name { fill: var(--ink); }
-.picture:not(.plain) .shape.unlit:not(.now, .chosen) rect { stroke-opacity: .5; }
+.drawing:not(.plain) .shape.unlit:not(.now, .chosen) rect { stroke-opacity: .5; }
 .sign { fill: none; stroke: var(--soft); stroke-width: 1.4; stroke-linecap: round; stroke-linejoin: round; }
 .effect .sign { stroke: var(--warn); } :is(.approval, .ask) .sign { stroke: var(--busy); }
 .shape:is(.start, .end) text { text-anchor: middle; font-weight: 600; }
