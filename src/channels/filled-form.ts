@@ -83,14 +83,8 @@ export class FilledForm {
     const part = this.#origins.get(paths[depth] ?? "");
     const [control] = part ? controlsOf([part]) : [];
     const item = part?.kind === "lines" && depth === 1 ? `Item ${Number(keys.at(-1)) + 1}: ` : "";
-    return (
-      control && {
-        name: control.name,
-        message:
-          item +
-          capitalised(message.replace(/^"[^"]*" (does not fit its schema: |(?=must|takes))/, "")),
-      }
-    );
+    const cause = message.replace(/^"[^"]*" (does not fit its schema: |(?=must|takes))/, "");
+    return control && { name: control.name, message: item + capitalised(cause) };
   }
 
   /** White space at the ends is no part of it: it cannot be seen, and Enter in a text box adds some. */
@@ -99,9 +93,13 @@ export class FilledForm {
   }
 
   #entries(parts: Part[], base: string, before: JsonObject): JsonObject {
-    const entries = parts.map((part) => [part.key, this.#read(part, base + part.key)]);
-    const merged = Object.entries({ ...before, ...Object.fromEntries(entries) });
-    return Object.fromEntries(merged.filter(([, value]) => value !== undefined)) as JsonObject;
+    const entries = new Map(Object.entries(before));
+    for (const part of parts) {
+      const value = this.#read(part, base + part.key);
+      if (value === undefined) entries.delete(part.key);
+      else entries.set(part.key, value);
+    }
+    return Object.fromEntries(entries);
   }
 
   #read(part: Part, path: string): Json | undefined {

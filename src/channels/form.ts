@@ -29,10 +29,10 @@ export type Control = Common & { shown: string } & (
     | { kind: "choice"; choices: Json[] }
     | { kind: "lines"; each: Scalar }
   );
-export type Group = Common & { kind: "object" | "rows"; parts: Part[] };
-export type Part = Control | Group;
+type Fieldset = Common & { kind: "object" | "rows"; parts: Part[] };
+export type Part = Control | Fieldset;
 
-export const isGroup = (part: Part): part is Group => "parts" in part;
+export const isGroup = (part: Part): part is Fieldset => "parts" in part;
 export const controlsOf = (parts: Part[]): Control[] =>
   parts.flatMap((part) => (isGroup(part) ? controlsOf(part.parts) : part));
 
@@ -98,35 +98,34 @@ function listOf(
     each !== "json" &&
     lines.every((line) => line !== "" && line === line.trim() && !line.includes("\n"))
   ) {
-    return {
-      ...common,
-      kind: "lines",
-      each,
-      shown: lines.join("\n"),
-      hint: `${common.hint} One on each line.`.trim(),
-    };
+    const hint = `${common.hint} One on each line.`.trim();
+    return { ...common, kind: "lines", each, shown: lines.join("\n"), hint };
   }
   if (list.length > ROWS || (schema.type === undefined && !choicesOf(schema))) return undefined;
   room.bytes -= (list.length + spare) * sizeOf(items);
   if (room.bytes < 0) return undefined;
-  const parts = Array.from(
-    { length: Math.max(list.length, Math.min(list.length + spare, Number(maxItems))) },
-    (_, index) => {
-      const row = {
-        name: `${common.name}.${index}`,
-        key: String(index),
-        label: `${common.label} ${index + 1}`,
-        hint: "",
-      };
-      return partOf(
-        { ...row, value: list[index], required: false },
-        { ...(items as Keywords), title: undefined },
-        spare,
-        room,
-      );
-    },
-  );
+  const length = Math.max(list.length, Math.min(list.length + spare, Number(maxItems)));
+  const untitled = typeof items === "object" ? { ...items, title: undefined } : items;
+  const parts = Array.from({ length }, (_, index) => {
+    const [name, label] = [`${common.name}.${index}`, `${common.label} ${index + 1}`];
+    const row = { name, key: String(index), label, hint: "", value: list[index], required: false };
+    return partOf(row, untitled, spare, room);
+  });
   return { ...common, kind: "rows", parts };
+}
+
+function objectOf(common: Common, schema: Keywords, spare: number, room: Room): Fieldset {
+  const { properties = {}, required: order = [] } = schema;
+  const given = isObject(common.value) ? common.value : {};
+  const parts = Object.entries(properties).map(([key, inner]) => {
+    const [name, required] = [`${common.name}.${key}`, order.includes(key)];
+    const value = Object.hasOwn(given, key) ? given[key] : undefined;
+    const hint = required ? "" : "Optional.";
+    return partOf({ name, key, label: key, hint, value, required }, inner, spare, room);
+  });
+  // A version's keys are sorted, but `required` keeps the order that they were written in.
+  const rank = ({ key, required }: Part): number => (required ? order.indexOf(key) : order.length);
+  return { ...common, kind: "object", parts: parts.toSorted((a, b) => rank(a) - rank(b)) };
 }
 
 export function partOf(
@@ -141,34 +140,13 @@ export function partOf(
     .filter(Boolean)
     .join(" ");
   const common = { ...place, label: schema.title || place.label, hint, nullable };
-  const { name, value } = common;
+  const { value } = common;
   const absent = value === undefined || (value === null && nullable);
   const choices = choicesOf(schema);
   if (choices)
     return { ...common, kind: "choice", choices, shown: absent ? "" : JSON.stringify(value) };
-  if (schema.type === "object" && Object.keys(schema.properties ?? {}).length > 0) {
-    const parts = Object.entries(schema.properties ?? {}).map(([key, part]) => {
-      const inner = isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
-      const required = schema.required?.includes(key) ?? false;
-      return partOf(
-        {
-          name: `${name}.${key}`,
-          key,
-          label: key,
-          hint: required ? "" : "Optional.",
-          value: inner,
-          required,
-        },
-        part,
-        spare,
-        room,
-      );
-    });
-    // A version's keys are sorted, but `required` keeps the order that they were written in.
-    const rank = ({ key, required }: Part): number =>
-      required ? (schema.required?.indexOf(key) as number) : parts.length;
-    return { ...common, kind: "object", parts: parts.toSorted((a, b) => rank(a) - rank(b)) };
-  }
+  if (schema.type === "object" && Object.keys(schema.properties ?? {}).length > 0)
+    return objectOf(common, schema, spare, room);
   const list =
     schema.type === "array" && !schema.prefixItems && listOf(common, schema, spare, room);
   if (list) return list;

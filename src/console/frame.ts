@@ -1,11 +1,9 @@
 // What is around every page.
-import { html, raw } from "hono/html";
+import { html } from "hono/html";
 import { personOf } from "../channels/wording.ts";
-import type { Html } from "../http/link/controls.ts";
-import { pageHeaders, sourceOf } from "../http/link/pages.ts";
+import { type Html, text } from "../http/link/markup.ts";
+import { headersOf, shell } from "../http/link/shell.ts";
 import { commonStyle } from "../http/link/style.ts";
-import { text } from "../http/link/values.ts";
-import { visible } from "../text.ts";
 import { script } from "./script.ts";
 import { contentStyle } from "./style/content.ts";
 import { drawingStyle } from "./style/drawing.ts";
@@ -14,12 +12,8 @@ import type { Right, Screen, Visitor } from "./visitor.ts";
 
 const style = commonStyle + frameStyle + contentStyle + drawingStyle;
 
-export const headers = {
-  ...pageHeaders,
-  // With none, a browser would send "Origin: null" with a form.
-  "referrer-policy": "same-origin",
-  "content-security-policy": `${pageHeaders["content-security-policy"].replace(/style-src [^;]+/, `style-src ${sourceOf(style)}`)}; script-src ${sourceOf(script)}; connect-src 'self'`,
-};
+// With no referrer at all, a browser would send "Origin: null" with a form.
+export const headers = { ...headersOf({ style, script }), "referrer-policy": "same-origin" };
 
 const sections: [NonNullable<Screen["section"]>, string, Right][] = [
   ["inbox", "Inbox", "GET /approvals"],
@@ -65,25 +59,13 @@ ${
 
 export function frame(screen: Screen, visitor?: Visitor): Html {
   const { title, body, live } = screen;
-  const notice = Object.entries(confirmations).find(([key]) => key === visitor?.query.done)?.[1];
+  const done = Object.entries(confirmations).find(([key]) => key === visitor?.query.done)?.[1];
   const follows = live === "poll" ? html`data-poll` : live && html`data-events="${live.events}"`;
-  return html`<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<link rel="icon" href="data:,">
-<title>${visible(title)} · Edgeweave</title>
-<style>${raw(style)}</style>
-</head>
-<body>
-${visitor ? topBar(screen, visitor) : html`<header class="bar"><span class="brand">${logo}Edgeweave</span></header>`}
+  const inside = html`${visitor ? topBar(screen, visitor) : html`<header class="bar"><span class="brand">${logo}Edgeweave</span></header>`}
 <main id="main" ${follows}>
 <p id="stale" class="callout warn" role="status" hidden>This page is no longer being updated. Load it again to see what is new.</p>
-${notice && html`<p class="callout good" role="status">${notice}</p>`}
+${done && html`<p class="callout good" role="status">${done}</p>`}
 ${body}
-</main>
-<script>${raw(script)}</script>
-</body>
-</html>`;
+</main>`;
+  return shell({ style, script }, `${title} · Edgeweave`, inside);
 }

@@ -1,3 +1,5 @@
+import { hasEnded, statuses } from "../core/status.ts";
+
 /** The only script. It fetches the page again and swaps its live parts, so all markup stays the server's. */
 export const script = `
 const main = document.querySelector("main");
@@ -57,7 +59,7 @@ function listen() {
   source.addEventListener("status", refresh);
   source.addEventListener("end", ({ data }) => {
     source.close();
-    stale.hidden = ["completed", "failed", "cancelled"].includes(JSON.parse(data).status);
+    stale.hidden = ${JSON.stringify(statuses.filter(hasEnded))}.includes(JSON.parse(data).status);
     if (!stale.hidden) addEventListener("pointermove", listen, { once: true });
   });
   source.addEventListener("error", refresh);

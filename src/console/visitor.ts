@@ -1,19 +1,19 @@
-// One request by someone who is signed in, and the shape of a page that answers it.
+// Someone who is signed in, for the length of one request, and the shape of what answers them.
 import type { Context } from "hono";
-import { html } from "hono/html";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { routes } from "../http/api.ts";
 import type { Client } from "../http/client.ts";
 import type { AppEnv } from "../http/guards.ts";
-import type { Html } from "../http/link/controls.ts";
+import { type Html, hidden } from "../http/link/markup.ts";
 import { type Caller, may } from "../http/tokens.ts";
 import type { Session } from "./session.ts";
 
 /** A route of the API. A page names those that it does the work of, and so has their scopes. */
 export type Right = keyof typeof routes;
 
-export type Query = Record<string, string | number | false | null | undefined>;
+type Query = Record<string, string | number | false | null | undefined>;
 
+/** A page without what is around every page. */
 export interface Screen {
   title: string;
   body: Html;
@@ -60,7 +60,7 @@ export class Visitor {
   }
 
   param(name: string): string {
-    return this.context.req.param(name) as string;
+    return this.context.req.param(name) ?? "";
   }
 
   can(right: Right): boolean {
@@ -84,12 +84,13 @@ export class Visitor {
 
   /** Goes in each form that posts. */
   get csrfField(): Html {
-    return html`<input type="hidden" name="csrf" value="${this.session.csrf}">`;
+    return hidden({ csrf: this.session.csrf });
   }
 }
 
 function searchOf(query: Query): string {
-  const given = Object.entries(query).filter(([, value]) => value || value === 0);
-  const search = String(new URLSearchParams(given as [string, string][]));
-  return search && `?${search}`;
+  const search = new URLSearchParams();
+  for (const [name, value] of Object.entries(query))
+    if (value || value === 0) search.set(name, String(value));
+  return search.size > 0 ? `?${search}` : "";
 }

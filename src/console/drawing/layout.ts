@@ -69,21 +69,13 @@ function loop(board: Board, node: string, label: string): NodeLabel {
   return { ...turn, points: [...side(-1), ...side(1).reverse()] };
 }
 
-function laidOut(graph: Graph): Layout | string {
-  const marks = [...figure(graph)].flatMap(withOwnEnds);
-  const shapes = marks.filter((part) => part.mark === "shape");
-  const links = marks.filter((part) => part.mark === "link");
-  const nodes = [...graph.everyNode()].length;
-  if (nodes > limits.drawnNodes || links.length > limits.drawnEdges)
-    return `This graph is too large to lay out: it has ${nodes} nodes and ${links.length} edges, and the console draws up to ${limits.drawnNodes} and ${limits.drawnEdges}.`;
+/** Dagre keeps ids as keys of plain objects, so it is given none that a user chose. */
+const id = (key: string): string => `n:${key}`;
+const boxId = (key: string): string => id(`${key}#box`);
 
+function boardOf(marks: Mark[], links: Link[]): Board {
   const board = new Board({ compound: true, multigraph: true });
   board.setGraph({ nodesep: 22, edgesep: 12, ranksep: 22, marginx: 16, marginy: 16 });
-  // Dagre keeps ids as keys of plain objects, so it is given none that a user chose.
-  const ids = new Map<string, string>();
-  const id = (key: string): string =>
-    ids.get(key) ?? (ids.set(key, `n${ids.size}`).get(key) as string);
-  const boxId = (key: string): string => id(`${key}#box`);
   for (const part of marks) {
     if (part.mark === "link" || part.mark === "close") continue;
     const own = part.mark === "shape" ? id(part.key) : boxId(part.key);
@@ -105,6 +97,18 @@ function laidOut(graph: Graph): Layout | string {
     if (box) board.setParent(`e${index}`, box);
     board.setEdge(id(from), `e${index}`, {}).setEdge(`e${index}`, id(from), {});
   }
+  return board;
+}
+
+function laidOut(graph: Graph): Layout | string {
+  const marks = [...figure(graph)].flatMap(withOwnEnds);
+  const shapes = marks.filter((part) => part.mark === "shape");
+  const links = marks.filter((part) => part.mark === "link");
+  const nodes = [...graph.everyNode()].length;
+  if (nodes > limits.drawnNodes || links.length > limits.drawnEdges)
+    return `This graph is too large to lay out: it has ${nodes} nodes and ${links.length} edges, and the console draws up to ${limits.drawnNodes} and ${limits.drawnEdges}.`;
+
+  const board = boardOf(marks, links);
   try {
     layout(board);
   } catch (error) {
@@ -131,6 +135,7 @@ const known = new WeakMap<Graph, Layout | string>();
 
 /** The layout, or in words why there is none. A version never changes, so an isolate lays it out once. */
 export function layoutOf(graph: Graph): Layout | string {
-  if (!known.has(graph)) known.set(graph, laidOut(graph));
-  return known.get(graph) as Layout | string;
+  const found = known.get(graph) ?? laidOut(graph);
+  known.set(graph, found);
+  return found;
 }

@@ -1,12 +1,12 @@
 // A laid-out graph as SVG. All looks are classes, since the content security policy allows no style attribute.
 import type { Point } from "@dagrejs/dagre";
 import { html } from "hono/html";
-import { joinOf, type Link, type Shape, START } from "../../graph/drawing/figure.ts";
-import type { Html } from "../../http/link/controls.ts";
+import { type Link, type Shape, START } from "../../graph/drawing/figure.ts";
+import type { Html } from "../../http/link/markup.ts";
 import { oneLine } from "../../text.ts";
 import { number } from "../parts/words.ts";
 import { type Box, type Layout, LINE, SIGN, widthOf } from "./layout.ts";
-import type { Presence, Traffic } from "./traffic.ts";
+import { nodeLabel, type Presence, type Traffic } from "./traffic.ts";
 
 export interface Marking {
   traffic: Traffic;
@@ -49,7 +49,7 @@ const rect = ({ x, y, width, height }: Box, radius: number): Html =>
 
 const compact = new Intl.NumberFormat("en", { notation: "compact" });
 
-function edges({ links }: Layout, { traffic, at, chosen }: Marking): Html[] {
+function edges({ links }: Layout, { traffic, at, chosen }: Marking): Html {
   const most = Math.max(10, ...links.map((link) => traffic.along(link)));
   const isChosen = ({ edge }: Link): boolean =>
     edge !== undefined && edge.node === chosen?.node && edge.index === chosen.index;
@@ -69,12 +69,13 @@ function edges({ links }: Layout, { traffic, at, chosen }: Marking): Html[] {
       (line, index) =>
         html`<text ${index === shown.length && html`class="tally"`} x="${round(x)}" y="${round(y - plate.height / 2 + 11.5 + index * LINE)}">${line}</text>`,
     );
-    return [
-      html`<path class="edge ${look} ${!edge && from !== START && "lane"}" data-from="${from}" data-to="${to}" d="${curve(points)}" stroke-width="${width}" marker-end="url(#${look})"/>`,
-      html`<g class="words ${look}"><title>${oneLine(words)}${count > 0 && ` (${number(count)})`}</title>${said[0] && rect(plate, 5)}${lines}</g>`,
-    ];
+    return {
+      line: html`<path class="edge ${look} ${!edge && from !== START && "lane"}" data-from="${from}" data-to="${to}" d="${curve(points)}" stroke-width="${width}" marker-end="url(#${look})"/>`,
+      label: html`<g class="words ${look}"><title>${oneLine(words)}${count > 0 && ` (${number(count)})`}</title>${said[0] && rect(plate, 5)}${lines}</g>`,
+    };
   });
-  return [0, 1].flatMap((layer) => drawn.map((pair) => pair[layer] as Html));
+  // No line may cross a label.
+  return html`${drawn.map(({ line }) => line)}${drawn.map(({ label }) => label)}`;
 }
 
 function node(shape: Layout["shapes"][number], marking: Marking): Html {
@@ -91,7 +92,7 @@ function node(shape: Layout["shapes"][number], marking: Marking): Html {
 <path class="sign" transform="translate(${spot({ x: left, y: top })})" d="${sign}"/>
 ${shown.map((line, index) => html`<text ${index === 0 && html`class="name"`} x="${round(left + SIGN - 3)}" y="${round(top + 11.5 + index * LINE)}">${line}</text>`)}
 ${errors > 0 && html`<text class="errors" x="${round(x + width / 2)}" y="${round(top - 13)}">${compact.format(errors)} ✕</text>`}`;
-  const address = marking.addressOf(kind === "join" ? key.slice(0, -joinOf("").length) : key);
+  const address = marking.addressOf(nodeLabel(shape));
   // The list beside the drawing has the same links, so the Tab key passes these by.
   return address
     ? html`<a class="${look}" data-node="${key}" href="${address}" tabindex="-1">${inside}</a>`

@@ -3,6 +3,7 @@ import type { Tally } from "../../core/upkeep/tally.ts";
 import { joinOf, type Link, type Shape, START } from "../../graph/drawing/figure.ts";
 import { type NodeMetrics, under } from "../../views/metrics.ts";
 import type { ThreadView } from "../../views/thread.ts";
+import { sum } from "../parts/words.ts";
 import type { Layout } from "./layout.ts";
 
 export type Counts = Pick<NodeMetrics, "node" | "exits" | "edges">;
@@ -14,7 +15,9 @@ export const countsOf = (tally: Tally): Counts[] =>
     edges: Object.fromEntries(under(counters, "edge:")),
   }));
 
-const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
+/** The label of the node that a shape stands for. */
+export const nodeLabel = ({ key, kind }: Shape): string =>
+  kind === "join" ? key.slice(0, -joinOf("").length) : key;
 
 export class Traffic {
   readonly #counts: Map<string, Counts>;
@@ -49,10 +52,9 @@ export class Traffic {
     return from === START ? this.#started : Math.max(0, this.left(to) - this.arrivals(to));
   }
 
-  passed({ key, kind }: Shape): number {
-    if (kind === "start") return this.#started;
-    if (kind === "end") return this.arrivals(key);
-    return this.left(kind === "join" ? key.slice(0, -joinOf("").length) : key);
+  passed(shape: Shape): number {
+    if (shape.kind === "start") return this.#started;
+    return shape.kind === "end" ? this.arrivals(shape.key) : this.left(nodeLabel(shape));
   }
 }
 

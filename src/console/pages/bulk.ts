@@ -3,14 +3,24 @@ import { html } from "hono/html";
 import { EdgeweaveError } from "../../errors.ts";
 import { sha256 } from "../../graph/json.ts";
 import type { BulkItem } from "../../http/client.ts";
-import type { Html } from "../../http/link/controls.ts";
-import { text } from "../../http/link/values.ts";
+import { type Html, text } from "../../http/link/markup.ts";
 import { limits } from "../../limits.ts";
 import { capitalised } from "../../text.ts";
-import { anchor, badge, button, callout, crumbs, pairs, table } from "../parts/blocks.ts";
-import { type Dialog, dialog } from "../parts/dialog.ts";
+import type { Page } from "../../views/page.ts";
+import {
+  anchor,
+  badge,
+  button,
+  callout,
+  crumbs,
+  pairs,
+  sheet,
+  table,
+  threadAnchor,
+} from "../parts/blocks.ts";
+import { dialog } from "../parts/dialog.ts";
 import { counted } from "../parts/words.ts";
-import type { Endpoints, Visitor } from "../visitor.ts";
+import type { Endpoint, Endpoints, Screen, Visitor } from "../visitor.ts";
 import { filterOf } from "./threads.ts";
 
 const warnings = {
@@ -23,42 +33,54 @@ const markOf = ({ id }: BulkItem): string => sha256(id).slice(0, 12);
 
 const listing = (visitor: Visitor, items: BulkItem[]): Html =>
   html`<div class="boxed" tabindex="0" role="region" aria-label="Threads">${table(items, {
-    Thread: ({ id }) => html`<a class="id" href="${visitor.to(["threads", id])}">${text(id)}</a>`,
+    Thread: ({ id }) => threadAnchor(visitor, id),
     Status: ({ status, error }) => [badge(status), error && html` ${text(error.message)}`],
   })}</div>`;
 
-async function describe(visitor: Visitor, type: keyof typeof warnings): Promise<Dialog> {
-  const filter = filterOf(visitor);
-  const request = { ...filter, after: visitor.query.after, limit: limits.bulkItems };
-  const { items, next } = await visitor.client.bulk(type, { ...request, dryRun: true });
-  const back = visitor.to(["threads"], filter);
-  const path = crumbs(anchor(back, "Threads"));
-  const deed = `${capitalised(type)} ${counted(items.length, "thread")}`;
-  return {
-    ...{ section: "threads", path, back, grave: type === "cancel" },
-    title: items[0] ? `${deed}?` : `There is nothing to ${type}`,
-    about: html`<p>This is a dry run: nothing has changed yet.</p>${pairs(filter)}
-${items[0] && [listing(visitor, items), callout("warn", warnings[type])]}
-${next && html`<p>More threads fit the filter. These are the newest ${items.length}, and the rest come next.</p>`}`,
-    carried: { seen: items.map(markOf).join() },
-    confirm: items.length > 0 && deed,
-    async act(_, form) {
-      const seen = new Set(form.get("seen")?.split(","));
-      const limit = items.filter((item) => seen.has(markOf(item))).length;
-      if (limit === 0 || !items.slice(0, limit).every((item) => seen.has(markOf(item))))
-        throw new EdgeweaveError("status_changed", "The list has changed. This is the new one.");
-      const done = await visitor.client.bulk(type, { ...request, limit });
-      const refused = done.items.filter(({ error }) => error).length;
-      const title = `${counted(done.items.length - refused, "thread")} ${type === "cancel" ? "cancelled" : "retried"}`;
-      const body = html`<div class="narrow">${path}<section class="card padded dialog"><h1>${title}</h1>
-${refused > 0 && callout("warn", `Nothing was done to ${counted(refused, "thread")}. The list says why.`)}${listing(visitor, done.items)}
-<div class="buttons">${done.next && button(visitor.here({ after: done.next }), "Go on with the rest…", "main")}${button(back, "Back to the threads")}</div></section></div>`;
-      return { title, section: "threads", body };
-    },
-  };
+type Action = keyof typeof warnings;
+
+const backOf = (visitor: Visitor): string => visitor.to(["threads"], filterOf(visitor));
+const crumbsOf = (visitor: Visitor): Html => crumbs(anchor(backOf(visitor), "Threads"));
+
+function resultScreen(visitor: Visitor, action: Action, { items, next }: Page<BulkItem>): Screen {
+  const refused = items.filter(({ error }) => error).length;
+  const title = `${counted(items.length - refused, "thread")} ${action === "cancel" ? "cancelled" : "retried"}`;
+  const inside = html`${refused > 0 && callout("warn", `Nothing was done to ${counted(refused, "thread")}. The list says why.`)}${listing(visitor, items)}
+<div class="buttons">${next && button(visitor.here({ after: next }), "Go on with the rest…", "main")}${button(backOf(visitor), "Back to the threads")}</div>`;
+  const body = html`<div class="narrow">${crumbsOf(visitor)}${sheet(title, inside)}</div>`;
+  return { title, section: "threads", body };
 }
 
+const bulk = (action: Action): Endpoint =>
+  dialog([`POST /bulk/${action}`], async (visitor) => {
+    const filter = filterOf(visitor);
+    const request = { ...filter, after: visitor.query.after, limit: limits.bulkItems };
+    const { items, next } = await visitor.client.bulk(action, { ...request, dryRun: true });
+    const words = `${capitalised(action)} ${counted(items.length, "thread")}`;
+    const marks = items.map(markOf);
+    return {
+      title: items[0] ? `${words}?` : `There is nothing to ${action}`,
+      section: "threads",
+      crumbs: crumbsOf(visitor),
+      back: backOf(visitor),
+      about: html`<p>This is a dry run: nothing has changed yet.</p>${pairs(filter)}
+${items[0] && [listing(visitor, items), callout("warn", warnings[action])]}
+${next && html`<p>More threads fit the filter. These are the newest ${items.length}, and the rest come next.</p>`}`,
+      carried: { seen: marks.join() },
+      confirm: items.length > 0 && words,
+      grave: action === "cancel",
+      async act(_, carried) {
+        const seen = new Set(carried.seen?.split(","));
+        const limit = marks.filter((mark) => seen.has(mark)).length;
+        if (limit === 0 || !marks.slice(0, limit).every((mark) => seen.has(mark)))
+          throw new EdgeweaveError("status_changed", "The list has changed. This is the new one.");
+        const result = await visitor.client.bulk(action, { ...request, limit });
+        return resultScreen(visitor, action, result);
+      },
+    };
+  });
+
 export const bulkEndpoints: Endpoints = {
-  "/bulk/cancel": dialog(["POST /bulk/cancel"], (visitor) => describe(visitor, "cancel")),
-  "/bulk/retry": dialog(["POST /bulk/retry"], (visitor) => describe(visitor, "retry")),
+  "/bulk/cancel": bulk("cancel"),
+  "/bulk/retry": bulk("retry"),
 };

@@ -36,10 +36,10 @@ ${callout("warn", "Effects that are run for real happen again, under new keys, a
     // So that a form sent twice makes one fork.
     carried: { id: randomUUID() },
     confirm: "Fork",
-    async act({ step, set, version, effects }, form) {
+    async act({ step, set, version, effects }, { id }) {
       const request = checked(forkRequest, {
-        ...{ step, set, id: form.get("id") ?? undefined },
-        version: version === SAME ? undefined : (versions.get(version as string) ?? version),
+        ...{ step, set, id },
+        version: version === SAME ? undefined : (versions.get(String(version)) ?? version),
         effects: effects === LIVE ? "live" : "reuse",
       });
       return backTo(visitor, await visitor.client.thread(thread.id).fork(request), "forked");

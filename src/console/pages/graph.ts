@@ -1,12 +1,12 @@
 // The list of graphs, and one graph's drawing with the traffic on its edges.
 import { html } from "hono/html";
+import type { Status } from "../../core/status.ts";
 import type { Node } from "../../graph/document.ts";
 import { figure } from "../../graph/drawing/figure.ts";
 import type { Json } from "../../graph/json.ts";
 import { graphOf } from "../../graph/version.ts";
-import type { Html } from "../../http/link/controls.ts";
-import { text } from "../../http/link/values.ts";
-import type { Metrics, NodeMetrics } from "../../views/metrics.ts";
+import { type Html, text } from "../../http/link/markup.ts";
+import type { NodeMetrics } from "../../views/metrics.ts";
 import { drawingCard } from "../drawing/card.ts";
 import { Traffic } from "../drawing/traffic.ts";
 import {
@@ -22,7 +22,7 @@ import {
   valueHtml,
 } from "../parts/blocks.ts";
 import { graphScreen, versionChoice } from "../parts/graph-screen.ts";
-import { cost, counted, duration, number } from "../parts/words.ts";
+import { cost, counted, duration, number, sum } from "../parts/words.ts";
 import type { Endpoints, Screen, Visitor } from "../visitor.ts";
 
 async function graphs(visitor: Visitor): Promise<Screen> {
@@ -31,29 +31,25 @@ async function graphs(visitor: Visitor): Promise<Screen> {
     visitor.client.metrics(),
   ]);
   const totals = new Map(items.map((metrics) => [metrics.graph, metrics]));
-  const total =
-    (shown: (metrics: Metrics) => Content) =>
-    ({ id }: { id: string }): Content =>
-      totals.has(id) ? shown(totals.get(id) as Metrics) : undefined;
-  const now =
-    (status: string) =>
-    ({ id }: { id: string }): Content => {
-      const rows = unfinished.filter((row) => row.graph === id && row.status === status);
-      const count = rows.reduce((sum, row) => sum + row.threads, 0);
-      return count > 0
-        ? html`<a class="count ${status}" href="${visitor.to(["threads"], { graph: id, status })}">${number(count)}</a>`
-        : undefined;
-    };
+  const rows = known.map(({ id }) => ({ id, metrics: totals.get(id) }));
+  function now(graph: string, status: Status): Content {
+    const own = unfinished.filter((row) => row.graph === graph && row.status === status);
+    const count = sum(own.map(({ threads }) => threads));
+    return (
+      count > 0 &&
+      html`<a class="count ${status}" href="${visitor.to(["threads"], { graph, status })}">${number(count)}</a>`
+    );
+  }
   const list = known[0]
-    ? table(known, {
+    ? table(rows, {
         Graph: ({ id }) => html`<b>${anchor(visitor.to(["graphs", id]), id)}</b>`,
-        "Held#": now("held"),
-        "Failed#": now("failed"),
-        "Waiting#": now("waiting"),
-        "Running#": now("running"),
-        "Started#": total(({ started }) => number(started)),
-        "Passed#": total(({ passed }) => number(passed)),
-        "Cost#": total(cost),
+        "Held#": ({ id }) => now(id, "held"),
+        "Failed#": ({ id }) => now(id, "failed"),
+        "Waiting#": ({ id }) => now(id, "waiting"),
+        "Running#": ({ id }) => now(id, "running"),
+        "Started#": ({ metrics }) => metrics && number(metrics.started),
+        "Passed#": ({ metrics }) => metrics && number(metrics.passed),
+        "Cost#": ({ metrics }) => metrics && cost(metrics),
       })
     : empty(
         "There is no graph yet",
@@ -73,7 +69,7 @@ function nodeCard(visitor: Visitor, label: string, node: Node, seen?: NodeMetric
     "Mean time": seen?.latency && duration(seen.latency.meanMs),
     Retries: seen?.retries || false,
   });
-  const definition = JSON.parse(JSON.stringify({ ...rest, graph: undefined })) as Json;
+  const definition: Json = JSON.parse(JSON.stringify({ ...rest, graph: undefined }));
   return card(
     html`${label} ${badge(kind)}`,
     padded([totals, valueHtml(visitor, definition)]),

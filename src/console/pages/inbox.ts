@@ -6,9 +6,9 @@ import { requestOf } from "../../channels/submission.ts";
 import { endingOf, personOf } from "../../channels/wording.ts";
 import { EdgeweaveError, statusOf } from "../../errors.ts";
 import { addressSchema } from "../../graph/names.ts";
-import type { Html } from "../../http/link/controls.ts";
+import type { FormState } from "../../http/link/controls.ts";
+import { type Html, hidden, option, text } from "../../http/link/markup.ts";
 import {
-  type Again,
   controlsHtml,
   payloadHtml,
   refusalHtml,
@@ -16,10 +16,10 @@ import {
   stillTyped,
   termsHtml,
 } from "../../http/link/question.ts";
-import { text } from "../../http/link/values.ts";
 import { demandPerson, demandScope } from "../../http/tokens.ts";
 import { checked } from "../../operations/requests.ts";
 import type { ApprovalView } from "../../views/approval.ts";
+import { attempted } from "../attempted.ts";
 import {
   anchor,
   badge,
@@ -28,9 +28,10 @@ import {
   callout,
   crumbs,
   empty,
+  filters,
   heading,
-  hidden,
   live,
+  padded,
   pager,
 } from "../parts/blocks.ts";
 import { timeHtml } from "../parts/words.ts";
@@ -48,15 +49,18 @@ function deciders({ caller: { person } }: Visitor, request: ApprovalView): strin
 
 function deciderHtml(people: string[], chosen: string | null | undefined, prefix: string): Content {
   const [only] = people;
-  if (people.length === 1)
-    return html`${hidden({ by: only })}<p class="hint">You decide as ${text(personOf(only as string))}.</p>`;
-  const options = people.map(
-    (to) => html`<option value="${to}" ${to === chosen && "selected"}>${to}</option>`,
-  );
+  if (only && people.length === 1)
+    return html`${hidden({ by: only })}<p class="hint">You decide as ${text(personOf(only))}.</p>`;
+  const options = people.map((to) => option(to, to, chosen));
   return html`<div class="field"><label for="${prefix}by">Decide as</label><select id="${prefix}by" name="by" required><option value="">Choose who you are</option>${options}</select></div>`;
 }
 
-function decision(visitor: Visitor, request: ApprovalView, spare: number, again: Again): Content {
+function decision(
+  visitor: Visitor,
+  request: ApprovalView,
+  spare: number,
+  state: FormState,
+): Content {
   const people = deciders(visitor, request);
   if (people.length === 0)
     return callout(
@@ -67,7 +71,7 @@ function decision(visitor: Visitor, request: ApprovalView, spare: number, again:
     return callout("plain", 'Deciding needs a token with the scope "approve".');
   const { to, graph } = visitor.query;
   return html`<form method="post" action="${visitor.to(["inbox", request.id], { to, graph })}">${visitor.csrfField}
-${deciderHtml(people, visitor.form?.get("by") ?? to, again.prefix ?? "")}${controlsHtml(request, spare, again)}</form>`;
+${deciderHtml(people, visitor.form?.get("by") ?? to, state.prefix ?? "")}${controlsHtml(request, spare, state)}</form>`;
 }
 
 function requestCard(visitor: Visitor, request: ApprovalView, body: Content): Html {
@@ -79,18 +83,18 @@ ${undelivered.map(({ to, message }) => callout("warn", html`${text(to)} could no
 ${body}</article>`;
 }
 
-const inPlace = (visitor: Visitor, request: ApprovalView, spare: number, again: Again): Html =>
+const inPlace = (visitor: Visitor, request: ApprovalView, spare: number, state: FormState): Html =>
   html`<div class="halves"><div>${!request.outcome && termsHtml(request)}${payloadHtml(request, "h3")}${request.comment && html`<h3>Comment</h3><p>${text(request.comment)}</p>`}</div>
-<div>${refusalHtml(request, again)}${decision(visitor, request, spare, again)}</div></div>`;
+<div>${refusalHtml(request, state)}${decision(visitor, request, spare, state)}</div></div>`;
 
 /** Nothing if it has gone, or is no longer this person's, since the list was made. */
-const lookUp = (visitor: Visitor, id: string): Promise<ApprovalView | undefined> =>
-  visitor.client.approval(id, visitor.caller.person).catch((error: unknown) => {
-    if (error instanceof EdgeweaveError && error.status < 500) return undefined;
-    throw error;
-  });
+async function lookUp({ client, caller }: Visitor, id: string): Promise<ApprovalView | undefined> {
+  const found = await attempted(() => client.approval(id, caller.person));
+  if (!(found instanceof EdgeweaveError)) return found;
+  if (found.status >= 500) throw found;
+}
 
-function receipt(visitor: Visitor, request: ApprovalView): Content {
+function decidedHtml(visitor: Visitor, request: ApprovalView): Content {
   const { title, thread, approvedBy, need } = request;
   const ending = endingOf(request) ?? `Approvals so far: ${approvedBy.length} of ${need}.`;
   const onward =
@@ -99,12 +103,9 @@ function receipt(visitor: Visitor, request: ApprovalView): Content {
   return html`<div role="status">${callout(request.outcome === "rejected" ? "warn" : "good", html`<b>${text(ending)}</b> ${text(title)}`, onward)}</div>`;
 }
 
-const filters = (
-  visitor: Visitor,
-): Html => html`<form class="filters" action="${visitor.to(["inbox"])}">
-<label>Waiting for <input name="to" value="${visitor.query.to}" placeholder="email:name@host" autocapitalize="off"></label>
-<label>Graph <input name="graph" value="${visitor.query.graph}" placeholder="Any" autocapitalize="off"></label>
-<button>Filter</button></form>`;
+const filterFields = ({ query }: Visitor): Html =>
+  html`<label>Waiting for <input name="to" value="${query.to}" placeholder="email:name@host" autocapitalize="off"></label>
+<label>Graph <input name="graph" value="${query.graph}" placeholder="Any" autocapitalize="off"></label>`;
 
 async function inbox(visitor: Visitor): Promise<Screen> {
   const { caller, client, query } = visitor;
@@ -122,7 +123,9 @@ async function inbox(visitor: Visitor): Promise<Screen> {
       if (!request || deciders(visitor, request).length === 0) return [];
       const body = hash
         ? inPlace(visitor, request, SPARE_ROWS, { prefix: `${index}.` })
-        : html`<div class="padded"><p>This one is long, and has a page of its own.</p>${button(visitor.to(["inbox", id]), "Read it and decide", "main")}</div>`;
+        : padded(
+            html`<p>This one is long, and has a page of its own.</p>${button(visitor.to(["inbox", id]), "Read it and decide", "main")}`,
+          );
       return requestCard(visitor, request, body);
     }),
   ).then((all) => all.flat());
@@ -130,8 +133,8 @@ async function inbox(visitor: Visitor): Promise<Screen> {
     caller.person ? "Nothing is waiting for you" : "Nothing is waiting",
     "Approvals and questions appear here, the oldest first, when a thread asks for them.",
   );
-  const body = html`<div class="medium">${heading("Inbox", false, !caller.person && filters(visitor))}
-${decided && receipt(visitor, decided)}
+  const body = html`<div class="medium">${heading("Inbox", false, !caller.person && filters(visitor.to(["inbox"]), filterFields(visitor), "Filter"))}
+${decided && decidedHtml(visitor, decided)}
 ${live("requests", [cards.length > 0 ? cards : html`<div class="card">${nothing}</div>`, pager(visitor, next)])}</div>`;
   // A list that moved under the pointer could get the wrong request approved, so only an empty one is live.
   return { title: "Inbox", section: "inbox", body, live: cards.length > 0 ? undefined : "poll" };
@@ -142,35 +145,33 @@ async function decide(
   visitor: Visitor,
   request: ApprovalView,
   form: URLSearchParams,
-): Promise<Again | undefined> {
+): Promise<FormState | undefined> {
   const by = form.get("by") ?? "";
   demandScope(visitor.caller, "approve");
   demandPerson(visitor.caller, by);
   if (form.has("more")) return {};
   const filled = new FilledForm(formOf(request, spareOf(form)), (name) => form.get(name));
-  try {
-    await visitor.client.decide(request.id, requestOf(request, by, form, filled), "console");
-    return undefined;
-  } catch (error) {
-    if (!(error instanceof EdgeweaveError)) throw error;
-    return { refusal: error.body, blamed: filled.blame(error) };
-  }
+  const result = await attempted(() =>
+    visitor.client.decide(request.id, requestOf(request, by, form, filled), "console"),
+  );
+  if (result instanceof EdgeweaveError)
+    return { refusal: result.body, blamed: filled.blame(result) };
 }
 
 async function oneRequest(visitor: Visitor): Promise<Screen | Response> {
   const { form, query } = visitor;
   const read = (): Promise<ApprovalView> =>
     visitor.client.approval(visitor.param("id"), visitor.caller.person);
-  const again = form ? await decide(visitor, await read(), form) : {};
-  if (!again)
+  const state = form ? await decide(visitor, await read(), form) : {};
+  if (!state)
     return visitor.redirect(visitor.to(["inbox"], { ...query, decided: visitor.param("id") }));
   const request = await read();
-  const typed = { ...again, form: form && stillTyped(request, form) };
+  const typed = { ...state, form: form && stillTyped(request, form) };
   const inside = inPlace(visitor, request, form ? spareOf(form) : SPARE_ROWS, typed);
   return {
     title: request.title,
     section: "inbox",
-    status: again.refusal && statusOf(again.refusal.code),
+    status: state.refusal && statusOf(state.refusal.code),
     body: html`<div class="medium">${crumbs(anchor(visitor.to(["inbox"]), "Inbox"))}${heading("Request")}${requestCard(visitor, request, inside)}</div>`,
   };
 }

@@ -1,8 +1,7 @@
 // A graph's totals, as charts and tables.
 import { html } from "hono/html";
 import { graphOf } from "../../graph/version.ts";
-import type { Html } from "../../http/link/controls.ts";
-import { text } from "../../http/link/values.ts";
+import { type Html, text } from "../../http/link/markup.ts";
 import {
   type Endings,
   endings,
@@ -13,13 +12,13 @@ import {
 import { type Content, card, empty, padded, pairs, table } from "../parts/blocks.ts";
 import { bar, daily, legend, type Segment } from "../parts/charts.ts";
 import { graphScreen, versionChoice, versionLink } from "../parts/graph-screen.ts";
-import { cost, duration, number, percent } from "../parts/words.ts";
+import { cost, duration, number, percent, sum, tokensOf } from "../parts/words.ts";
 import type { Endpoints, Screen, Visitor } from "../visitor.ts";
 
 const [SHOWN_ROWS, SHOWN_PATHS] = [25, 10];
 
 const segmentsOf = (counts: Endings): Segment[] => endings.map((name) => [name, counts[name]]);
-const endedOf = (counts: Endings): number => endings.reduce((sum, name) => sum + counts[name], 0);
+const endedOf = (counts: Endings): number => sum(endings.map((name) => counts[name]));
 const mean = (latency: Latency | null): string => (latency ? duration(latency.meanMs) : "–");
 const slowest = (latency: Latency | null): string =>
   !latency ? "–" : latency.p95Ms === null ? "over 7 d" : `≤ ${duration(latency.p95Ms)}`;
@@ -53,11 +52,12 @@ function groups(title: string, all: Metrics[], nameOf: (group: Metrics) => Conte
 function nodeCards(nodes: NodeMetrics[]): Content {
   const time = ({ latency }: NodeMetrics): number => latency?.meanMs ?? 0;
   const working = nodes.filter(({ people }) => !people).sort((a, b) => time(b) - time(a));
+  const longest = Math.max(0, ...working.map(time));
   const asking = nodes.flatMap(({ node, people }) => (people ? { node, ...people } : []));
   return [
     listed("Nodes, the slowest first", working, {
       Node: ({ node }) => node,
-      Time: (node) => bar([["time", time(node)]], time(working[0] as NodeMetrics)),
+      Time: (node) => bar([["time", time(node)]], longest),
       "Mean#": ({ latency }) => mean(latency),
       "95%#": ({ latency }) => slowest(latency),
       "Steps#": ({ steps }) => number(steps),
@@ -82,15 +82,15 @@ function totals(metrics: Metrics): Html {
     Passed: number(passed),
     Failed: failureRate(metrics),
     "Mean time": mean(latency),
-    Tokens: number(metrics.inputTokens + metrics.outputTokens),
+    Tokens: number(tokensOf(metrics)),
     Cost: cost(metrics),
   };
-  const tokens = (day: Metrics["days"][number]): Segment[] => [
-    ["tokens", day.inputTokens + day.outputTokens],
-  ];
+  const [dailyName, dailyChart] = models[0]
+    ? ["Tokens", daily(days, (day) => [["tokens", tokensOf(day)]])]
+    : ["Threads that started", daily(days, (day) => [["started", day.started]])];
   return html`${pairs(figures, "figures")}
-<div class="pair">${card("Threads that ended, by day", padded(daily(days, segmentsOf, number)), legend(endings))}
-${models[0] ? card("Tokens, by day", padded(daily(days, tokens, number))) : card("Threads that started, by day", padded(daily(days, (day) => [["started", day.started]], number)))}</div>
+<div class="pair">${card("Threads that ended, by day", padded(daily(days, segmentsOf)), legend(endings))}
+${card(`${dailyName}, by day`, padded(dailyChart))}</div>
 ${listed(
   "Paths",
   paths,
@@ -128,8 +128,10 @@ async function charts(visitor: Visitor): Promise<Screen> {
   const body = whole
     ? [
         totals(whole),
-        groups("version", versions, (group) =>
-          versionLink(visitor, graph, group.version as string),
+        groups(
+          "version",
+          versions,
+          ({ version }) => version && versionLink(visitor, graph, version),
         ),
         labels.map((name, index) =>
           groups(name, labelled[index] ?? [], (group) => text(group.labels[name] ?? "(none)")),

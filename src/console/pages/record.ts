@@ -2,7 +2,7 @@
 import { html } from "hono/html";
 import type { DecisionRecord, RecordedEffect } from "../../history/record.ts";
 import type { Step } from "../../history/steps.ts";
-import type { Html } from "../../http/link/controls.ts";
+import type { Html } from "../../http/link/markup.ts";
 import {
   badge,
   type Content,
@@ -22,9 +22,9 @@ const PAGE_ENTRIES = 25;
 
 function basis(visitor: Visitor, record: DecisionRecord, effect: RecordedEffect): Html {
   const known = [...record.grounds, ...record.approvals, ...record.effects];
-  const cite = (steps: (number | undefined)[]): Content =>
-    steps[0] !== undefined &&
-    (steps as number[]).map((step, index) => {
+  const cite = (steps: number[]): Content =>
+    steps.length > 0 &&
+    steps.map((step, index) => {
       const node = known.find((one) => one.step === step)?.node ?? "step";
       return [index > 0 && ", ", stepLink(visitor, record.id, step, `${node} (${step})`)];
     });
@@ -33,8 +33,8 @@ function basis(visitor: Visitor, record: DecisionRecord, effect: RecordedEffect)
       html`<div><code>${field}</code> ${steps[0] ? html`from ${cite(steps)}` : "as the thread started"}</div>`,
   );
   const entries = {
-    "Authorized by": cite([effect.approval]),
-    "Undone by": cite([effect.undoneBy]),
+    "Authorized by": effect.approval && cite([effect.approval]),
+    "Undone by": effect.undoneBy && cite([effect.undoneBy]),
     Joins: cite(effect.joins),
     Choices: cite(effect.choices),
     Evidence: evidence[0] && evidence,

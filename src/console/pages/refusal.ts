@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import type { EdgeweaveError } from "../../errors.ts";
-import { text } from "../../http/link/values.ts";
-import { button } from "../parts/blocks.ts";
+import { text } from "../../http/link/markup.ts";
+import { button, sheet } from "../parts/blocks.ts";
 import type { Screen, Visitor } from "../visitor.ts";
 
 const titles: Record<number, string> = {
@@ -17,12 +17,9 @@ export function refusalScreen(
 ): Screen {
   const title = titles[status] ?? "That did not work";
   const limited = code === "forbidden" && visitor?.session.by === "access";
-  const body = html`<section class="card padded dialog gate">
-<h1>${title}</h1>
-<p>${text(message)}</p>
+  const body = html`<p>${text(message)}</p>
 ${limited && html`<p>Cloudflare Access gives you your own inbox. Operators are named in <code>EDGEWEAVE_OPERATORS</code>.</p>`}
 <p class="hint"><code>${code}</code></p>
-${visitor && html`<div class="buttons">${button(visitor.to([]), "Go to the start")}${status === 403 && button(visitor.to(["sign-in"]), "Use another token")}${status >= 500 && button(visitor.here(), "Try again")}</div>`}
-</section>`;
-  return { title, body, status };
+${visitor && html`<div class="buttons">${button(visitor.to([]), "Go to the start")}${status === 403 && button(visitor.to(["sign-in"]), "Use another token")}${status >= 500 && button(visitor.here(), "Try again")}</div>`}`;
+  return { title, body: sheet(title, body, "alone"), status };
 }

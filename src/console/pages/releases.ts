@@ -2,7 +2,8 @@
 import { html } from "hono/html";
 import type { GraphView } from "../../cloudflare/registry/object.ts";
 import { EdgeweaveError } from "../../errors.ts";
-import { hashOf, type JsonObject } from "../../graph/json.ts";
+import { hashOf, type Json } from "../../graph/json.ts";
+import type { Schema } from "../../graph/schema/json-schema.ts";
 import { checked } from "../../operations/requests.ts";
 import { noteRequest, rolloutRequest } from "../../releases/requests.ts";
 import type { Done } from "../frame.ts";
@@ -12,6 +13,9 @@ import { graphCrumbs, releaseHtml, versionName } from "../parts/graph-screen.ts"
 import type { Endpoint, Endpoints, Right, Visitor } from "../visitor.ts";
 import { changesHtml, weakenings } from "./diff.ts";
 
+/** The version and the note, with the values of any other fields. */
+type Asked = { version: string; note?: string; percent?: Json };
+
 interface ReleaseDialog {
   right: Right;
   /** The version that gains threads. By default, the one that the address names. */
@@ -20,11 +24,7 @@ interface ReleaseDialog {
   about: string;
   confirm: string;
   fields?(version: string): Record<string, DialogField>;
-  make(
-    visitor: Visitor,
-    graph: GraphView,
-    request: JsonObject & { version: string; note?: string },
-  ): Promise<unknown>;
+  make(visitor: Visitor, graph: GraphView, asked: Asked): Promise<unknown>;
 }
 
 const releaseDialog = (kind: ReleaseDialog): Endpoint =>
@@ -43,7 +43,7 @@ const releaseDialog = (kind: ReleaseDialog): Endpoint =>
     return {
       title: kind.title(name),
       section: "graphs",
-      path: graphCrumbs(visitor, id),
+      crumbs: graphCrumbs(visitor, id),
       back: visitor.to(["graphs", id, "versions"]),
       about: html`<p>${kind.about} Threads that start on it stay on it, even after a rollback.</p>
 <p>New threads now get ${releaseHtml(visitor, graph, release)}.</p>
@@ -59,17 +59,15 @@ ${version !== release.version && changesHtml(visitor, changes)}`,
       carried: { seen },
       confirm: weak ? `${kind.confirm}, with weaker gates` : kind.confirm,
       grave: weak,
-      async act(values, form) {
+      async act(values, carried) {
         // A rollback that was sent twice would go back two versions.
-        if (form.get("seen") !== seen)
+        if (carried.seen !== seen)
           throw new EdgeweaveError(
             "status_changed",
             "The release has changed since that page was made. This is how it stands now.",
           );
         const noted = checked(noteRequest, { note: values.note });
-        await kind.make(visitor, graph, { ...values, ...noted, version } as Parameters<
-          ReleaseDialog["make"]
-        >[2]);
+        await kind.make(visitor, graph, { ...values, ...noted, version });
         return visitor.to(["graphs", id, "versions"], { done: "released" satisfies Done });
       },
     };
@@ -77,25 +75,19 @@ ${version !== release.version && changesHtml(visitor, changes)}`,
 
 function rolloutFields(version: string): Record<string, DialogField> {
   const plan = rolloutRequest.parse({ version });
-  const field = (
-    key: keyof typeof plan,
-    title: string,
-    description: string,
-  ): [string, DialogField] => {
-    const value = plan[key] as DialogField["value"];
-    const schema = Array.isArray(value)
-      ? ({ type: "array", items: { type: "number" } } as const)
-      : ({ type: typeof value as "number" | "string", maxLength: 20 } as const);
-    return [key, { schema: { ...schema, title, description }, value }];
+  const field = (value: Json, title: string, description = ""): DialogField => {
+    const type = Array.isArray(value) ? "array" : typeof value === "number" ? "number" : "string";
+    const schema: Schema = { type, title, description, items: { type: "number" }, maxLength: 20 };
+    return { schema, value };
   };
-  return Object.fromEntries([
-    field("stages", "Stages", "Percentages of new threads."),
-    field("stageTime", "Least time in a stage", "Such as 10m or 2h."),
-    field("stageTimeout", "Most time in a stage", "After this it is rolled back."),
-    field("minThreads", "Threads that must end in each stage", ""),
-    field("maxFailureRate", "Highest failure rate", "From 0 to 1."),
-    field("maxRejectionRate", "Highest rejection rate", "From 0 to 1."),
-  ]);
+  return {
+    stages: field(plan.stages, "Stages", "Percentages of new threads."),
+    stageTime: field(plan.stageTime, "Least time in a stage", "Such as 10m or 2h."),
+    stageTimeout: field(plan.stageTimeout, "Most time in a stage", "After this it is rolled back."),
+    minThreads: field(plan.minThreads, "Threads that must end in each stage"),
+    maxFailureRate: field(plan.maxFailureRate, "Highest failure rate", "From 0 to 1."),
+    maxRejectionRate: field(plan.maxRejectionRate, "Highest rejection rate", "From 0 to 1."),
+  };
 }
 
 export const releaseEndpoints: Endpoints = {
@@ -117,7 +109,7 @@ export const releaseEndpoints: Endpoints = {
     make: ({ client, caller }, { id, release }, { version, percent, note }) =>
       client.release(
         id,
-        { version: release.version, canary: { version, percent: percent as number }, note },
+        { version: release.version, canary: { version, percent: Number(percent) }, note },
         caller.person,
       ),
   }),

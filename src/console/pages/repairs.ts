@@ -4,7 +4,7 @@ import { html } from "hono/html";
 import { hasEnded } from "../../core/status.ts";
 import { EdgeweaveError } from "../../errors.ts";
 import { graphOf } from "../../graph/version.ts";
-import { text } from "../../http/link/values.ts";
+import { text } from "../../http/link/markup.ts";
 import { checked, resolveRequest } from "../../operations/requests.ts";
 import type { ThreadView } from "../../views/thread.ts";
 import type { Done } from "../frame.ts";
@@ -13,7 +13,7 @@ import { type Dialog, dialog } from "../parts/dialog.ts";
 import { isUnsent, threadCrumbs } from "../parts/thread-screen.ts";
 import type { Endpoint, Endpoints, Right, Visitor } from "../visitor.ts";
 
-type Repair = Omit<Dialog, "section" | "path" | "back">;
+type Repair = Omit<Dialog, "section" | "crumbs" | "back">;
 
 export const repair = (
   right: Right,
@@ -21,33 +21,34 @@ export const repair = (
 ): Endpoint =>
   dialog(["GET /threads/:id", right], async (visitor) => {
     const thread = await visitor.client.thread(visitor.param("id")).read();
-    const [path, back] = [threadCrumbs(visitor, thread.id), visitor.to(["threads", thread.id])];
-    return { section: "threads", path, back, ...(await describe(visitor, thread)) };
+    const [crumbs, back] = [threadCrumbs(visitor, thread.id), visitor.to(["threads", thread.id])];
+    return { section: "threads", crumbs, back, ...(await describe(visitor, thread)) };
   });
 
 export const backTo = (visitor: Visitor, { id }: { id: string }, done: Done): string =>
   visitor.to(["threads", id], { done });
 
 /** The effects that have happened, by whether a cancel undoes them. */
-async function standing(visitor: Visitor, thread: ThreadView): Promise<Content> {
+async function effectsHtml(visitor: Visitor, thread: ThreadView): Promise<Content> {
   const { effects } = await visitor.client.thread(thread.id).record();
   const done = effects.filter(
     ({ exit, undoneBy, reused }) =>
       !undoneBy && !reused && !["error", "undone", "undo_failed"].includes(exit),
   );
-  const fates = { "Will be undone": [] as string[], "Will stay done": [] as string[] };
+  const fates: Record<"undone" | "kept", string[]> = { undone: [], kept: [] };
   for (const [version, steps] of Map.groupBy(done, (step) => step.version)) {
     const graph = graphOf(await visitor.client.version(thread.graph, version));
     for (const [label, { length }] of Map.groupBy(steps, (step) => step.node)) {
       const node = graph.nodeAt(label);
-      const fate = node.kind === "effect" && node.undo ? "Will be undone" : "Will stay done";
+      const fate = node.kind === "effect" && node.undo ? "undone" : "kept";
       fates[fate].push(length > 1 ? `${label} ×${length}` : label);
     }
   }
-  const lists = Object.entries(fates).map(([fate, nodes]) => [fate, nodes.join(", ")]);
-  return done[0]
-    ? pairs(Object.fromEntries(lists), "rows")
-    : html`<p>No effect has finished so far.</p>`;
+  const lists = {
+    "Will be undone": fates.undone.join(", "),
+    "Will stay done": fates.kept.join(", "),
+  };
+  return done[0] ? pairs(lists, "rows") : html`<p>No effect has finished so far.</p>`;
 }
 
 const cancel = repair("POST /threads/:id/cancel", async (visitor, thread) => ({
@@ -59,7 +60,7 @@ const cancel = repair("POST /threads/:id/cancel", async (visitor, thread) => ({
           "warn",
           "This cannot be taken back. The thread stops, its open requests close, and it cannot be retried.",
         ),
-        await standing(visitor, thread),
+        await effectsHtml(visitor, thread),
       ],
   confirm: !hasEnded(thread.status) && "Cancel the thread",
   grave: true,
@@ -76,11 +77,11 @@ const retry = repair("POST /threads/:id/retry", (visitor, { id, status, error })
   act: async () => backTo(visitor, await visitor.client.thread(id).retry(), "retried"),
 }));
 
-const outcomes = {
-  "It happened: go on": "applied",
-  "It did not happen: send it now": "retry",
-  "It did not happen: take it as failed": "failed",
-} as const;
+const outcomes = new Map([
+  ["It happened: go on", "applied"],
+  ["It did not happen: send it now", "retry"],
+  ["It did not happen: take it as failed", "failed"],
+]);
 
 const resolve = repair("POST /threads/:id/resolve", (visitor, { id, waits }) => {
   const wait = waits.find((one) => one.id === visitor.query.wait);
@@ -97,7 +98,7 @@ const resolve = repair("POST /threads/:id/resolve", (visitor, { id, waits }) => 
     about: html`<p>${unsent ? "This fork has no receipt to reuse, and has sent nothing. To go on with no call, say that it happened." : "The call was made, but its outcome is not known. Look for its key in the other system first."}</p>${pairs(held, "rows")}
 ${callout("warn", `This cannot be taken back. ${unsent ? "If it is sent, it happens for real." : "If it did happen and is sent again, it may happen twice."}`)}`,
     fields: {
-      outcome: { schema: { enum: Object.keys(outcomes) } },
+      outcome: { schema: { enum: [...outcomes.keys()] } },
       output: {
         schema: { description: "If it happened: what its handler would have returned, as JSON." },
         optional: true,
@@ -106,7 +107,7 @@ ${callout("warn", `This cannot be taken back. ${unsent ? "If it is sent, it happ
     confirm: "Record the outcome",
     grave: true,
     async act({ outcome: words, output }) {
-      const outcome = outcomes[words as keyof typeof outcomes];
+      const outcome = outcomes.get(String(words));
       const request = checked(resolveRequest, { wait: wait.id, outcome, output });
       return backTo(visitor, await visitor.client.thread(id).resolve(request), "resolved");
     },
@@ -121,8 +122,8 @@ const send = repair("POST /threads/:id/events", (visitor, { id }) => {
     fields: { data: { schema: { description: "As JSON." }, optional: true } },
     carried: { id: randomUUID() },
     confirm: "Send the event",
-    async act({ data }, form) {
-      const event = { name, data, id: form.get("id") ?? undefined };
+    async act({ data }, carried) {
+      const event = { name, data, id: carried.id };
       return backTo(visitor, await visitor.client.thread(id).send(event), "sent");
     },
   };

@@ -20,22 +20,17 @@ const start = dialog(["GET /graphs/:id", "POST /threads"], async (visitor) => {
   return {
     title: `Start a thread of ${view.id}`,
     section: "graphs",
-    path: graphCrumbs(visitor, view.id),
+    crumbs: graphCrumbs(visitor, view.id),
     back: visitor.to(["graphs", view.id]),
     about: html`<p>New threads get ${releaseHtml(visitor, view, view.release)}. Their effects are real.${inputs.length === 0 && " This graph takes no input."}${document.key?.onConflict === "cancel" && " A live thread with the same key is cancelled."}</p>`,
     fields: Object.fromEntries(inputs),
     // So that a form sent twice starts one thread.
     carried: { id: randomUUID() },
     confirm: "Start",
-    async act(input, form) {
-      const thread = await visitor.client.start(view.id, input, {
-        id: form.get("id") ?? undefined,
-      });
-      return backTo(
-        visitor,
-        thread,
-        thread.dropped ? "dropped" : thread.created ? "started" : "repeated",
-      );
+    async act(input, { id }) {
+      const thread = await visitor.client.start(view.id, input, { id });
+      const done = thread.dropped ? "dropped" : thread.created ? "started" : "repeated";
+      return backTo(visitor, thread, done);
     },
   };
 });

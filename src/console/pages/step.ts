@@ -2,36 +2,30 @@
 import { html } from "hono/html";
 import { type Json, same } from "../../graph/json.ts";
 import type { StepWithState } from "../../history/steps.ts";
-import type { Html } from "../../http/link/controls.ts";
-import { text } from "../../http/link/values.ts";
+import { type Html, text } from "../../http/link/markup.ts";
 import { beforeAndAfter } from "../parts/before-and-after.ts";
 import { badge, button, type Content, card, padded, pairs, valueHtml } from "../parts/blocks.ts";
 import { stepLink, threadScreen } from "../parts/thread-screen.ts";
 import { whyHtml } from "../parts/why.ts";
-import { duration, spending, timeHtml } from "../parts/words.ts";
+import { spending, timeHtml, took } from "../parts/words.ts";
 import type { Endpoints, Screen, Visitor } from "../visitor.ts";
 import { PAGE_STEPS } from "./thread.ts";
 
 function written(visitor: Visitor, field: string, before?: Json, after?: Json): Html {
-  const grew =
-    Array.isArray(before) &&
-    Array.isArray(after) &&
-    before.length > 0 &&
-    after.length > before.length &&
-    same(before, after.slice(0, before.length));
-  const shown = grew
-    ? html`<p class="hint">Added to the ${before.length} before:</p>${beforeAndAfter(visitor, undefined, after.slice(before.length))}`
-    : before !== undefined && after !== undefined && same(before, after)
-      ? html`<p class="hint">Written, with the value that it had.</p>${valueHtml(visitor, after)}`
-      : beforeAndAfter(visitor, before, after);
-  return html`<h3><code>${field}</code></h3>${shown}`;
+  const name = html`<h3><code>${field}</code></h3>`;
+  if (before !== undefined && after !== undefined && same(before, after))
+    return html`${name}<p class="hint">Written, with the value that it had.</p>${valueHtml(visitor, after)}`;
+  const kept = Array.isArray(before) ? before.length : 0;
+  if (before && kept > 0 && Array.isArray(after) && same(before, after.slice(0, kept)))
+    return html`${name}<p class="hint">Added to the ${kept} before:</p>${beforeAndAfter(visitor, undefined, after.slice(kept))}`;
+  return html`${name}${beforeAndAfter(visitor, before, after)}`;
 }
 
 function summary(visitor: Visitor, id: string, step: StepWithState): Html {
   const { after, approval, attempts = 0, usage, model, key } = step;
   return pairs({
     Ended: timeHtml(step.endedAt),
-    Took: duration(Date.parse(step.endedAt) - Date.parse(step.startedAt)),
+    Took: took(step.startedAt, step.endedAt),
     "Came after": after && stepLink(visitor, id, after),
     "Authorized by": approval && stepLink(visitor, id, approval),
     Attempts: attempts > 1 && attempts,

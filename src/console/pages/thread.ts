@@ -2,9 +2,9 @@
 import { html } from "hono/html";
 import { invokerOf } from "../../cloudflare/thread/object.ts";
 import { withoutRouting } from "../../history/telling.ts";
-import { pageHeaders } from "../../http/link/pages.ts";
 import { liveEvents } from "../../http/live-events.ts";
 import { checked, pageRequest } from "../../operations/requests.ts";
+import { headers } from "../frame.ts";
 import { anchor, button, card, empty, padded, valueHtml } from "../parts/blocks.ts";
 import { threadScreen } from "../parts/thread-screen.ts";
 import { timeline } from "../parts/timeline.ts";
@@ -66,10 +66,10 @@ async function events(visitor: Visitor): Promise<Response> {
   const from = req.header("last-event-id") ?? visitor.query.after ?? "0";
   const stream = await liveEvents(invokerOf(env), id, from);
   // Compression would hold events back.
-  const headers = { "content-type": "text/event-stream", "content-encoding": "identity" };
+  const streaming = { "content-type": "text/event-stream", "content-encoding": "identity" };
   return new Response(stream, {
     status: stream ? 200 : 204,
-    headers: { ...pageHeaders, ...headers },
+    headers: { ...headers, ...streaming },
   });
 }
 

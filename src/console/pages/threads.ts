@@ -1,8 +1,7 @@
 // The list of threads, with those that need someone at the top.
 import { html } from "hono/html";
-import type { Status } from "../../core/status.ts";
-import type { Html } from "../../http/link/controls.ts";
-import { text } from "../../http/link/values.ts";
+import { type Status, statuses } from "../../core/status.ts";
+import { type Html, hidden, option, text } from "../../http/link/markup.ts";
 import { capitalised, clipped, short } from "../../text.ts";
 import type { ThreadItem } from "../../views/summary.ts";
 import {
@@ -11,31 +10,26 @@ import {
   type Content,
   card,
   empty,
+  filters,
   heading,
-  hidden,
   live,
   pager,
+  select,
   statusBadge,
   type Tab,
   table,
   tabs,
+  threadAnchor,
 } from "../parts/blocks.ts";
-import { number, timeHtml } from "../parts/words.ts";
+import { number, sum, timeHtml } from "../parts/words.ts";
 import type { Endpoints, Screen, Visitor } from "../visitor.ts";
 
 const [PAGE_THREADS, FIRST_TROUBLED] = [50, 5];
 const TROUBLED = "held,failed";
-const order: Status[] = [
-  "held",
-  "failed",
-  "waiting",
-  "running",
-  "cancelling",
-  "completed",
-  "cancelled",
-];
+/** Those that need someone come first. */
+const order = [...new Set<Status>(["held", "failed", "waiting", ...statuses])];
 
-export type Filter = Partial<Record<"graph" | "version" | "status" | "since" | "until", string>>;
+type Filter = Partial<Record<"graph" | "version" | "status" | "since" | "until", string>>;
 
 export function filterOf({ query }: Visitor): Filter {
   const { graph, version, status, since, until } = query;
@@ -54,27 +48,42 @@ function whereHtml({ error, at, labels, parent }: ThreadItem): Content {
 
 const threadTable = (visitor: Visitor, items: ThreadItem[]): Html =>
   table(items, {
-    Thread: ({ id }) => html`<a class="id" href="${visitor.to(["threads", id])}">${text(id)}</a>`,
+    Thread: ({ id }) => threadAnchor(visitor, id),
     Status: statusBadge,
     Graph: ({ graph, version }) =>
-      html`<span class="whole">${anchor(visitor.to(["graphs", graph], { version }), graph)} <code class="hint">${version.slice(0, 7)}</code></span>`,
+      html`<span class="whole">${anchor(visitor.to(["graphs", graph], { version }), graph)} <code class="hint">${short(version)}</code></span>`,
     Where: whereHtml,
     "Steps#": ({ steps }) => number(steps),
     "Started#": ({ startedAt }) => timeHtml(startedAt),
   });
 
-function filters(visitor: Visitor, graphs: string[]): Html {
+function filterForm(visitor: Visitor, graphs: { id: string }[]): Html {
   const { graph, version, status, since, until } = filterOf(visitor);
-  const options = [...new Set([...graphs, graph ?? []].flat())].map(
-    (id) => html`<option ${id === graph && "selected"}>${id}</option>`,
-  );
-  const date = (name: string, given = ""): Html =>
-    html`<input name="${name}" type="${given.includes("T") ? "text" : "date"}" value="${given}">`;
-  return html`<form class="filters" action="${visitor.to(["threads"])}">${hidden({ status })}
-<label>Graph <select name="graph"><option value="">Any</option>${options}</select></label>
-${version && html`<label>Version <select name="version"><option value="${version}">${short(version)}</option><option value="">Any</option></select></label>`}
-<label>From (UTC) ${date("since", since)}</label><label>Before ${date("until", until)}</label>
-<button>Filter</button></form>`;
+  const ids = new Set([...graphs.map(({ id }) => id), graph ?? []].flat());
+  const any = option("", "Any");
+  const date = (label: string, name: string, given = ""): Html =>
+    html`<label>${label} <input name="${name}" type="${given.includes("T") ? "text" : "date"}" value="${given}"></label>`;
+  const fields = [
+    hidden({ status }),
+    select("Graph", "graph", [any, [...ids].map((id) => option(id, id, graph))]),
+    version && select("Version", "version", [option(version, short(version)), any]),
+    date("From (UTC)", "since", since),
+    date("Before", "until", until),
+  ];
+  return filters(visitor.to(["threads"]), fields, "Filter");
+}
+
+function statusTabs(visitor: Visitor, unfinished: { status: string; threads: number }[]): Html {
+  const { status, since, until } = filterOf(visitor);
+  const tab = (one: Status): Tab | false => {
+    const count = sum(unfinished.map((row) => (row.status === one ? row.threads : 0)));
+    if (one === "cancelling" && count === 0 && one !== status) return false;
+    // The counts know nothing of dates.
+    const words = html`${capitalised(one)}${count > 0 && !since && !until && html` <span class="count ${one}">${number(count)}</span>`}`;
+    return [visitor.here({ status: one, after: null }), words, one === status];
+  };
+  const all: Tab = [visitor.here({ status: null, after: null }), "All", !status];
+  return tabs("Status", [all, ...order.map(tab)]);
 }
 
 /** A bulk request needs a filter, so that it never means every thread by accident. */
@@ -91,7 +100,7 @@ async function threads(visitor: Visitor): Promise<Screen | Response> {
   const { client, query } = visitor;
   if (query.id) return visitor.redirect(visitor.to(["threads", query.id.trim()]));
   const filter = filterOf(visitor);
-  const { graph, version, status, since, until } = filter;
+  const { graph, version, status } = filter;
   const [page, troubled, graphs, { unfinished }] = await Promise.all([
     client.threads({ ...filter, after: query.after, limit: PAGE_THREADS }),
     status || query.after
@@ -100,19 +109,6 @@ async function threads(visitor: Visitor): Promise<Screen | Response> {
     client.graphs(),
     client.metrics({ graph, version }),
   ]);
-  const tab = (one: Status): Tab | false => {
-    const rows = unfinished.filter((row) => row.status === one);
-    // The counts know nothing of dates.
-    const count = since || until ? 0 : rows.reduce((sum, row) => sum + row.threads, 0);
-    const words = html`${capitalised(one)}${count > 0 && html` <span class="count ${one}">${number(count)}</span>`}`;
-    return (
-      (one !== "cancelling" || rows.length > 0 || one === status) && [
-        visitor.here({ status: one, after: null }),
-        words,
-        one === status,
-      ]
-    );
-  };
   const nothing = Object.values(filter).some(Boolean)
     ? empty("No thread fits this filter", anchor(visitor.to(["threads"]), "Show all threads"))
     : empty(
@@ -131,11 +127,9 @@ async function threads(visitor: Visitor): Promise<Screen | Response> {
     page.items[0] ? threadTable(visitor, page.items) : nothing,
     bulkButtons(visitor, filter, page.items),
   );
-  const finder = html`<form class="filters" action="${visitor.to(["threads"])}"><label>Thread's id <input name="id" required autocapitalize="off"></label><button>Open</button></form>`;
-  const all: Tab = [visitor.here({ status: null, after: null }), "All", !status];
-  const ids = graphs.map(({ id }) => id);
-  const body = html`${heading("Threads")}<div class="toolbar">${filters(visitor, ids)}${finder}</div>
-${live("threads", [tabs("Status", [all, ...order.map(tab)]), attention, list, pager(visitor, page.next)])}`;
+  const idField = html`<label>Thread's id <input name="id" required autocapitalize="off"></label>`;
+  const body = html`${heading("Threads")}<div class="toolbar">${filterForm(visitor, graphs)}${filters(visitor.to(["threads"]), idField, "Open")}</div>
+${live("threads", [statusTabs(visitor, unfinished), attention, list, pager(visitor, page.next)])}`;
   return { title: "Threads", section: "threads", body, live: query.after ? undefined : "poll" };
 }
 

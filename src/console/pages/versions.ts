@@ -2,7 +2,7 @@
 import { html } from "hono/html";
 import type { GraphView } from "../../cloudflare/registry/object.ts";
 import type { VersionView } from "../../cloudflare/registry/shelf.ts";
-import { text } from "../../http/link/values.ts";
+import { text } from "../../http/link/markup.ts";
 import { badge, button, type Content, card, live, pager, table } from "../parts/blocks.ts";
 import { graphScreen, releaseHtml, versionLink } from "../parts/graph-screen.ts";
 import { percent, timeHtml } from "../parts/words.ts";

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
 import type { Json } from "../../graph/json.ts";
-import type { Html } from "../../http/link/controls.ts";
+import type { Html } from "../../http/link/markup.ts";
 import type { Visitor } from "../visitor.ts";
 import { type Content, valueHtml } from "./blocks.ts";
 

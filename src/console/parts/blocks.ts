@@ -3,8 +3,7 @@ import { html } from "hono/html";
 import type { Failure } from "../../core/visit.ts";
 import type { Json } from "../../graph/json.ts";
 import { ownMessage } from "../../history/telling.ts";
-import type { Html } from "../../http/link/controls.ts";
-import { text, tree } from "../../http/link/values.ts";
+import { type Html, text, tree } from "../../http/link/markup.ts";
 import { limits } from "../../limits.ts";
 import { clipped } from "../../text.ts";
 import type { ThreadView } from "../../views/thread.ts";
@@ -14,16 +13,16 @@ import { number } from "./words.ts";
 export type Content = Html | string | number | false | null | undefined | Content[];
 export type Tone = "good" | "bad" | "warn" | "busy" | "plain";
 
-const tones: Record<string, Tone> = {
-  ...{ completed: "good", passed: "good", approved: "good", answered: "good", met: "good" },
-  ...{ received: "good", elapsed: "good", failed: "bad", error: "bad", undo_failed: "bad" },
-  ...{ held: "warn", rejected: "warn", vetoed: "warn", unmet: "warn", expired: "warn" },
-  ...{ exhausted: "warn", running: "busy", waiting: "busy", cancelling: "busy" },
-};
+const wordsByTone: [Tone, string[]][] = [
+  ["good", ["completed", "passed", "approved", "answered", "met", "received", "elapsed"]],
+  ["bad", ["failed", "error", "undo_failed"]],
+  ["warn", ["held", "rejected", "vetoed", "unmet", "expired", "exhausted"]],
+  ["busy", ["running", "waiting", "cancelling"]],
+];
 
 /** Of a status or an exit. */
 export const toneOf = (word: string): Tone =>
-  (Object.hasOwn(tones, word) && tones[word]) || "plain";
+  wordsByTone.find(([, words]) => words.includes(word))?.[0] ?? "plain";
 
 export const badge = (word: string, tone = toneOf(word)): Html =>
   html`<span class="badge ${tone}">${word}</span>`;
@@ -37,19 +36,28 @@ export const anchor = (address: string, words: Content): Html =>
 export const button = (address: string, words: string, look = ""): Html =>
   html`<a class="button ${look}" href="${address}">${words}</a>`;
 
-export const hidden = (values: Record<string, string | undefined>): Content =>
-  Object.entries(values).map(
-    ([name, value]) => value && html`<input type="hidden" name="${name}" value="${value}">`,
-  );
+export const threadAnchor = (visitor: Visitor, id: string): Html =>
+  html`<a class="id" href="${visitor.to(["threads", id])}">${text(id)}</a>`;
+
+/** A form that only changes the address. */
+export const filters = (address: string, fields: Content, words: string): Html =>
+  html`<form class="filters" action="${address}">${fields}<button>${words}</button></form>`;
+
+export const select = (label: string, name: string, options: Content): Html =>
+  html`<label>${label} <select name="${name}">${options}</select></label>`;
 
 export const heading = (title: Content, beside?: Content, actions?: Content): Html =>
   html`<div class="heading"><h1>${title}</h1>${beside}<div class="actions">${actions}</div></div>`;
 
-export const crumbs = (...links: Html[]): Html =>
-  html`<nav class="crumbs" aria-label="Path">${links}</nav>`;
+export const crumbs = (...anchors: Html[]): Html =>
+  html`<nav class="crumbs" aria-label="Path">${anchors}</nav>`;
 
 export const card = (title: Content, body: Content, aside?: Content): Html =>
   html`<section class="card"><header><h2>${title}</h2>${aside}</header>${body}</section>`;
+
+/** A card that is the whole page. */
+export const sheet = (title: string, body: Content, look = ""): Html =>
+  html`<section class="card sheet ${look}"><h1>${title}</h1>${body}</section>`;
 
 export const padded = (body: Content): Html => html`<div class="padded">${body}</div>`;
 

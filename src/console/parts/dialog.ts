@@ -1,14 +1,16 @@
 // A page that says what is about to happen, asks for what it needs, and acts only on its own POST.
 import { html } from "hono/html";
 import { FilledForm } from "../../channels/filled-form.ts";
-import { partOf } from "../../channels/form.ts";
-import { EdgeweaveError } from "../../errors.ts";
+import { partOf, SPARE_ROWS } from "../../channels/form.ts";
+import { EdgeweaveError, statusOf } from "../../errors.ts";
 import type { Json, JsonObject } from "../../graph/json.ts";
 import type { Schema } from "../../graph/schema/json-schema.ts";
-import { type Html, partHtml } from "../../http/link/controls.ts";
+import { type FormState, partsHtml, problemHtml } from "../../http/link/controls.ts";
+import { type Html, hidden } from "../../http/link/markup.ts";
 import { spareOf } from "../../http/link/question.ts";
+import { attempted } from "../attempted.ts";
 import type { Endpoint, Right, Screen, Visitor } from "../visitor.ts";
-import { button, type Content, hidden } from "./blocks.ts";
+import { button, type Content, sheet } from "./blocks.ts";
 
 export interface DialogField {
   schema: Schema;
@@ -19,7 +21,7 @@ export interface DialogField {
 export interface Dialog {
   title: string;
   section: Screen["section"];
-  path: Html;
+  crumbs: Html;
   about: Content;
   fields?: Record<string, DialogField>;
   /** Sent back as it was on the page that the person saw. */
@@ -29,41 +31,31 @@ export interface Dialog {
   grave?: boolean;
   back: string;
   /** Gives the address to go on to, or a page of its own. */
-  act(values: JsonObject, form: URLSearchParams): Promise<string | Screen>;
+  act(values: JsonObject, carried: Record<string, string | undefined>): Promise<string | Screen>;
 }
 
 async function answer(visitor: Visitor, dialog: Dialog): Promise<Screen | Response> {
-  const { title, section, confirm } = dialog;
+  const { title, section, confirm, fields = {}, carried = {} } = dialog;
   const { form } = visitor;
-  const spare = spareOf(form ?? new URLSearchParams());
-  const parts = Object.entries(dialog.fields ?? {}).map(([key, { schema, value, optional }]) => {
+  const spare = form ? spareOf(form) : SPARE_ROWS;
+  const parts = Object.entries(fields).map(([key, { schema, value, optional }]) => {
     const hint = optional ? "Optional." : "";
     const place = { name: `edit.${key}`, key, label: key, hint, value, required: !optional };
     return partOf(place, schema, spare);
   });
-  const filled = new FilledForm(parts, (name) => form?.get(name) ?? null);
-  let refusal: EdgeweaveError | undefined;
+  const state: FormState = { form };
   if (form && !form.has("more")) {
-    try {
-      const next = await dialog.act(filled.values(), form);
-      return typeof next === "string" ? visitor.redirect(next) : next;
-    } catch (error) {
-      if (!(error instanceof EdgeweaveError)) throw error;
-      refusal = error;
-    }
+    const filled = new FilledForm(parts, (name) => form.get(name));
+    const next = await attempted(() => dialog.act(filled.values(), Object.fromEntries(form)));
+    if (typeof next === "string") return visitor.redirect(next);
+    if (!(next instanceof EdgeweaveError)) return next;
+    [state.refusal, state.blamed] = [next.body, filled.blame(next)];
   }
-  const blamed = refusal && filled.blame(refusal);
-  // The disabled first button keeps Enter in a field from confirming.
-  const body = html`<div class="narrow">${dialog.path}<section class="card padded dialog">
-<h1>${title}</h1>
-${refusal && html`<p class="callout bad" role="alert">Nothing was done. ${blamed ? "Check the marked field." : refusal.message}</p>`}
-${dialog.about}
-<form method="post" action="${visitor.here()}"><button type="submit" disabled hidden></button>
-${visitor.csrfField}${hidden({ ...dialog.carried, spare: String(spare) })}
-${confirm && parts.map((part) => partHtml(part, { form, blamed }))}
-<div class="buttons">${confirm && html`<button class="${dialog.grave ? "grave" : "main"}">${confirm}</button>`}${button(dialog.back, "Go back")}</div>
-</form></section></div>`;
-  return { title, section, body, status: refusal?.status };
+  const inside = html`${problemHtml("Nothing was done.", state)}${dialog.about}
+<form method="post" action="${visitor.here()}">${partsHtml(parts, spare, state)}${visitor.csrfField}${hidden(carried)}
+<div class="buttons">${confirm && html`<button class="${dialog.grave ? "grave" : "main"}">${confirm}</button>`}${button(dialog.back, "Go back")}</div></form>`;
+  const body = html`<div class="narrow">${dialog.crumbs}${sheet(title, inside)}</div>`;
+  return { title, section, body, status: state.refusal && statusOf(state.refusal.code) };
 }
 
 export const dialog = (

@@ -1,7 +1,8 @@
 // What the pages of one graph share: its head, its release, and the names of its versions.
 import { html } from "hono/html";
 import type { GraphView } from "../../cloudflare/registry/object.ts";
-import type { Html } from "../../http/link/controls.ts";
+import type { Html } from "../../http/link/markup.ts";
+import { option } from "../../http/link/markup.ts";
 import type { Release } from "../../releases/policy.ts";
 import { type Rollout, since } from "../../releases/rollout.ts";
 import { short } from "../../text.ts";
@@ -12,8 +13,10 @@ import {
   type Content,
   callout,
   crumbs,
+  filters,
   heading,
   live,
+  select,
   subpages,
 } from "./blocks.ts";
 import { counted, timeHtml } from "./words.ts";
@@ -88,13 +91,16 @@ export function versionChoice(
   chosen?: string,
   all = false,
 ): Html {
-  return html`<form class="filters" action="${visitor.here({ version: null, node: null })}"><label>Version <select name="version">${all && html`<option value="">All versions</option>`}${versionOptions(graph, chosen)}</select></label><button>Show</button></form>`;
+  const options = [all && option("", "All versions"), versionOptions(graph, chosen)];
+  return filters(
+    visitor.here({ version: null, node: null }),
+    select("Version", "version", options),
+    "Show",
+  );
 }
 
 export const versionOptions = (graph: GraphView, chosen?: string): Html[] =>
-  graph.versions
-    .toReversed()
-    .map(
-      ({ version }) =>
-        html`<option value="${version}" ${version === chosen && "selected"}>${versionName(graph, version)}${version === graph.release.version && ", released"}</option>`,
-    );
+  graph.versions.toReversed().map(({ version }) => {
+    const role = version === graph.release.version ? ", released" : "";
+    return option(version, versionName(graph, version) + role, chosen);
+  });

@@ -5,8 +5,7 @@ import { hasEnded } from "../../core/status.ts";
 import type { Failure } from "../../core/visit.ts";
 import { graphOf } from "../../graph/version.ts";
 import type { Step } from "../../history/steps.ts";
-import type { Html } from "../../http/link/controls.ts";
-import { text } from "../../http/link/values.ts";
+import { type Html, text } from "../../http/link/markup.ts";
 import { short } from "../../text.ts";
 import type { ThreadView, Wait } from "../../views/thread.ts";
 import { drawingCard } from "../drawing/card.ts";
@@ -24,8 +23,9 @@ import {
   pairs,
   statusBadge,
   subpages,
+  threadAnchor,
 } from "./blocks.ts";
-import { counted, duration, number, spending, timeHtml } from "./words.ts";
+import { counted, number, spending, sum, timeHtml, took } from "./words.ts";
 
 const SHOWN_WAITS = 6;
 
@@ -101,13 +101,13 @@ function head(visitor: Visitor, thread: ThreadView, undone: boolean): Html {
       html`${graph} <code>${short(version)}</code>`,
     ),
     Started: timeHtml(thread.startedAt),
-    Took: hasEnded(status) && duration(Date.parse(thread.updatedAt) - Date.parse(thread.startedAt)),
+    Took: hasEnded(status) && took(thread.startedAt, thread.updatedAt),
     Steps: number(thread.steps),
     Models: usage && `${usage.estimated ? "about " : ""}${spending(usage)}`,
     "Fork of":
       parent &&
-      html`${anchor(visitor.to(["threads", parent.id]), text(parent.id))} after step ${parent.step}, with effects ${parent.effects === "live" ? "live" : "reused"}`,
-    "Gave way to": successor && anchor(visitor.to(["threads", successor]), text(successor)),
+      html`${threadAnchor(visitor, parent.id)} after step ${parent.step}, with effects ${parent.effects === "live" ? "live" : "reused"}`,
+    "Gave way to": successor && threadAnchor(visitor, successor),
   });
   return html`${heading(text(id), statusBadge(thread), actions)}${about}
 ${error && callout("bad", failureHtml(error))}
@@ -117,7 +117,7 @@ ${waits.slice(0, SHOWN_WAITS).map((wait) => waitNote(visitor, id, wait))}
 ${waits.length > SHOWN_WAITS && callout("plain", `And ${counted(waits.length - SHOWN_WAITS, "more wait")}.`)}`;
 }
 
-export interface Inside {
+interface Inside {
   tab: "" | "state" | "record";
   body: Content;
   /** The steps that the drawing's nodes lead to, and the one that it points out. */
@@ -138,10 +138,12 @@ export async function threadScreen(
     wasUndone(visitor, thread),
   ]);
   const counts = countsOf(tally);
-  const tallied = counts.flatMap(({ exits }) => Object.values(exits)).reduce((a, b) => a + b, 0);
+  const tallied = sum(counts.flatMap(({ exits }) => Object.values(exits)));
   // A fork, and a thread that was migrated, did not come in by this version's start.
   const started = Number(!thread.parent && tallied >= steps);
-  const latest = new Map(inside.steps?.map(({ node, step }) => [node, step]));
+  const latest = new Map(
+    inside.steps?.map(({ node, step }) => [node, visitor.to(["threads", id, "steps", step])]),
+  );
   const drawing = drawingCard(graphOf(version), "Path", (layout) => {
     const traffic = new Traffic(layout, counts, started);
     return {
@@ -149,10 +151,7 @@ export async function threadScreen(
       at: presenceOf(thread, layout, traffic),
       chosen:
         chosen?.version === thread.version ? { node: chosen.node, index: chosen.edge } : undefined,
-      addressOf: (label) =>
-        latest.has(label)
-          ? visitor.to(["threads", id, "steps", latest.get(label) as number])
-          : undefined,
+      addressOf: (label) => latest.get(label),
     };
   });
   const names = { "": "Timeline", state: "State", record: "Decision record" };

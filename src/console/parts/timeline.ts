@@ -2,10 +2,10 @@
 import { html } from "hono/html";
 import type { Step } from "../../history/steps.ts";
 import { laneOf } from "../../history/telling.ts";
-import type { Html } from "../../http/link/controls.ts";
+import type { Html } from "../../http/link/markup.ts";
 import type { Visitor } from "../visitor.ts";
 import { badge, toneOf } from "./blocks.ts";
-import { duration } from "./words.ts";
+import { took } from "./words.ts";
 
 const [COLOURS, DEEPEST] = [6, 3];
 
@@ -18,7 +18,7 @@ function axisOf(steps: Step[]): (time: string) => number {
     length += Math.log1p(Date.parse(time) - Date.parse(times[index - 1] ?? time));
     places.set(time, length);
   }
-  return (time) => Math.round((980 * (places.get(time) as number)) / (length || 1)) / 10;
+  return (time) => Math.round((980 * (places.get(time) ?? 0)) / (length || 1)) / 10;
 }
 
 const breakable = (label: string): Html[] =>
@@ -38,7 +38,7 @@ export function timeline(visitor: Visitor, id: string, steps: Step[]): Html {
 <span class="what"><b>${breakable(node)}</b> <span class="hint">${about.filter(Boolean).join(", ")}</span>${name && name !== node && html` <span class="chip" title="Its lane">${name}</span>`}</span>
 <span>${badge(exit)}</span>
 <svg height="12" aria-hidden="true"><rect x="${from}%" width="${Math.max(2, until - from).toFixed(1)}%" height="100%" rx="3"/></svg>
-<span class="took">${duration(Date.parse(endedAt) - Date.parse(startedAt))}</span></a></li>`;
+<span class="took">${took(startedAt, endedAt)}</span></a></li>`;
   });
   return html`<ol class="timeline">${rows}</ol>`;
 }

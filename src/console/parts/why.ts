@@ -2,8 +2,7 @@
 import { html } from "hono/html";
 import { personOf } from "../../channels/wording.ts";
 import type { Step } from "../../history/steps.ts";
-import type { Html } from "../../http/link/controls.ts";
-import { text, tree } from "../../http/link/values.ts";
+import { type Html, text, tree } from "../../http/link/markup.ts";
 import type { Check } from "../../views/why.ts";
 import { badge, type Content } from "./blocks.ts";
 import { timeHtml } from "./words.ts";
@@ -11,7 +10,7 @@ import { timeHtml } from "./words.ts";
 const truth = (holds: boolean | null): Html =>
   holds === null ? badge("cannot be told", "bad") : badge(String(holds), holds ? "good" : "plain");
 
-function checkHtml({ when, holds, values, tests }: Check): Html {
+function checkHtml({ when = "", holds = null, values = {}, tests = [] }: Partial<Check>): Html {
   const parts = tests.map(
     (test) => html`<li><code>${text(test.when)}</code> ${truth(test.holds)}</li>`,
   );
@@ -24,7 +23,7 @@ function checkHtml({ when, holds, values, tests }: Check): Html {
 const reason = (taken: boolean | null, title: Content, body: Content): Html =>
   html`<li class="${taken ? "taken" : ""}"><p>${title}</p>${body}</li>`;
 
-export const votesHtml = ({ votes = [] }: Step): Html[] =>
+const votesHtml = ({ votes = [] }: Step): Html[] =>
   votes.map(({ by, approved, via, at, comment, edits }) =>
     reason(
       approved !== false,
@@ -46,7 +45,7 @@ export function whyHtml(step: Step): Html {
       html`${tried.taken ? "Went" : "Did not go"} to <b>${tried.to}</b>`,
       tried.when === undefined
         ? html`<p class="hint">${why.length > 1 ? "No earlier edge held, and this one has no condition." : html`This edge has no condition, and is the first for the exit <code>${exit}</code>.`}</p>`
-        : checkHtml(tried as Check),
+        : checkHtml(tried),
     ),
   );
   return html`<ol class="why">

@@ -1,29 +1,39 @@
-// Numbers and times as people read them.
+// Numbers and times, added up and put as people read them.
 import { html } from "hono/html";
 import { timeInWords } from "../../channels/wording.ts";
-import type { Html } from "../../http/link/controls.ts";
+import type { Html } from "../../http/link/markup.ts";
 import type { Spending } from "../../views/metrics.ts";
 
-const units: [string, number][] = [
-  ["d", 86_400_000],
-  ["h", 3_600_000],
-  ["min", 60_000],
-  ["s", 1000],
-];
+const units = [
+  { unit: "day", sign: "d", size: 86_400_000 },
+  { unit: "hour", sign: "h", size: 3_600_000 },
+  { unit: "minute", sign: "min", size: 60_000 },
+  { unit: "second", sign: "s", size: 1000 },
+] as const;
+
+const unitOf = (ms: number): (typeof units)[number] | undefined =>
+  units.find(({ size }) => Math.abs(ms) >= size);
 
 export function duration(ms: number): string {
-  const [unit, size] = units.find(([, least]) => ms >= least) ?? ["ms", 1];
-  return `${Number((ms / size).toFixed(ms < 10 * size ? 1 : 0))} ${unit}`;
+  const { sign, size } = unitOf(ms) ?? { sign: "ms", size: 1 };
+  return `${Number((ms / size).toFixed(ms < 10 * size ? 1 : 0))} ${sign}`;
 }
+
+export const took = (from: string, until: string): string =>
+  duration(Date.parse(until) - Date.parse(from));
+
+const relative = new Intl.RelativeTimeFormat("en");
 
 /** From now, with the exact time as its title. */
 export function timeHtml(iso: string): Html {
-  const ms = Date.now() - Date.parse(iso);
-  const [unit, size] = units.slice(0, -1).find(([, least]) => Math.abs(ms) >= least) ?? [];
-  const span = size ? `${Math.round(Math.abs(ms) / size)} ${unit}` : "under a minute";
-  const words = ms < -1000 ? `in ${span}` : size ? `${span} ago` : "just now";
+  const ms = Date.parse(iso) - Date.now();
+  const { unit, size } = unitOf(ms) ?? units[3];
+  const near = ms > 1000 ? "in under a minute" : "just now";
+  const words = unit === "second" ? near : relative.format(Math.round(ms / size), unit);
   return html`<time datetime="${iso}" title="${timeInWords(iso)}">${words}</time>`;
 }
+
+export const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
 
 const grouped = new Intl.NumberFormat("en");
 export const number = (count: number): string => grouped.format(count);
@@ -37,5 +47,7 @@ export const percent = (share: number): string =>
 export const cost = ({ costUsd }: Spending): string =>
   costUsd === null ? "not priced" : `$${costUsd.toFixed(costUsd > 0 && costUsd < 1 ? 4 : 2)}`;
 
+export const tokensOf = (used: Spending): number => used.inputTokens + used.outputTokens;
+
 export const spending = (used: Spending): string =>
-  `${counted(used.inputTokens + used.outputTokens, "token")}, ${cost(used)}`;
+  `${counted(tokensOf(used), "token")}, ${cost(used)}`;

@@ -3,7 +3,7 @@ export const contentStyle = `
 .card { margin-bottom: 1rem; background: var(--card); border: 1px solid var(--line); border-radius: 10px; overflow: clip; }
 .card > header { display: flex; flex-wrap: wrap; align-items: center; justify-content: space-between; gap: .375rem 1rem; min-height: 3rem; padding: .5rem 1rem; border-bottom: 1px solid var(--line); }
 .card > summary { padding: .75rem 1rem; font-weight: 600; outline-offset: -2px; }
-.padded { padding: .875rem 1rem; } .dialog { padding: clamp(1rem, 4vw, 1.75rem); } .dialog h1 { margin-bottom: .75rem; }
+.padded { padding: .875rem 1rem; } .sheet { padding: clamp(1rem, 4vw, 1.75rem); } .sheet h1 { margin-bottom: .75rem; }
 .foot { margin: 0; padding: .625rem 1rem; }
 .empty { padding: 3rem 1.5rem; text-align: center; } .empty strong { font-size: 1rem; } .empty p { max-width: 34rem; margin-inline: auto; color: var(--soft); }
 .callout { display: flex; flex-wrap: wrap; align-items: center; gap: .5rem 1rem; margin: .75rem 0; padding: .625rem .875rem; border: 1px solid color-mix(in srgb, var(--tone) 30%, var(--card)); border-radius: 8px; background: color-mix(in srgb, var(--tone) 8%, var(--card)); }

@@ -7,8 +7,8 @@ export const frameStyle = `
 [hidden] { display: none !important; }
 body { margin: 0; background: var(--page); color: var(--ink); font: .875rem/1.5 system-ui, sans-serif; overflow-wrap: anywhere; }
 main { max-width: 92rem; margin: 0 auto; padding: 1.25rem 1.5rem 3rem; }
-.narrow, .medium, .card.gate { margin-inline: auto; }
-.narrow { max-width: 44rem; } .medium { max-width: 62rem; } .card.gate { max-width: 28rem; margin-top: 10vh; }
+.narrow, .medium, .card.alone { margin-inline: auto; }
+.narrow { max-width: 44rem; } .medium { max-width: 62rem; } .card.alone { max-width: 28rem; margin-top: 10vh; }
 h1 { margin: 0; font-size: 1.375rem; line-height: 1.25; letter-spacing: -.01em; }
 h2, h3 { margin: 0; font-size: .9375rem; } h3 { margin: 1rem 0 .375rem; font-size: .875rem; } h3:first-child { margin-top: 0; }
 a { text-decoration: none; } p a, .callout a:not(.button), a:hover { text-decoration: underline; text-underline-offset: 2px; }

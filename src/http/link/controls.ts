@@ -7,11 +7,12 @@ import {
   type Part,
   withNewlines,
 } from "../../channels/form.ts";
+import type { ErrorBody } from "../../errors.ts";
+import { type Html, hidden, option } from "./markup.ts";
 
-export type Html = ReturnType<typeof html>;
-
-/** What was typed into a form that is shown again, and the control at fault. */
-export interface Typed {
+/** Of a form that is shown again: what was typed, why it was refused, and the control at fault. */
+export interface FormState {
+  refusal?: ErrorBody;
   form?: URLSearchParams;
   blamed?: { name: string; message: string };
   /** Of the ids, where a page has several forms. */
@@ -30,10 +31,9 @@ function input(control: Control, text: string, common: Html): Html {
       return html`<input ${common} inputmode="${keys}" autocomplete="off" value="${text}">`;
     }
     case "choice": {
-      const options = control.choices.map((choice) => {
-        const value = JSON.stringify(choice);
-        return html`<option value="${value}" ${value === text && "selected"}>${choiceInWords(choice)}</option>`;
-      });
+      const options = control.choices.map((choice) =>
+        option(JSON.stringify(choice), choiceInWords(choice), text),
+      );
       // Even a required choice can be emptied, since that is how the row that it is in is removed.
       return html`<select ${common}><option value="">Not set</option>${options}</select>`;
     }
@@ -52,20 +52,29 @@ function input(control: Control, text: string, common: Html): Html {
   }
 }
 
-export function partHtml(part: Part, typed: Typed): Html {
+function partHtml(part: Part, state: FormState): Html {
   const { name, label, hint } = part;
   if (isGroup(part)) {
     const more =
       part.kind === "rows" &&
       html`<button class="more" name="more" value="rows">More rows</button>`;
-    return html`<fieldset><legend>${label}</legend>${hint && html`<p class="hint">${hint}</p>`}${part.parts.map((inner) => partHtml(inner, typed))}${more}</fieldset>`;
+    return html`<fieldset><legend>${label}</legend>${hint && html`<p class="hint">${hint}</p>`}${part.parts.map((inner) => partHtml(inner, state))}${more}</fieldset>`;
   }
-  const problem = typed.blamed?.name === name ? typed.blamed.message : undefined;
-  const id = (typed.prefix ?? "") + name;
+  const problem = state.blamed?.name === name ? state.blamed.message : undefined;
+  const id = (state.prefix ?? "") + name;
   const common = html`id="${id}" name="${name}" aria-describedby="${id}.hint" ${problem && html`aria-invalid="true" autofocus`}`;
   return html`<div class="field">
   <label for="${id}">${label}</label>
-  ${input(part, typed.form?.get(name) ?? part.shown, common)}
+  ${input(part, state.form?.get(name) ?? part.shown, common)}
   <p id="${id}.hint" class="${problem ? "problem" : "hint"}">${problem ?? hint}</p>
 </div>`;
 }
+
+/** The disabled first button keeps Enter in a field from sending the form. */
+export const partsHtml = (parts: Part[], spare: number, state: FormState): Html =>
+  html`<button type="submit" disabled hidden></button>${hidden({ spare: String(spare) })}
+${parts.map((part) => partHtml(part, state))}`;
+
+/** `result` says what the refusal means, such as "Nothing was done." */
+export const problemHtml = (result: string, { refusal, blamed }: FormState): Html =>
+  html`${refusal && html`<p class="problem" role="alert">${result} ${blamed ? "Check the marked field." : refusal.message}</p>`}`;

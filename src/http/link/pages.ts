@@ -1,45 +1,25 @@
-// The pages behind a link. They have no script, and whatever a user wrote is only ever text.
-import { createHash } from "node:crypto";
-import { html, raw } from "hono/html";
+import { html } from "hono/html";
 import { formOf } from "../../channels/form.ts";
 import { callToAction, personOf } from "../../channels/wording.ts";
 import type { EdgeweaveError } from "../../errors.ts";
-import { capitalised, visible } from "../../text.ts";
+import { capitalised } from "../../text.ts";
 import type { ApprovalView } from "../../views/approval.ts";
-import type { Html } from "./controls.ts";
-import { type Again, controlsHtml, payloadHtml, refusalHtml, termsHtml } from "./question.ts";
+import type { FormState } from "./controls.ts";
+import { type Html, text, tree } from "./markup.ts";
+import { controlsHtml, payloadHtml, refusalHtml, termsHtml } from "./question.ts";
+import { headersOf, shell } from "./shell.ts";
 import { style } from "./style.ts";
-import { text, tree } from "./values.ts";
 
-/** How a content security policy allows one inline style or script. */
-export const sourceOf = (inline: string): string =>
-  `'sha256-${createHash("sha256").update(inline).digest("base64")}'`;
+export const pageHeaders = headersOf({ style });
 
-export const pageHeaders = {
-  "cache-control": "no-store",
-  "referrer-policy": "no-referrer",
-  "x-content-type-options": "nosniff",
-  "x-robots-tag": "noindex",
-  "content-security-policy": `default-src 'none'; style-src ${sourceOf(style)}; img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'`,
-};
-
-export const page = (title: string, body: Html): Html => html`<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<link rel="icon" href="data:,">
-<title>${visible(title)}</title>
-<style>${raw(style)}</style>
-</head>
-<body><main>${body}</main></body>
-</html>`;
+export const page = (title: string, body: Html): Html =>
+  shell({ style }, title, html`<main>${body}</main>`);
 
 export function questionPage(
   request: ApprovalView,
   to: string,
   spare: number,
-  again: Again = {},
+  state: FormState = {},
 ): Html {
   const { title, graph, needsAccess } = request;
   return page(
@@ -47,10 +27,10 @@ export function questionPage(
     html`<p class="kicker">${callToAction(request)}</p>
 <h1>${text(title)}</h1>
 ${termsHtml(request)}
-${refusalHtml(request, again)}
+${refusalHtml(request, state)}
 ${payloadHtml(request)}
 <form method="post">
-${controlsHtml(request, spare, again)}
+${controlsHtml(request, spare, state)}
 </form>
 <footer>Asked of ${personOf(to)} by ${graph}. ${!needsAccess && "Anyone who has this link can answer in your name."}</footer>`,
   );

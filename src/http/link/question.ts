@@ -1,18 +1,14 @@
 // An approval or a question with its form, for the link's page and the console's inbox.
-
 import { html } from "hono/html";
 import { formOf, SPARE_ROWS } from "../../channels/form.ts";
 import { tallyOf, timeInWords } from "../../channels/wording.ts";
-import type { ErrorBody } from "../../errors.ts";
 import type { Json } from "../../graph/json.ts";
 import { limits } from "../../limits.ts";
 import type { ApprovalView } from "../../views/approval.ts";
-import { type Html, partHtml, type Typed } from "./controls.ts";
-import { tree } from "./values.ts";
+import { type FormState, partsHtml, problemHtml } from "./controls.ts";
+import { type Html, hidden, tree } from "./markup.ts";
 
 const MOST_SPARE_ROWS = 30;
-
-export type Again = Typed & { refusal?: ErrorBody };
 
 /** The empty rows that a sent form's lists had, and more if "More rows" was pressed. */
 export const spareOf = (form: URLSearchParams): number =>
@@ -22,8 +18,10 @@ export const spareOf = (form: URLSearchParams): number =>
   );
 
 /** After someone else's edit the fields show their values, not what was typed over the old ones. */
-export const stillTyped = ({ kind, hash }: ApprovalView, form: URLSearchParams): Typed["form"] =>
-  kind === "ask" || hash === form.get("hash") ? form : undefined;
+export const stillTyped = (
+  { kind, hash }: ApprovalView,
+  form: URLSearchParams,
+): FormState["form"] => (kind === "ask" || hash === form.get("hash") ? form : undefined);
 
 export const termsHtml = (request: ApprovalView): Html => {
   const [{ deadline }, tally] = [request, tallyOf(request)];
@@ -31,8 +29,8 @@ export const termsHtml = (request: ApprovalView): Html => {
 ${tally && html`<p>${tally}</p>`}`;
 };
 
-export const refusalHtml = ({ kind }: ApprovalView, { refusal, blamed }: Again): Html =>
-  html`${refusal && html`<p class="problem" role="alert">${kind === "ask" ? "Your answer was not recorded." : "Nothing was decided."} ${blamed ? "Check the marked field." : refusal.message}</p>`}`;
+export const refusalHtml = ({ kind }: ApprovalView, state: FormState): Html =>
+  problemHtml(kind === "ask" ? "Your answer was not recorded." : "Nothing was decided.", state);
 
 export function payloadHtml(
   { kind, payload, context }: ApprovalView,
@@ -44,7 +42,7 @@ export function payloadHtml(
   return html`${part(heading, payload)}${part("Context", context)}`;
 }
 
-const deciding = ({ form, prefix = "" }: Typed): Html => html`<div class="field">
+const deciding = ({ form, prefix = "" }: FormState): Html => html`<div class="field">
   <label for="${prefix}comment">Comment <span class="hint">(optional)</span></label>
   <textarea id="${prefix}comment" name="comment" rows="2" maxlength="${limits.commentLength}">\n${form?.get("comment")}</textarea>
 </div>
@@ -53,10 +51,7 @@ const deciding = ({ form, prefix = "" }: Typed): Html => html`<div class="field"
   <button name="decision" value="reject">Reject</button>
 </div>`;
 
-/** The inside of the form. The disabled first button keeps Enter in a field from deciding. */
-export const controlsHtml = (request: ApprovalView, spare: number, again: Again): Html =>
-  html`<button type="submit" disabled hidden></button>
-<input type="hidden" name="hash" value="${request.hash}">
-<input type="hidden" name="spare" value="${spare}">
-${formOf(request, spare).map((part) => partHtml(part, again))}
-${request.kind === "ask" ? html`<div class="buttons"><button name="decision" value="answer">Send</button></div>` : deciding(again)}`;
+/** The inside of the form. */
+export const controlsHtml = (request: ApprovalView, spare: number, state: FormState): Html =>
+  html`${partsHtml(formOf(request, spare), spare, state)}${hidden({ hash: request.hash })}
+${request.kind === "ask" ? html`<div class="buttons"><button name="decision" value="answer">Send</button></div>` : deciding(state)}`;

@@ -1,9 +1,10 @@
-// Users' values as HTML, in which they are only ever text.
+// Values as HTML, in which whatever a user wrote is only ever text.
 import { html } from "hono/html";
 import { isObject, type Json } from "../../graph/json.ts";
 import { asText } from "../../graph/values.ts";
 import { visible } from "../../text.ts";
-import type { Html } from "./controls.ts";
+
+export type Html = ReturnType<typeof html>;
 
 export const text = (value: Json): Html => html`<bdi>${visible(asText(value))}</bdi>`;
 
@@ -14,3 +15,12 @@ export function tree(value: Json): Html {
   if (entries.length === 0) return text(value === "" ? '""' : value);
   return html`<dl>${entries.map(([key, part]) => html`<div><dt>${text(key)}</dt><dd>${tree(part)}</dd></div>`)}</dl>`;
 }
+
+/** Those with no value are left out. */
+export const hidden = (values: Record<string, string | undefined>): Html =>
+  html`${Object.entries(values).map(
+    ([name, value]) => value && html`<input type="hidden" name="${name}" value="${value}">`,
+  )}`;
+
+export const option = (value: string, words: string, chosen?: string | null): Html =>
+  html`<option value="${value}" ${value === chosen && "selected"}>${visible(words)}</option>`;
