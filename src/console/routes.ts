@@ -12,6 +12,7 @@ import { isSameSecret } from "../http/signing.ts";
 import { demandScope } from "../http/tokens.ts";
 import { frame, headers } from "./frame.ts";
 import { bulkEndpoints } from "./pages/bulk.ts";
+import { cancelEndpoints } from "./pages/cancel.ts";
 import { diffEndpoints } from "./pages/diff.ts";
 import { forkEndpoints } from "./pages/fork.ts";
 import { graphEndpoints } from "./pages/graph.ts";
@@ -52,6 +53,7 @@ const endpoints: Endpoints = {
   ...threadEndpoints,
   ...stepEndpoints,
   ...recordEndpoints,
+  ...cancelEndpoints,
   ...repairEndpoints,
   ...forkEndpoints,
   ...graphEndpoints,

@@ -14,9 +14,9 @@ const isTouched = (part) => part.contains(getSelection().anchorNode) && !getSele
 
 function showCurrent() {
   const pane = document.querySelector(".canvas");
-  const node = pane?.querySelector(".chosen") ?? pane?.querySelector(".now:not(.forked)");
-  if (!node && !pane?.querySelector(".start")) return;
-  const [outer, inner] = [pane, node ?? pane.querySelector(".start")].map((one) => one.getBoundingClientRect());
+  const node = [".chosen", ".now:not(.forked)", ".terminal"].map((look) => pane?.querySelector(look)).find(Boolean);
+  if (!node) return;
+  const [outer, inner] = [pane, node].map((one) => one.getBoundingClientRect());
   if (inner.top < outer.top || inner.bottom > outer.bottom) pane.scrollTop += inner.top - outer.top - outer.height / 2;
   if (inner.left < outer.left || inner.right > outer.right) pane.scrollLeft += inner.left + inner.width / 2 - outer.left - outer.width / 2;
 }

@@ -13,7 +13,7 @@ beforeAll(async () => {
 afterAll(() => browser?.close());
 
 /** Signs in at `path`. The test fails on any error in the page, which a breach of its policy is too. */
-async function visit(path, options = {}) {
+async function signedInAt(path, options = {}) {
   const page = await browser.newPage(options);
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
@@ -43,7 +43,7 @@ async function visit(path, options = {}) {
 }
 
 test("a ticket goes from its start form, through the inbox, to its why", async () => {
-  const { page, follow, press, shows } = await visit("/graphs/support");
+  const { page, follow, press, shows } = await signedInAt("/graphs/support");
   await follow("Start a thread…");
   await page.getByLabel("id", { exact: true }).fill("T-1");
   await page.getByLabel("order").fill("42");
@@ -54,7 +54,10 @@ test("a ticket goes from its start form, through the inbox, to its why", async (
   expect(await page.locator('.lit[data-node="refund"]').count()).toBe(0);
   await page.evaluate(() => Object.assign(window, { neverReloaded: true }));
 
-  const lead = await visit("/inbox");
+  await eventually(async () => (await worker.api("/approvals?graph=support")).items).toHaveLength(
+    1,
+  );
+  const lead = await signedInAt("/inbox?graph=support");
   await lead.shows("Please refund my <b>kettle</b>.");
   await lead.page.getByLabel("Amount in dollars").fill("300");
   await lead.page.getByLabel("Comment").fill("Used for a year.");
@@ -86,7 +89,7 @@ test("a release that weakens a gate is marked, and is rolled back", async () => 
     await worker.api(`/graphs/${graph}/versions`, paying(graph, limit));
   const statusOfNew = async () =>
     (await worker.settled((await worker.api("/threads", { graph })).id)).status;
-  const { page, follow, press, shows } = await visit(`/graphs/${graph}/versions`);
+  const { page, follow, press, shows } = await signedInAt(`/graphs/${graph}/versions`);
   await follow("Diff");
   await shows(/weakens a gate.*amount ≤ 50 to amount ≤ 500/s);
   await follow("Release…");
@@ -107,7 +110,7 @@ test("a held effect is resolved by keyboard alone, with no script", async () => 
   const { url, calls } = vendor.route("drop");
   const { id, status } = await worker.run(chain({ charge: effect({ url }) }));
   expect(status).toBe("held");
-  const { page, shows } = await visit(`/threads/${id}`, { javaScriptEnabled: false });
+  const { page, shows } = await signedInAt(`/threads/${id}`, { javaScriptEnabled: false });
   async function tabTo(target) {
     for (let presses = 0; (await target.and(page.locator(":focus")).count()) === 0; presses++) {
       expect(presses).toBeLessThan(20);
@@ -128,7 +131,7 @@ test("a held effect is resolved by keyboard alone, with no script", async () => 
 test("on a phone in the dark nothing spills, and 60 nodes are drawn apart with their text inside", async () => {
   const { id, graph } = await worker.run(staged(unique("staged"), 10));
   const options = { viewport: { width: 320, height: 640 }, colorScheme: "dark" };
-  const { page } = await visit("", options);
+  const { page } = await signedInAt("", options);
   const paths = [
     ...["/inbox", "/threads", "/graphs"],
     ...["", "/steps/5", "/fork"].map((tab) => `/threads/${id}${tab}`),

@@ -9,6 +9,9 @@ export const set = (values = {}, more = {}) => ({
   ...more,
 });
 
+/** One that needs no approval. */
+export const effect = (more) => set({}, { kind: "effect", mode: "network", ...more });
+
 /** Six nodes a stage: a fork of three lanes, one of two steps, and a check that may give up. */
 export function staged(id, stages) {
   const [nodes, edges] = [{}, []];

@@ -3,8 +3,8 @@ import { env } from "cloudflare:workers";
 import { edgeweave } from "edgeweave";
 import { dashboard } from "edgeweave/console";
 import { expect } from "vitest";
-import { ORIGIN, post } from "./api.ts";
-import { channels } from "./worker.ts";
+import { eventually, get, ORIGIN, post, publish, start } from "./api.ts";
+import { channels, started } from "./worker.ts";
 
 export const withConsole = edgeweave({ channels, extras: [dashboard()] });
 
@@ -37,6 +37,7 @@ export function browser({ via = withConsole, base = "/console", email, settings 
         links: [...main.matchAll(/ href="(.*?)"/g)].map(([, href]) => decoded(href)),
       };
     },
+    textAt: async (path) => (await self.open(path)).text,
     post: (path, form, headers = { origin: ORIGIN }) =>
       self.open(path, { method: "POST", headers, body: new URLSearchParams(form) }),
     /** Loads the page, and sends its form with these fields filled in. */
@@ -53,4 +54,25 @@ export async function signedIn(token = env.EDGEWEAVE_TOKEN, options = {}) {
   const visitor = browser(options);
   expect((await visitor.post("/sign-in", { token })).status).toBe(303);
   return visitor;
+}
+
+/** The id of the thread that a reply leads on to. */
+export const threadIn = ({ location }) => decodeURIComponent(/threads\/([^?]+)/.exec(location)[1]);
+
+/** The nodes of a page's drawing that have this class. */
+export const marked = ({ main }, look) =>
+  [...main.matchAll(/class="shape (.*?)" data-node="(.*?)"/g)].flatMap(([, looks, node]) =>
+    looks.split(" ").includes(look) ? node : [],
+  );
+
+/** Waits until the Directory has this many threads that fit. */
+export const listed = (query, count) =>
+  eventually(async () => (await get(`/v1/threads?${query}`)).body.items.length).toBe(count);
+
+/** The id of a new thread, once it is inside the handler `blocked`. */
+export async function stuck(document) {
+  await publish(document);
+  const id = await start(document.id);
+  await eventually(() => started.has(id)).toBe(true);
+  return id;
 }

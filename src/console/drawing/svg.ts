@@ -16,7 +16,8 @@ export interface Marking {
   addressOf(label: string): string | undefined;
 }
 
-/** Paths in a box of 14 by 14. */
+/** Paths in a box of 14 by 14. A kind with none of its own has a ring. */
+const RING = "M3 7a4 4 0 1 0 8 0 4 4 0 1 0-8 0";
 const signs: Partial<Record<Shape["kind"], string>> = {
   task: "M3.5 2v10L12 7z",
   effect: "M8 1 2.5 8H7l-1 5 5.5-7H7z",
@@ -81,15 +82,15 @@ function edges({ links }: Layout, { traffic, at, chosen }: Marking): Html {
 function node(shape: Layout["shapes"][number], marking: Marking): Html {
   const { key, kind, shown, lines, x, y, width, height } = shape;
   const { traffic, at, chosen } = marking;
-  const [count, presence, sign] = [traffic.passed(shape), at?.get(key), signs[kind]];
-  const look = `shape ${kind} ${count > 0 ? "lit" : "unlit"} ${presence ? `now ${presence}` : ""} ${key === chosen?.node ? "chosen" : ""}`;
-  if (!sign)
-    return html`<g class="${look}">${rect(shape, 13)}<text x="${round(x)}" y="${round(y + 4)}">${shown}</text></g>`;
+  const [count, presence] = [traffic.passed(shape), at?.get(key)];
+  const look = `shape ${count > 0 ? "lit" : "unlit"} ${presence ? `now ${presence}` : ""} ${key === chosen?.node ? "chosen" : ""}`;
+  if (kind === "start" || kind === "end")
+    return html`<g class="${look} terminal">${rect(shape, 13)}<text x="${round(x)}" y="${round(y + 4)}">${shown}</text></g>`;
   const [left, top] = [x - width / 2 + 10, y - height / 2 + 10];
   const errors = at ? 0 : traffic.errors(key);
-  const state = presence ?? (count > 0 ? `passed ${number(count)}×` : "not reached");
+  const state = presence ?? (count > 0 ? `passed ${number(count)}×` : "not passed");
   const inside = html`<title>${kind}: ${oneLine(lines.join("; "))} (${state}${errors > 0 && `, ${number(errors)} with an error`})</title>${rect(shape, 8)}
-<path class="sign" transform="translate(${spot({ x: left, y: top })})" d="${sign}"/>
+<path class="sign" data-kind="${kind}" transform="translate(${spot({ x: left, y: top })})" d="${signs[kind] ?? RING}"/>
 ${shown.map((line, index) => html`<text ${index === 0 && html`class="name"`} x="${round(left + SIGN - 3)}" y="${round(top + 11.5 + index * LINE)}">${line}</text>`)}
 ${errors > 0 && html`<text class="errors" x="${round(x + width / 2)}" y="${round(top - 13)}">${compact.format(errors)} ✕</text>`}`;
   const address = marking.addressOf(nodeLabel(shape));

@@ -2,7 +2,7 @@
 import type { Tally } from "../../core/upkeep/tally.ts";
 import { joinOf, type Link, type Shape, START } from "../../graph/drawing/figure.ts";
 import { type NodeMetrics, under } from "../../views/metrics.ts";
-import type { ThreadView } from "../../views/thread.ts";
+import type { ThreadView, Wait } from "../../views/thread.ts";
 import { sum } from "../parts/words.ts";
 import type { Layout } from "./layout.ts";
 
@@ -58,6 +58,8 @@ export class Traffic {
   }
 }
 
+export const isHeld = (wait: Wait): boolean => "error" in wait;
+
 export type Presence = "running" | "waiting" | "held" | "failed" | "forked";
 
 /** Where a thread is: at its waits or its failure, and at each node that it has reached and not left. */
@@ -70,8 +72,9 @@ export function presenceOf(
   for (let cause = error ?? undefined; status === "failed" && cause; cause = cause.cause)
     if (cause.node) at.set(cause.node, "failed").set(joinOf(cause.node), "failed");
   const parents = new Map(shapes.map(({ key, under }) => [key, under]));
-  for (const { node, kind } of waits) {
-    at.set(node, ["effect", "undo", "handler"].includes(kind) ? "held" : "waiting");
+  for (const wait of waits) {
+    const { node } = wait;
+    at.set(node, isHeld(wait) ? "held" : "waiting");
     for (let fork = parents.get(node); fork; fork = parents.get(fork)) at.set(fork, "forked");
   }
   if (status !== "running") return at;

@@ -42,7 +42,7 @@ const PAGE_REQUESTS = 15;
 
 /** Those whom this visitor could answer as. */
 function deciders({ caller: { person } }: Visitor, request: ApprovalView): string[] {
-  if (request.outcome || request.lapse) return [];
+  if (endingOf(request)) return [];
   const open = request.to.filter((to) => !request.approvedBy.includes(to));
   return open.filter((to) => person === undefined || person === to);
 }
@@ -84,7 +84,7 @@ ${body}</article>`;
 }
 
 const inPlace = (visitor: Visitor, request: ApprovalView, spare: number, state: FormState): Html =>
-  html`<div class="halves"><div>${!request.outcome && termsHtml(request)}${payloadHtml(request, "h3")}${request.comment && html`<h3>Comment</h3><p>${text(request.comment)}</p>`}</div>
+  html`<div class="halves"><div>${!endingOf(request) && termsHtml(request)}${payloadHtml(request, "h3")}${request.comment && html`<h3>Comment</h3><p>${text(request.comment)}</p>`}</div>
 <div>${refusalHtml(request, state)}${decision(visitor, request, spare, state)}</div></div>`;
 
 /** Nothing if it has gone, or is no longer this person's, since the list was made. */

@@ -1,6 +1,6 @@
 // The decision record: each effect, with links to the steps that it rested on.
 import { html } from "hono/html";
-import type { DecisionRecord, RecordedEffect } from "../../history/record.ts";
+import type { Abandoned, DecisionRecord, RecordedEffect } from "../../history/record.ts";
 import type { Step } from "../../history/steps.ts";
 import type { Html } from "../../http/link/markup.ts";
 import {
@@ -45,42 +45,40 @@ function basis(visitor: Visitor, record: DecisionRecord, effect: RecordedEffect)
   return pairs(entries, "rows");
 }
 
+const cutOff = (visitor: Visitor, { node, key, payload }: Abandoned): Html =>
+  card(
+    html`Effect: ${node} ${badge("cut off", "warn")}`,
+    padded([
+      html`<p>It was stopped while it was being sent, so it may have happened. Look for its key in the other system.</p>`,
+      pairs({ Given: valueHtml(visitor, payload), Key: html`<code>${key}</code>` }, "rows"),
+    ]),
+  );
+
+const entry = (visitor: Visitor, record: DecisionRecord, step: Step | RecordedEffect): Html =>
+  card(
+    html`${"evidence" in step ? "Effect" : "Decision"}: ${step.node} ${badge(step.exit)}`,
+    padded("evidence" in step ? basis(visitor, record, step) : whyHtml(step)),
+    stepLink(visitor, record.id, step.step),
+  );
+
 async function decisions(visitor: Visitor): Promise<Screen> {
   const handle = visitor.client.thread(visitor.param("id"));
   const [thread, record] = await Promise.all([handle.read(), handle.record()]);
-  const all: (Step | RecordedEffect)[] = [...record.approvals, ...record.effects];
-  const later = all
-    .filter(({ step }) => step > (Number(visitor.query.after) || 0))
-    .sort((a, b) => a.step - b.step);
+  const { approvals, effects, abandoned } = record;
+  const after = Number(visitor.query.after) || 0;
+  const all = [...approvals, ...effects].sort((a, b) => a.step - b.step);
+  const later = all.filter(({ step }) => step > after);
   const steps = later.slice(0, PAGE_ENTRIES);
-  const cards = steps.map((step) =>
-    card(
-      html`${"evidence" in step ? "Effect" : "Decision"}: ${step.node} ${badge(step.exit)}`,
-      padded("evidence" in step ? basis(visitor, record, step) : whyHtml(step)),
-      stepLink(visitor, thread.id, step.step),
-    ),
-  );
-  const abandoned = record.abandoned.map(({ node, key, payload }) =>
-    card(
-      `Effect: ${node} was cut off, and may have happened`,
-      padded(pairs({ Given: valueHtml(visitor, payload), Key: html`<code>${key}</code>` }, "rows")),
-    ),
-  );
-  const body =
-    all[0] || abandoned[0]
-      ? [
-          html`<p class="hint">${counted(record.effects.length, "effect")} and ${counted(record.approvals.length, "decision")}, in order.</p>`,
-          abandoned,
-          cards,
-          pager(visitor, later.length > steps.length ? String(steps.at(-1)?.step) : null),
-        ]
-      : card(
-          "Decision record",
-          empty(
-            "No effect or decision yet",
-            "Each effect is listed here with the approval, the joins and the evidence that it rested on.",
-          ),
-        );
+  const help =
+    "Each effect is listed here with the approval, the joins and the evidence that it rested on.";
+  const body = [
+    after === 0 && abandoned.map((effect) => cutOff(visitor, effect)),
+    all[0]
+      ? html`<p class="hint">${counted(effects.length, "effect")} and ${counted(approvals.length, "decision")} finished, in this order.</p>`
+      : !abandoned[0] && card("Decision record", empty("No effect or decision yet", help)),
+    steps.map((step) => entry(visitor, record, step)),
+    pager(visitor, later.length > steps.length ? String(steps.at(-1)?.step) : null),
+  ];
   const screen = await threadScreen(visitor, thread, { tab: "record", body, steps });
   // Making a record reads the whole journal, which is too much to do at each step.
   return { ...screen, live: undefined };

@@ -1,14 +1,12 @@
 // What an operator can do to one thread. Each first says what cannot be taken back.
 import { randomUUID } from "node:crypto";
 import { html } from "hono/html";
-import { hasEnded } from "../../core/status.ts";
 import { EdgeweaveError } from "../../errors.ts";
-import { graphOf } from "../../graph/version.ts";
 import { text } from "../../http/link/markup.ts";
 import { checked, resolveRequest } from "../../operations/requests.ts";
 import type { ThreadView } from "../../views/thread.ts";
 import type { Done } from "../frame.ts";
-import { type Content, callout, failureHtml, pairs, valueHtml } from "../parts/blocks.ts";
+import { callout, failureHtml, pairs, valueHtml } from "../parts/blocks.ts";
 import { type Dialog, dialog } from "../parts/dialog.ts";
 import { isUnsent, threadCrumbs } from "../parts/thread-screen.ts";
 import type { Endpoint, Endpoints, Right, Visitor } from "../visitor.ts";
@@ -27,45 +25,6 @@ export const repair = (
 
 export const backTo = (visitor: Visitor, { id }: { id: string }, done: Done): string =>
   visitor.to(["threads", id], { done });
-
-/** The effects that have happened, by whether a cancel undoes them. */
-async function effectsHtml(visitor: Visitor, thread: ThreadView): Promise<Content> {
-  const { effects } = await visitor.client.thread(thread.id).record();
-  const done = effects.filter(
-    ({ exit, undoneBy, reused }) =>
-      !undoneBy && !reused && !["error", "undone", "undo_failed"].includes(exit),
-  );
-  const fates: Record<"undone" | "kept", string[]> = { undone: [], kept: [] };
-  for (const [version, steps] of Map.groupBy(done, (step) => step.version)) {
-    const graph = graphOf(await visitor.client.version(thread.graph, version));
-    for (const [label, { length }] of Map.groupBy(steps, (step) => step.node)) {
-      const node = graph.nodeAt(label);
-      const fate = node.kind === "effect" && node.undo ? "undone" : "kept";
-      fates[fate].push(length > 1 ? `${label} ×${length}` : label);
-    }
-  }
-  const lists = {
-    "Will be undone": fates.undone.join(", "),
-    "Will stay done": fates.kept.join(", "),
-  };
-  return done[0] ? pairs(lists, "rows") : html`<p>No effect has finished so far.</p>`;
-}
-
-const cancel = repair("POST /threads/:id/cancel", async (visitor, thread) => ({
-  title: "Cancel this thread?",
-  about: hasEnded(thread.status)
-    ? callout("plain", `It has already ended, as ${thread.status}.`)
-    : [
-        callout(
-          "warn",
-          "This cannot be taken back. The thread stops, its open requests close, and it cannot be retried.",
-        ),
-        await effectsHtml(visitor, thread),
-      ],
-  confirm: !hasEnded(thread.status) && "Cancel the thread",
-  grave: true,
-  act: async () => backTo(visitor, await visitor.client.thread(thread.id).cancel(), "cancelled"),
-}));
 
 const retry = repair("POST /threads/:id/retry", (visitor, { id, status, error }) => ({
   title: "Retry this thread?",
@@ -130,7 +89,6 @@ const send = repair("POST /threads/:id/events", (visitor, { id }) => {
 });
 
 export const repairEndpoints: Endpoints = {
-  "/threads/:id/cancel": cancel,
   "/threads/:id/retry": retry,
   "/threads/:id/resolve": resolve,
   "/threads/:id/send": send,

@@ -9,7 +9,7 @@ import { type Html, text } from "../../http/link/markup.ts";
 import { short } from "../../text.ts";
 import type { ThreadView, Wait } from "../../views/thread.ts";
 import { drawingCard } from "../drawing/card.ts";
-import { countsOf, presenceOf, Traffic } from "../drawing/traffic.ts";
+import { countsOf, isHeld, presenceOf, Traffic } from "../drawing/traffic.ts";
 import type { Screen, Visitor } from "../visitor.ts";
 import {
   anchor,
@@ -37,8 +37,6 @@ export const stepLink = (visitor: Visitor, id: string, step: number, words?: Con
 
 /** A fork holds an effect that its parent has no receipt for. */
 export const isUnsent = ({ code }: Failure): boolean => code === "new_effect";
-
-const isHeld = (wait: Wait): boolean => "error" in wait;
 
 function waitNote(visitor: Visitor, id: string, wait: Wait): Html {
   const at = html`<b>${wait.node}</b>`;
@@ -74,6 +72,8 @@ function waitNote(visitor: Visitor, id: string, wait: Wait): Html {
       );
     case "handler":
       return callout("warn", html`${at} is held until a deploy. ${text(wait.error.message)}`);
+    default:
+      return callout("busy", html`${at} waits.${until}`);
   }
 }
 

@@ -13,7 +13,7 @@ main > .callout { margin-top: 0; } .callout > div:first-child { flex: 1 1 16rem;
 blockquote { margin: .25rem 0; padding-left: .625rem; border-left: 2px solid var(--line); }
 .pairs { display: flex; flex-wrap: wrap; gap: .125rem 1.5rem; } .pairs > div { flex-wrap: nowrap; gap: .5rem; margin: 0; }
 .pairs dt { flex: none; min-width: 0; } .pairs dd { flex: 0 1 auto; } #head { margin-bottom: .75rem; }
-.rows > div > dt { width: 7rem; } .rows > div > dd { flex: 1 1 14rem; }
+.rows > div > dt { width: 8.25rem; } .rows > div > dd { flex: 1 1 14rem; }
 .figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(8.5rem, 1fr)); gap: .75rem; margin-bottom: 1rem; }
 .figures > div { display: block; margin: 0; padding: .75rem 1rem; background: var(--card); border: 1px solid var(--line); border-radius: 10px; }
 .figures dd { font-size: 1.375rem; font-weight: 600; }

@@ -20,8 +20,8 @@ export const drawingStyle = `
 .shape .name { font-size: 13px; font-weight: 600; } :is(.shape.lit, .shape.now, .plain .shape) .name { fill: var(--ink); }
 .drawing:not(.plain) .shape.unlit:not(.now, .chosen) rect { stroke-opacity: .5; }
 .sign { fill: none; stroke: var(--soft); stroke-width: 1.4; stroke-linecap: round; stroke-linejoin: round; }
-.effect .sign { stroke: var(--warn); } :is(.approval, .ask) .sign { stroke: var(--busy); }
-.shape:is(.start, .end) text { text-anchor: middle; font-weight: 600; }
+.sign[data-kind="effect"] { stroke: var(--warn); } .sign:is([data-kind="approval"], [data-kind="ask"]) { stroke: var(--busy); }
+.terminal text { text-anchor: middle; font-weight: 600; }
 .shape .errors { fill: var(--bad); font-weight: 700; text-anchor: end; }
 .shape.lit { --tone: var(--lit); } .shape.now { --tone: var(--busy); } .shape.held { --tone: var(--warn); } .shape.failed { --tone: var(--bad); }
 .shape:is(.lit, .now) rect { fill: color-mix(in srgb, var(--tone) 9%, var(--card)); stroke: var(--tone); stroke-width: 1.5; }

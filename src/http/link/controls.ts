@@ -8,6 +8,7 @@ import {
   withNewlines,
 } from "../../channels/form.ts";
 import type { ErrorBody } from "../../errors.ts";
+import { visible } from "../../text.ts";
 import { type Html, hidden, option } from "./markup.ts";
 
 /** Of a form that is shown again: what was typed, why it was refused, and the control at fault. */
@@ -53,14 +54,14 @@ function input(control: Control, text: string, common: Html): Html {
 }
 
 function partHtml(part: Part, state: FormState): Html {
-  const { name, label, hint } = part;
+  const [name, label, hint] = [part.name, visible(part.label), visible(part.hint)];
   if (isGroup(part)) {
     const more =
       part.kind === "rows" &&
       html`<button class="more" name="more" value="rows">More rows</button>`;
     return html`<fieldset><legend>${label}</legend>${hint && html`<p class="hint">${hint}</p>`}${part.parts.map((inner) => partHtml(inner, state))}${more}</fieldset>`;
   }
-  const problem = state.blamed?.name === name ? state.blamed.message : undefined;
+  const problem = state.blamed?.name === name ? visible(state.blamed.message) : undefined;
   const id = (state.prefix ?? "") + name;
   const common = html`id="${id}" name="${name}" aria-describedby="${id}.hint" ${problem && html`aria-invalid="true" autofocus`}`;
   return html`<div class="field">
@@ -77,4 +78,4 @@ ${parts.map((part) => partHtml(part, state))}`;
 
 /** `result` says what the refusal means, such as "Nothing was done." */
 export const problemHtml = (result: string, { refusal, blamed }: FormState): Html =>
-  html`${refusal && html`<p class="problem" role="alert">${result} ${blamed ? "Check the marked field." : refusal.message}</p>`}`;
+  html`${refusal && html`<p class="problem" role="alert">${result} ${blamed ? "Check the marked field." : visible(refusal.message)}</p>`}`;

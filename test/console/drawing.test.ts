@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
 import { layoutOf } from "../../src/console/drawing/layout.ts";
+import { svg } from "../../src/console/drawing/svg.ts";
+import { Traffic } from "../../src/console/drawing/traffic.ts";
 import { documentSchema } from "../../src/graph/document.ts";
 import { Graph } from "../../src/graph/graph.ts";
 import { graphFrom, tapes } from "../support/generate.ts";
@@ -40,3 +42,13 @@ test("any graph is laid out, with each shape and line on the page and no two sha
     for (const { x, y } of shapes)
       expect(shapes.filter((other) => holds(other, { x, y }))).toHaveLength(1);
   }));
+
+test("a kind of node that the console does not know is drawn as a node, and takes no style by its name", () => {
+  const layout = laidOut(looping("loop", 3));
+  layout.shapes.find(({ key }) => key === "count").kind = "card";
+  const marking = { traffic: new Traffic(layout, [], 0), addressOf: (label) => `/${label}` };
+  const [, look, inside] =
+    /<a class="([^"]*)" data-node="count"(.*?)<\/a>/s.exec(svg(layout, marking)) ?? [];
+  expect(inside).toMatch(/href="\/count".*<title>card: count.*class="sign"[^>]* d="M/s);
+  expect(look).not.toContain("card");
+});

@@ -1,0 +1,56 @@
+// Cancelling one thread, once the person has seen what becomes of its effects.
+import { html } from "hono/html";
+import { hasEnded } from "../../core/status.ts";
+import { EdgeweaveError } from "../../errors.ts";
+import { graphOf } from "../../graph/version.ts";
+import type { ThreadView } from "../../views/thread.ts";
+import { attempted } from "../attempted.ts";
+import { type Content, callout, pairs } from "../parts/blocks.ts";
+import type { Endpoints, Visitor } from "../visitor.ts";
+import { backTo, repair } from "./repairs.ts";
+
+const nodesOf = (effects: { node: string }[]): string =>
+  [...Map.groupBy(effects, ({ node }) => node)]
+    .map(([node, { length }]) => (length > 1 ? `${node} ×${length}` : node))
+    .join(", ");
+
+async function effectsHtml({ client }: Visitor, thread: ThreadView): Promise<Content> {
+  const record = await attempted(() => client.thread(thread.id).record());
+  if (record instanceof EdgeweaveError) {
+    if (record.code !== "too_large") throw record;
+    return html`<p>It has too many effects to list. Those that have an undo will be undone.</p>`;
+  }
+  const done = record.effects.filter(
+    ({ exit, undoneBy, reused }) =>
+      !undoneBy && !reused && !["error", "undone", "undo_failed"].includes(exit),
+  );
+  const [undone, kept]: [typeof done, typeof done] = [[], []];
+  for (const [version, steps] of Map.groupBy(done, (step) => step.version)) {
+    const graph = graphOf(await client.version(thread.graph, version));
+    for (const step of steps) {
+      const node = graph.nodeAt(step.node);
+      (node.kind === "effect" && node.undo ? undone : kept).push(step);
+    }
+  }
+  const lists = {
+    "Will be undone": nodesOf(undone),
+    "Will stay done": nodesOf(kept),
+    "May have happened": nodesOf(record.abandoned),
+  };
+  return [done.length === 0 && html`<p>No effect has finished so far.</p>`, pairs(lists, "rows")];
+}
+
+const WARNING =
+  "This cannot be taken back. The thread stops, its open requests close, and it cannot be retried. An effect that is being sent may still happen.";
+
+const cancel = repair("POST /threads/:id/cancel", async (visitor, thread) => ({
+  title: "Cancel this thread?",
+  about: hasEnded(thread.status)
+    ? callout("plain", `It has already ended, as ${thread.status}.`)
+    : [callout("warn", WARNING), await effectsHtml(visitor, thread)],
+  confirm: !hasEnded(thread.status) && "Cancel the thread",
+  grave: true,
+  act: async () => backTo(visitor, await visitor.client.thread(thread.id).cancel(), "cancelled"),
+}));
+
+export const cancelEndpoints: Endpoints = { "/threads/:id/cancel": cancel };

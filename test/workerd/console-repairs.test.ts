@@ -1,0 +1,78 @@
+import { expect, onTestFinished, test, vi } from "vitest";
+import { joinOf } from "../../src/graph/drawing/figure.ts";
+import { limits } from "../../src/limits.ts";
+import { effect, paying, set } from "../console/documents.ts";
+import { chain, doc } from "../support/documents.ts";
+import { post, run, settled, unique } from "./api.ts";
+import { marked, signedIn, stuck, threadIn } from "./browsing.ts";
+
+const admin = await signedIn();
+
+test("a cancel first says which effects are undone, and which stay", async () => {
+  const nodes = {
+    book: effect({ undo: { handler: "set" } }),
+    mail: effect(),
+    pause: { kind: "wait", event: "go" },
+  };
+  const { id } = await run(doc(nodes, ["book > mail > pause > end"], { id: unique("g") }), {});
+  expect(await admin.textAt(`/threads/${id}/cancel`)).toContain(
+    "Will be undonebookWill stay donemail",
+  );
+  await admin.submit(`/threads/${id}/cancel`);
+  await settled(id);
+  expect(await admin.textAt(`/threads/${id}/record`)).toContain("Undone bybook (3)");
+});
+
+test("a cancel first says which effects may have happened", async () => {
+  const nodes = {
+    race: { kind: "parallel", lanes: ["mail", "quick"], join: { policy: "any" } },
+    mail: effect({ handler: "blocked" }),
+    quick: { kind: "wait", event: "go" },
+    pause: { kind: "wait", event: "never" },
+  };
+  const edges = ["race > pause > end", "mail > join", "quick > join"];
+  const id = await stuck(doc(nodes, edges, { id: unique("g") }));
+  expect(await admin.textAt(`/threads/${id}/cancel`)).toContain("is being sent may still happen");
+  await post(`/v1/threads/${id}/events`, { name: "go" });
+  await settled(id);
+  expect(await admin.textAt(`/threads/${id}/cancel`)).toContain("May have happenedmail");
+});
+
+test("a thread whose decision record is too large can still be cancelled", async () => {
+  const nodes = { book: effect(), pause: { kind: "wait", event: "go" } };
+  const { id } = await run(chain(nodes, { id: unique("g") }), {});
+  const limit = vi.spyOn(limits, "recordBytes", "get").mockReturnValue(1);
+  onTestFinished(() => limit.mockRestore());
+  expect(await admin.textAt(`/threads/${id}/cancel`)).toContain("too many effects to list");
+  await admin.submit(`/threads/${id}/cancel`);
+  expect((await settled(id)).status).toBe("cancelled");
+});
+
+test("a join that failed is drawn so, and after its undos no retry is offered", async () => {
+  const nodes = {
+    book: effect({ undo: { handler: "set" } }),
+    all: { kind: "parallel", lanes: ["broken"] },
+    broken: set({ n: "many" }),
+  };
+  const edges = ["book > all > end", "broken > join"];
+  const { id } = await run(doc(nodes, edges, { id: unique("g") }), {});
+  const page = await admin.open(`/threads/${id}`);
+  expect(marked(page, "failed").toSorted()).toEqual(["all", joinOf("all"), "broken"]);
+  expect(page.text).toContain("it cannot be retried");
+  expect(page.text).not.toContain("Retry…");
+});
+
+test("a fork takes the change of state, and a form sent twice makes one", async () => {
+  const { id } = await run(paying(unique("pay"), 50), {});
+  const path = `/threads/${id}/fork`;
+  const form = { ...(await admin.open(path)).hidden, "edit.set": '{"amount": 7}' };
+  const [fork, again] = [await admin.post(path, form), await admin.post(path, form)];
+  expect(again.location).toBe(fork.location);
+  expect(await settled(threadIn(fork))).toMatchObject({
+    parent: { id, effects: "reuse" },
+    state: { amount: 7 },
+  });
+  expect(await admin.textAt(fork.location)).toContain("pay was not sent, so the thread is held");
+  const refused = await admin.submit(path, { "edit.step": "9" });
+  expect(refused.text).toContain("Nothing was done. There is no step 9");
+});
