@@ -10,67 +10,12 @@ import type { Client } from "../http/client.ts";
 import { type AppEnv, bounded, ownSecrets, refusalOf } from "../http/guards.ts";
 import { isSameSecret } from "../http/signing.ts";
 import { demandScope } from "../http/tokens.ts";
+import { endpoints } from "./endpoints.ts";
 import { frame, headers } from "./frame.ts";
-import { bulkEndpoints } from "./pages/bulk.ts";
-import { cancelEndpoints } from "./pages/cancel.ts";
-import { diffEndpoints } from "./pages/diff.ts";
-import { forkEndpoints } from "./pages/fork.ts";
-import { graphEndpoints } from "./pages/graph.ts";
-import { inboxEndpoints } from "./pages/inbox.ts";
-import { metricsEndpoints } from "./pages/metrics.ts";
-import { recordEndpoints } from "./pages/record.ts";
 import { refusalScreen } from "./pages/refusal.ts";
-import { releaseEndpoints } from "./pages/releases.ts";
-import { repairEndpoints } from "./pages/repairs.ts";
 import { signInScreen } from "./pages/sign-in.ts";
-import { startEndpoints } from "./pages/start.ts";
-import { stepEndpoints } from "./pages/step.ts";
-import { threadEndpoints } from "./pages/thread.ts";
-import { threadsEndpoints } from "./pages/threads.ts";
-import { versionEndpoints } from "./pages/versions.ts";
-import { sessionOf, signIn, signOut } from "./session.ts";
-import { type Endpoint, type Endpoints, type Screen, Visitor } from "./visitor.ts";
-
-const endpoints: Endpoints = {
-  "/": {
-    rights: [],
-    async run(visitor) {
-      const operates = visitor.can("GET /threads") && !visitor.caller.person;
-      return visitor.redirect(visitor.to([operates ? "threads" : "inbox"]));
-    },
-  },
-  "/sign-out": {
-    rights: [],
-    posts: true,
-    async run(visitor) {
-      if (visitor.form) signOut(visitor.context, visitor.to([]));
-      return visitor.redirect(visitor.to([]));
-    },
-  },
-  ...inboxEndpoints,
-  ...threadsEndpoints,
-  ...bulkEndpoints,
-  ...threadEndpoints,
-  ...stepEndpoints,
-  ...recordEndpoints,
-  ...cancelEndpoints,
-  ...repairEndpoints,
-  ...forkEndpoints,
-  ...graphEndpoints,
-  ...versionEndpoints,
-  ...diffEndpoints,
-  ...releaseEndpoints,
-  ...metricsEndpoints,
-  ...startEndpoints,
-  "/*": {
-    rights: [],
-    async run(visitor) {
-      if (new URL(visitor.context.req.url).pathname === `${visitor.to([])}/`)
-        return visitor.redirect(visitor.to([]));
-      throw new EdgeweaveError("not_found", "The console has no page at this address.");
-    },
-  },
-};
+import { sessionOf, signIn } from "./session.ts";
+import { type Endpoint, type Screen, Visitor } from "./visitor.ts";
 
 const forged = (): EdgeweaveError =>
   new EdgeweaveError(

@@ -11,7 +11,7 @@ import type { Session } from "./session.ts";
 /** A route of the API. A page names those that it does the work of, and so has their scopes. */
 export type Right = keyof typeof routes;
 
-type Query = Record<string, string | number | false | null | undefined>;
+export type Query = Record<string, string | number | false | null | undefined>;
 
 /** A page without what is around every page. */
 export interface Screen {
@@ -29,9 +29,6 @@ export interface Endpoint {
   posts?: boolean;
   run(visitor: Visitor): Promise<Screen | Response>;
 }
-
-/** Keyed by the path under `/console`. */
-export type Endpoints = Record<string, Endpoint>;
 
 export class Visitor {
   readonly client: Client;

@@ -7,20 +7,11 @@ import { type Html, text } from "../../http/link/markup.ts";
 import { limits } from "../../limits.ts";
 import { capitalised } from "../../text.ts";
 import type { Page } from "../../views/page.ts";
-import {
-  anchor,
-  badge,
-  button,
-  callout,
-  crumbs,
-  pairs,
-  sheet,
-  table,
-  threadAnchor,
-} from "../parts/blocks.ts";
+import { badge, callout, pairs, sheet, table } from "../parts/blocks.ts";
 import { dialog } from "../parts/dialog.ts";
+import { button, crumbs, threadAnchor } from "../parts/navigation.ts";
 import { counted } from "../parts/words.ts";
-import type { Endpoint, Endpoints, Screen, Visitor } from "../visitor.ts";
+import type { Endpoint, Screen, Visitor } from "../visitor.ts";
 import { filterOf } from "./threads.ts";
 
 const warnings = {
@@ -40,7 +31,7 @@ const listing = (visitor: Visitor, items: BulkItem[]): Html =>
 type Action = keyof typeof warnings;
 
 const backOf = (visitor: Visitor): string => visitor.to(["threads"], filterOf(visitor));
-const crumbsOf = (visitor: Visitor): Html => crumbs(anchor(backOf(visitor), "Threads"));
+const crumbsOf = (visitor: Visitor): Html => crumbs(visitor, ["threads"], filterOf(visitor));
 
 function resultScreen(visitor: Visitor, action: Action, { items, next }: Page<BulkItem>): Screen {
   const refused = items.filter(({ error }) => error).length;
@@ -51,7 +42,7 @@ function resultScreen(visitor: Visitor, action: Action, { items, next }: Page<Bu
   return { title, section: "threads", body };
 }
 
-const bulk = (action: Action): Endpoint =>
+export const bulkDialog = (action: Action): Endpoint =>
   dialog([`POST /bulk/${action}`], async (visitor) => {
     const filter = filterOf(visitor);
     const request = { ...filter, after: visitor.query.after, limit: limits.bulkItems };
@@ -79,8 +70,3 @@ ${next && html`<p>More threads fit the filter. These are the newest ${items.leng
       },
     };
   });
-
-export const bulkEndpoints: Endpoints = {
-  "/bulk/cancel": bulk("cancel"),
-  "/bulk/retry": bulk("retry"),
-};

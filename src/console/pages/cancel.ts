@@ -6,7 +6,7 @@ import { graphOf } from "../../graph/version.ts";
 import type { ThreadView } from "../../views/thread.ts";
 import { attempted } from "../attempted.ts";
 import { type Content, callout, pairs } from "../parts/blocks.ts";
-import type { Endpoints, Visitor } from "../visitor.ts";
+import type { Visitor } from "../visitor.ts";
 import { backTo, repair } from "./repairs.ts";
 
 const nodesOf = (effects: { node: string }[]): string =>
@@ -43,7 +43,7 @@ async function effectsHtml({ client }: Visitor, thread: ThreadView): Promise<Con
 const WARNING =
   "This cannot be taken back. The thread stops, its open requests close, and it cannot be retried. An effect that is being sent may still happen.";
 
-const cancel = repair("POST /threads/:id/cancel", async (visitor, thread) => ({
+export const cancelDialog = repair("POST /threads/:id/cancel", async (visitor, thread) => ({
   title: "Cancel this thread?",
   about: hasEnded(thread.status)
     ? callout("plain", `It has already ended, as ${thread.status}.`)
@@ -52,5 +52,3 @@ const cancel = repair("POST /threads/:id/cancel", async (visitor, thread) => ({
   grave: true,
   act: async () => backTo(visitor, await visitor.client.thread(thread.id).cancel(), "cancelled"),
 }));
-
-export const cancelEndpoints: Endpoints = { "/threads/:id/cancel": cancel };

@@ -2,11 +2,12 @@
 import { html } from "hono/html";
 import type { Change } from "../../graph/diff/differences.ts";
 import { type Html, text } from "../../http/link/markup.ts";
-import { beforeAndAfter } from "../parts/before-and-after.ts";
-import { badge, callout, card, filters, padded, select } from "../parts/blocks.ts";
+import { badge, callout, card, padded } from "../parts/blocks.ts";
 import { graphScreen, versionName, versionOptions } from "../parts/graph-screen.ts";
+import { filters, select } from "../parts/navigation.ts";
+import { beforeAndAfter } from "../parts/values.ts";
 import { counted } from "../parts/words.ts";
-import type { Endpoints, Screen, Visitor } from "../visitor.ts";
+import type { Screen, Visitor } from "../visitor.ts";
 import { releaseButtons } from "./versions.ts";
 
 const MOST_OPEN = 5;
@@ -26,7 +27,7 @@ ${weakens && html`<p class="problem">${text(weakens)}</p>`}
   return html`${callout(weak[0] ? "bad" : "good", verdict)}<ul class="changes">${items}</ul>`;
 }
 
-async function compare(visitor: Visitor): Promise<Screen> {
+export async function diffPage(visitor: Visitor): Promise<Screen> {
   const graph = await visitor.client.graph(visitor.param("id"));
   const { from, to, changes } = await visitor.client.diff(graph.id, {
     from: visitor.query.from,
@@ -40,7 +41,3 @@ async function compare(visitor: Visitor): Promise<Screen> {
 ${card(`From ${versionName(graph, from)} to ${versionName(graph, to)}`, padded(changesHtml(visitor, changes)), html`<div class="actions">${releaseButtons(visitor, graph, to)}</div>`)}`;
   return graphScreen(visitor, graph, "versions", body);
 }
-
-export const diffEndpoints: Endpoints = {
-  "/graphs/:id/diff": { rights: ["GET /graphs/:id/diff"], run: compare },
-};

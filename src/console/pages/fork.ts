@@ -3,13 +3,12 @@ import { html } from "hono/html";
 import { checked, forkRequest } from "../../operations/requests.ts";
 import { callout } from "../parts/blocks.ts";
 import { versionName } from "../parts/graph-screen.ts";
-import type { Endpoints } from "../visitor.ts";
 import { backTo, repair } from "./repairs.ts";
 
 const [REUSE, LIVE] = ["Reuse this thread's receipts", "Run them for real"];
 const SAME = "The one it was on";
 
-const fork = repair("POST /threads/:id/fork", async (visitor, thread) => {
+export const forkDialog = repair("POST /threads/:id/fork", async (visitor, thread) => {
   const graph = await visitor.client.graph(thread.graph);
   const versions = new Map(
     graph.versions.toReversed().map(({ version }) => [versionName(graph, version), version]),
@@ -46,5 +45,3 @@ ${callout("warn", "Effects that are run for real happen again, under new keys, a
     },
   };
 });
-
-export const forkEndpoints: Endpoints = { "/threads/:id/fork": fork };

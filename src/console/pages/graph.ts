@@ -10,7 +10,6 @@ import type { NodeMetrics } from "../../views/metrics.ts";
 import { drawingCard } from "../drawing/card.ts";
 import { Traffic } from "../drawing/traffic.ts";
 import {
-  anchor,
   badge,
   type Content,
   card,
@@ -19,13 +18,14 @@ import {
   padded,
   pairs,
   table,
-  valueHtml,
 } from "../parts/blocks.ts";
-import { graphScreen, versionChoice } from "../parts/graph-screen.ts";
+import { graphScreen, versionChoice, versionOptions } from "../parts/graph-screen.ts";
+import { anchor } from "../parts/navigation.ts";
+import { valueHtml } from "../parts/values.ts";
 import { cost, counted, duration, number, sum } from "../parts/words.ts";
-import type { Endpoints, Screen, Visitor } from "../visitor.ts";
+import type { Screen, Visitor } from "../visitor.ts";
 
-async function graphs(visitor: Visitor): Promise<Screen> {
+export async function graphsPage(visitor: Visitor): Promise<Screen> {
   const [known, { items, unfinished }] = await Promise.all([
     visitor.client.graphs(),
     visitor.client.metrics(),
@@ -77,7 +77,7 @@ function nodeCard(visitor: Visitor, label: string, node: Node, seen?: NodeMetric
   );
 }
 
-async function drawing(visitor: Visitor): Promise<Screen> {
+export async function graphPage(visitor: Visitor): Promise<Screen> {
   const { client, query } = visitor;
   const view = await client.graph(visitor.param("id"));
   const version = query.version ?? view.release.version;
@@ -107,12 +107,7 @@ async function drawing(visitor: Visitor): Promise<Screen> {
         }),
       );
   const { description, owner } = graph.document;
-  const body = html`<div class="toolbar">${versionChoice(visitor, view, version)}${pairs({ About: description && text(description), Owner: owner && text(owner) })}</div>
+  const body = html`<div class="toolbar">${versionChoice(visitor, versionOptions(view, version))}${pairs({ About: description && text(description), Owner: owner && text(owner) })}</div>
 <div class="split wide"><div class="pinned">${drawn}</div><div>${side}</div></div>`;
   return graphScreen(visitor, view, "", body);
 }
-
-export const graphEndpoints: Endpoints = {
-  "/graphs": { rights: ["GET /graphs", "GET /metrics"], run: graphs },
-  "/graphs/:id": { rights: ["GET /graphs/:id", "GET /metrics"], run: drawing },
-};

@@ -1,7 +1,7 @@
 // What waits for people, each request with its payload and its form.
 import { html } from "hono/html";
 import { FilledForm } from "../../channels/filled-form.ts";
-import { formOf, SPARE_ROWS } from "../../channels/form.ts";
+import { formOf } from "../../channels/form.ts";
 import { requestOf } from "../../channels/submission.ts";
 import { endingOf, personOf } from "../../channels/wording.ts";
 import { EdgeweaveError, statusOf } from "../../errors.ts";
@@ -20,22 +20,10 @@ import { demandPerson, demandScope } from "../../http/tokens.ts";
 import { checked } from "../../operations/requests.ts";
 import type { ApprovalView } from "../../views/approval.ts";
 import { attempted } from "../attempted.ts";
-import {
-  anchor,
-  badge,
-  button,
-  type Content,
-  callout,
-  crumbs,
-  empty,
-  filters,
-  heading,
-  live,
-  padded,
-  pager,
-} from "../parts/blocks.ts";
+import { badge, type Content, callout, empty, heading, live, padded } from "../parts/blocks.ts";
+import { anchor, button, crumbs, filters, pager } from "../parts/navigation.ts";
 import { timeHtml } from "../parts/words.ts";
-import type { Endpoints, Screen, Visitor } from "../visitor.ts";
+import type { Screen, Visitor } from "../visitor.ts";
 
 /** Each is read from its own thread, so that no form is older than the page. */
 const PAGE_REQUESTS = 15;
@@ -58,20 +46,17 @@ function deciderHtml(people: string[], chosen: string | null | undefined, prefix
 function decision(
   visitor: Visitor,
   request: ApprovalView,
-  spare: number,
+
   state: FormState,
 ): Content {
   const people = deciders(visitor, request);
-  if (people.length === 0)
-    return callout(
-      "plain",
-      text(endingOf(request) ?? "Your approval is recorded. Others are needed."),
-    );
+  const ending = endingOf(request) ?? "Your approval is recorded. Others are needed.";
+  if (people.length === 0) return callout("plain", text(ending));
   if (!visitor.can("POST /approvals/:id"))
     return callout("plain", 'Deciding needs a token with the scope "approve".');
   const { to, graph } = visitor.query;
   return html`<form method="post" action="${visitor.to(["inbox", request.id], { to, graph })}">${visitor.csrfField}
-${deciderHtml(people, visitor.form?.get("by") ?? to, state.prefix ?? "")}${controlsHtml(request, spare, state)}</form>`;
+${deciderHtml(people, visitor.form?.get("by") ?? to, state.prefix ?? "")}${controlsHtml(request, spareOf(visitor.form), state)}</form>`;
 }
 
 function requestCard(visitor: Visitor, request: ApprovalView, body: Content): Html {
@@ -83,9 +68,9 @@ ${undelivered.map(({ to, message }) => callout("warn", html`${text(to)} could no
 ${body}</article>`;
 }
 
-const inPlace = (visitor: Visitor, request: ApprovalView, spare: number, state: FormState): Html =>
+const inPlace = (visitor: Visitor, request: ApprovalView, state: FormState): Html =>
   html`<div class="halves"><div>${!endingOf(request) && termsHtml(request)}${payloadHtml(request, "h3")}${request.comment && html`<h3>Comment</h3><p>${text(request.comment)}</p>`}</div>
-<div>${refusalHtml(request, state)}${decision(visitor, request, spare, state)}</div></div>`;
+<div>${refusalHtml(request, state)}${decision(visitor, request, state)}</div></div>`;
 
 /** Nothing if it has gone, or is no longer this person's, since the list was made. */
 async function lookUp({ client, caller }: Visitor, id: string): Promise<ApprovalView | undefined> {
@@ -107,7 +92,7 @@ const filterFields = ({ query }: Visitor): Html =>
   html`<label>Waiting for <input name="to" value="${query.to}" placeholder="email:name@host" autocapitalize="off"></label>
 <label>Graph <input name="graph" value="${query.graph}" placeholder="Any" autocapitalize="off"></label>`;
 
-async function inbox(visitor: Visitor): Promise<Screen> {
+export async function inboxPage(visitor: Visitor): Promise<Screen> {
   const { caller, client, query } = visitor;
   const typed = query.to?.trim().replace(/^(?=[^:]+@)/, "email:");
   const to = typed === undefined ? caller.person : checked(addressSchema, typed);
@@ -122,7 +107,7 @@ async function inbox(visitor: Visitor): Promise<Screen> {
       const request = await lookUp(visitor, id);
       if (!request || deciders(visitor, request).length === 0) return [];
       const body = hash
-        ? inPlace(visitor, request, SPARE_ROWS, { prefix: `${index}.` })
+        ? inPlace(visitor, request, { prefix: `${index}.` })
         : padded(
             html`<p>This one is long, and has a page of its own.</p>${button(visitor.to(["inbox", id]), "Read it and decide", "main")}`,
           );
@@ -158,7 +143,7 @@ async function decide(
     return { refusal: result.body, blamed: filled.blame(result) };
 }
 
-async function oneRequest(visitor: Visitor): Promise<Screen | Response> {
+export async function requestPage(visitor: Visitor): Promise<Screen | Response> {
   const { form, query } = visitor;
   const read = (): Promise<ApprovalView> =>
     visitor.client.approval(visitor.param("id"), visitor.caller.person);
@@ -167,16 +152,11 @@ async function oneRequest(visitor: Visitor): Promise<Screen | Response> {
     return visitor.redirect(visitor.to(["inbox"], { ...query, decided: visitor.param("id") }));
   const request = await read();
   const typed = { ...state, form: form && stillTyped(request, form) };
-  const inside = inPlace(visitor, request, form ? spareOf(form) : SPARE_ROWS, typed);
+  const inside = inPlace(visitor, request, typed);
   return {
     title: request.title,
     section: "inbox",
     status: state.refusal && statusOf(state.refusal.code),
-    body: html`<div class="medium">${crumbs(anchor(visitor.to(["inbox"]), "Inbox"))}${heading("Request")}${requestCard(visitor, request, inside)}</div>`,
+    body: html`<div class="medium">${crumbs(visitor, ["inbox"])}${heading("Request")}${requestCard(visitor, request, inside)}</div>`,
   };
 }
-
-export const inboxEndpoints: Endpoints = {
-  "/inbox": { rights: ["GET /approvals"], run: inbox },
-  "/inbox/:id": { rights: ["GET /approvals/:id"], posts: true, run: oneRequest },
-};

@@ -1,7 +1,7 @@
 // A graph's totals, as charts and tables.
 import { html } from "hono/html";
 import { graphOf } from "../../graph/version.ts";
-import { type Html, text } from "../../http/link/markup.ts";
+import { type Html, option, text } from "../../http/link/markup.ts";
 import {
   type Endings,
   endings,
@@ -9,11 +9,16 @@ import {
   type Metrics,
   type NodeMetrics,
 } from "../../views/metrics.ts";
-import { type Content, card, empty, padded, pairs, table } from "../parts/blocks.ts";
+import { type Columns, type Content, card, empty, padded, pairs, table } from "../parts/blocks.ts";
 import { bar, daily, legend, type Segment } from "../parts/charts.ts";
-import { graphScreen, versionChoice, versionLink } from "../parts/graph-screen.ts";
+import {
+  graphScreen,
+  versionAnchor,
+  versionChoice,
+  versionOptions,
+} from "../parts/graph-screen.ts";
 import { cost, duration, number, percent, sum, tokensOf } from "../parts/words.ts";
-import type { Endpoints, Screen, Visitor } from "../visitor.ts";
+import type { Screen, Visitor } from "../visitor.ts";
 
 const [SHOWN_ROWS, SHOWN_PATHS] = [25, 10];
 
@@ -29,7 +34,7 @@ const failureRate = (counts: Endings): string =>
 function listed<Row>(
   title: string,
   rows: Row[],
-  columns: Record<string, (row: Row) => Content>,
+  columns: Columns<Row>,
   most = SHOWN_ROWS,
 ): Content {
   const cut =
@@ -88,21 +93,17 @@ function totals(metrics: Metrics): Html {
   const [dailyName, dailyChart] = models[0]
     ? ["Tokens", daily(days, (day) => [["tokens", tokensOf(day)]])]
     : ["Threads that started", daily(days, (day) => [["started", day.started]])];
-  return html`${pairs(figures, "figures")}
-<div class="pair">${card("Threads that ended, by day", padded(daily(days, segmentsOf)), legend(endings))}
-${card(`${dailyName}, by day`, padded(dailyChart))}</div>
-${listed(
-  "Paths",
-  paths,
-  {
+  const pathColumns: Columns<Metrics["paths"][number]> = {
     Path: ({ path }) => path,
     Share: (path) => bar(segmentsOf(path), paths[0]?.threads ?? 0),
     "Of all#": ({ share }) => percent(share),
     "Threads#": ({ threads }) => number(threads),
     "Mean time#": (path) => mean(path.latency),
-  },
-  SHOWN_PATHS,
-)}
+  };
+  return html`${pairs(figures, "figures")}
+<div class="abreast">${card("Threads that ended, by day", padded(daily(days, segmentsOf)), legend(endings))}
+${card(`${dailyName}, by day`, padded(dailyChart))}</div>
+${listed("Paths", paths, pathColumns, SHOWN_PATHS)}
 ${nodeCards(metrics.nodes)}
 ${listed("Models", models, {
   Model: ({ model }) => text(model),
@@ -112,7 +113,7 @@ ${listed("Models", models, {
 })}`;
 }
 
-async function charts(visitor: Visitor): Promise<Screen> {
+export async function metricsPage(visitor: Visitor): Promise<Screen> {
   const { client } = visitor;
   const graph = await client.graph(visitor.param("id"));
   const { version } = visitor.query;
@@ -131,17 +132,13 @@ async function charts(visitor: Visitor): Promise<Screen> {
         groups(
           "version",
           versions,
-          ({ version }) => version && versionLink(visitor, graph, version),
+          (one) => one.version && versionAnchor(visitor, graph, one.version),
         ),
         labels.map((name, index) =>
           groups(name, labelled[index] ?? [], (group) => text(group.labels[name] ?? "(none)")),
         ),
       ]
     : html`<div class="card">${empty("There is nothing to count yet", "Charts appear once a thread has started.")}</div>`;
-  const choice = html`<div class="toolbar">${versionChoice(visitor, graph, version, true)}</div>`;
+  const choice = html`<div class="toolbar">${versionChoice(visitor, [option("", "All versions"), versionOptions(graph, version)])}</div>`;
   return graphScreen(visitor, graph, "metrics", [choice, body]);
 }
-
-export const metricsEndpoints: Endpoints = {
-  "/graphs/:id/metrics": { rights: ["GET /graphs/:id", "GET /metrics"], run: charts },
-};

@@ -3,20 +3,13 @@ import { html } from "hono/html";
 import type { Abandoned, DecisionRecord, RecordedEffect } from "../../history/record.ts";
 import type { Step } from "../../history/steps.ts";
 import type { Html } from "../../http/link/markup.ts";
-import {
-  badge,
-  type Content,
-  card,
-  empty,
-  padded,
-  pager,
-  pairs,
-  valueHtml,
-} from "../parts/blocks.ts";
-import { stepLink, threadScreen } from "../parts/thread-screen.ts";
+import { badge, type Content, card, empty, padded, pairs } from "../parts/blocks.ts";
+import { pager } from "../parts/navigation.ts";
+import { stepAnchor, threadScreen } from "../parts/thread-screen.ts";
+import { valueHtml } from "../parts/values.ts";
 import { whyHtml } from "../parts/why.ts";
 import { counted } from "../parts/words.ts";
-import type { Endpoints, Screen, Visitor } from "../visitor.ts";
+import type { Screen, Visitor } from "../visitor.ts";
 
 const PAGE_ENTRIES = 25;
 
@@ -26,7 +19,7 @@ function basis(visitor: Visitor, record: DecisionRecord, effect: RecordedEffect)
     steps.length > 0 &&
     steps.map((step, index) => {
       const node = known.find((one) => one.step === step)?.node ?? "step";
-      return [index > 0 && ", ", stepLink(visitor, record.id, step, `${node} (${step})`)];
+      return [index > 0 && ", ", stepAnchor(visitor, record.id, step, `${node} (${step})`)];
     });
   const evidence = Object.entries(effect.evidence).map(
     ([field, steps]) =>
@@ -58,10 +51,10 @@ const entry = (visitor: Visitor, record: DecisionRecord, step: Step | RecordedEf
   card(
     html`${"evidence" in step ? "Effect" : "Decision"}: ${step.node} ${badge(step.exit)}`,
     padded("evidence" in step ? basis(visitor, record, step) : whyHtml(step)),
-    stepLink(visitor, record.id, step.step),
+    stepAnchor(visitor, record.id, step.step),
   );
 
-async function decisions(visitor: Visitor): Promise<Screen> {
+export async function recordPage(visitor: Visitor): Promise<Screen> {
   const handle = visitor.client.thread(visitor.param("id"));
   const [thread, record] = await Promise.all([handle.read(), handle.record()]);
   const { approvals, effects, abandoned } = record;
@@ -83,7 +76,3 @@ async function decisions(visitor: Visitor): Promise<Screen> {
   // Making a record reads the whole journal, which is too much to do at each step.
   return { ...screen, live: undefined };
 }
-
-export const recordEndpoints: Endpoints = {
-  "/threads/:id/record": { rights: ["GET /threads/:id/record"], run: decisions },
-};

@@ -1,7 +1,8 @@
 import { html } from "hono/html";
 import type { EdgeweaveError } from "../../errors.ts";
 import { text } from "../../http/link/markup.ts";
-import { button, sheet } from "../parts/blocks.ts";
+import { sheet } from "../parts/blocks.ts";
+import { button } from "../parts/navigation.ts";
 import type { Screen, Visitor } from "../visitor.ts";
 
 const titles: Record<number, string> = {

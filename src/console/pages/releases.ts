@@ -9,14 +9,15 @@ import { noteRequest, rolloutRequest } from "../../releases/requests.ts";
 import type { Done } from "../frame.ts";
 import { callout } from "../parts/blocks.ts";
 import { type DialogField, dialog } from "../parts/dialog.ts";
-import { graphCrumbs, releaseHtml, versionName } from "../parts/graph-screen.ts";
-import type { Endpoint, Endpoints, Right, Visitor } from "../visitor.ts";
+import { releaseHtml, versionName } from "../parts/graph-screen.ts";
+import { crumbs } from "../parts/navigation.ts";
+import type { Endpoint, Right, Visitor } from "../visitor.ts";
 import { changesHtml, weakenings } from "./diff.ts";
 
 /** The version and the note, with the values of any other fields. */
 type Asked = { version: string; note?: string; percent?: Json };
 
-interface ReleaseDialog {
+interface MoveDialog {
   right: Right;
   /** The version that gains threads. By default, the one that the address names. */
   target?(graph: GraphView): string | undefined | null;
@@ -27,11 +28,11 @@ interface ReleaseDialog {
   make(visitor: Visitor, graph: GraphView, asked: Asked): Promise<unknown>;
 }
 
-const releaseDialog = (kind: ReleaseDialog): Endpoint =>
-  dialog(["GET /graphs/:id/diff", kind.right], async (visitor) => {
+const moveDialog = (move: MoveDialog): Endpoint =>
+  dialog(["GET /graphs/:id/diff", move.right], async (visitor) => {
     const graph = await visitor.client.graph(visitor.param("id"));
     const { id, release, rollout } = graph;
-    const version = kind.target ? kind.target(graph) : (visitor.query.version ?? release.version);
+    const version = move.target ? move.target(graph) : (visitor.query.version ?? release.version);
     if (!version)
       throw new EdgeweaveError(
         "status_changed",
@@ -41,23 +42,23 @@ const releaseDialog = (kind: ReleaseDialog): Endpoint =>
     const [name, weak] = [versionName(graph, version), weakenings(changes).length > 0];
     const seen = hashOf([release, version]);
     return {
-      title: kind.title(name),
+      title: move.title(name),
       section: "graphs",
-      crumbs: graphCrumbs(visitor, id),
+      crumbs: crumbs(visitor, ["graphs", id]),
       back: visitor.to(["graphs", id, "versions"]),
-      about: html`<p>${kind.about} Threads that start on it stay on it, even after a rollback.</p>
+      about: html`<p>${move.about} Threads that start on it stay on it, even after a rollback.</p>
 <p>New threads now get ${releaseHtml(visitor, graph, release)}.</p>
 ${rollout?.status === "running" && callout("warn", `A rollout of ${versionName(graph, rollout.version)} is running.`)}
 ${version !== release.version && changesHtml(visitor, changes)}`,
       fields: {
-        ...kind.fields?.(version),
+        ...move.fields?.(version),
         note: {
           schema: { type: "string", maxLength: 200, description: "For the history." },
           optional: true,
         },
       },
       carried: { seen },
-      confirm: weak ? `${kind.confirm}, with weaker gates` : kind.confirm,
+      confirm: weak ? `${move.confirm}, with weaker gates` : move.confirm,
       grave: weak,
       async act(values, carried) {
         // A rollback that was sent twice would go back two versions.
@@ -67,7 +68,7 @@ ${version !== release.version && changesHtml(visitor, changes)}`,
             "The release has changed since that page was made. This is how it stands now.",
           );
         const noted = checked(noteRequest, { note: values.note });
-        await kind.make(visitor, graph, { ...values, ...noted, version });
+        await move.make(visitor, graph, { ...values, ...noted, version });
         return visitor.to(["graphs", id, "versions"], { done: "released" satisfies Done });
       },
     };
@@ -90,51 +91,53 @@ function rolloutFields(version: string): Record<string, DialogField> {
   };
 }
 
-export const releaseEndpoints: Endpoints = {
-  "/graphs/:id/release": releaseDialog({
-    right: "PUT /graphs/:id/release",
-    title: (version) => `Release ${version}?`,
-    about: "Every new thread gets this version.",
-    confirm: "Release",
-    make: ({ client, caller }, { id }, request) => client.release(id, request, caller.person),
+export const releaseDialog = moveDialog({
+  right: "PUT /graphs/:id/release",
+  title: (version) => `Release ${version}?`,
+  about: "Every new thread gets this version.",
+  confirm: "Release",
+  make: ({ client, caller }, { id }, request) => client.release(id, request, caller.person),
+});
+
+export const canaryDialog = moveDialog({
+  right: "PUT /graphs/:id/release",
+  title: (version) => `Try ${version} as a canary?`,
+  about: "A share of new threads gets this version, until you promote it or roll back.",
+  confirm: "Set the canary",
+  fields: () => ({
+    percent: { schema: { type: "number", title: "Percent of new threads" }, value: 5 },
   }),
-  "/graphs/:id/canary": releaseDialog({
-    right: "PUT /graphs/:id/release",
-    title: (version) => `Try ${version} as a canary?`,
-    about: "A share of new threads gets this version, until you promote it or roll back.",
-    confirm: "Set the canary",
-    fields: () => ({
-      percent: { schema: { type: "number", title: "Percent of new threads" }, value: 5 },
-    }),
-    make: ({ client, caller }, { id, release }, { version, percent, note }) =>
-      client.release(
-        id,
-        { version: release.version, canary: { version, percent: Number(percent) }, note },
-        caller.person,
-      ),
-  }),
-  "/graphs/:id/rollout": releaseDialog({
-    right: "POST /graphs/:id/rollout",
-    title: (version) => `Roll ${version} out in stages?`,
-    about: "Its share grows by itself, and it is rolled back if too many of its threads fail.",
-    confirm: "Start the rollout",
-    fields: rolloutFields,
-    make: ({ client, caller }, { id }, request) => client.rollout(id, request, caller.person),
-  }),
-  "/graphs/:id/promote": releaseDialog({
-    right: "POST /graphs/:id/promote",
-    target: ({ release }) => release.canary?.version,
-    title: (version) => `Promote the canary, ${version}?`,
-    about: "Every new thread gets this version.",
-    confirm: "Promote",
-    make: ({ client, caller }, { id }, { note }) => client.promote(id, { note }, caller.person),
-  }),
-  "/graphs/:id/rollback": releaseDialog({
-    right: "POST /graphs/:id/rollback",
-    target: ({ previous }) => previous,
-    title: (version) => `Roll back to ${version}?`,
-    about: "Every new thread gets this version again, and any canary or rollout ends.",
-    confirm: "Roll back",
-    make: ({ client, caller }, { id }, { note }) => client.rollback(id, { note }, caller.person),
-  }),
-};
+  make: ({ client, caller }, { id, release }, { version, percent, note }) =>
+    client.release(
+      id,
+      { version: release.version, canary: { version, percent: Number(percent) }, note },
+      caller.person,
+    ),
+});
+
+export const rolloutDialog = moveDialog({
+  right: "POST /graphs/:id/rollout",
+  title: (version) => `Roll ${version} out in stages?`,
+  about: "Its share grows by itself, and it is rolled back if too many of its threads fail.",
+  confirm: "Start the rollout",
+  fields: rolloutFields,
+  make: ({ client, caller }, { id }, request) => client.rollout(id, request, caller.person),
+});
+
+export const promoteDialog = moveDialog({
+  right: "POST /graphs/:id/promote",
+  target: ({ release }) => release.canary?.version,
+  title: (version) => `Promote the canary, ${version}?`,
+  about: "Every new thread gets this version.",
+  confirm: "Promote",
+  make: ({ client, caller }, { id }, { note }) => client.promote(id, { note }, caller.person),
+});
+
+export const rollbackDialog = moveDialog({
+  right: "POST /graphs/:id/rollback",
+  target: ({ previous }) => previous,
+  title: (version) => `Roll back to ${version}?`,
+  about: "Every new thread gets this version again, and any canary or rollout ends.",
+  confirm: "Roll back",
+  make: ({ client, caller }, { id }, { note }) => client.rollback(id, { note }, caller.person),
+});

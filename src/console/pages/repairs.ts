@@ -6,10 +6,12 @@ import { text } from "../../http/link/markup.ts";
 import { checked, resolveRequest } from "../../operations/requests.ts";
 import type { ThreadView } from "../../views/thread.ts";
 import type { Done } from "../frame.ts";
-import { callout, failureHtml, pairs, valueHtml } from "../parts/blocks.ts";
+import { callout, pairs } from "../parts/blocks.ts";
 import { type Dialog, dialog } from "../parts/dialog.ts";
-import { isUnsent, threadCrumbs } from "../parts/thread-screen.ts";
-import type { Endpoint, Endpoints, Right, Visitor } from "../visitor.ts";
+import { crumbs } from "../parts/navigation.ts";
+import { isUnsent } from "../parts/thread-screen.ts";
+import { failureHtml, valueHtml } from "../parts/values.ts";
+import type { Endpoint, Right, Visitor } from "../visitor.ts";
 
 type Repair = Omit<Dialog, "section" | "crumbs" | "back">;
 
@@ -19,14 +21,14 @@ export const repair = (
 ): Endpoint =>
   dialog(["GET /threads/:id", right], async (visitor) => {
     const thread = await visitor.client.thread(visitor.param("id")).read();
-    const [crumbs, back] = [threadCrumbs(visitor, thread.id), visitor.to(["threads", thread.id])];
-    return { section: "threads", crumbs, back, ...(await describe(visitor, thread)) };
+    const [back, own] = [visitor.to(["threads", thread.id]), await describe(visitor, thread)];
+    return { section: "threads", crumbs: crumbs(visitor, ["threads", thread.id]), back, ...own };
   });
 
 export const backTo = (visitor: Visitor, { id }: { id: string }, done: Done): string =>
   visitor.to(["threads", id], { done });
 
-const retry = repair("POST /threads/:id/retry", (visitor, { id, status, error }) => ({
+export const retryDialog = repair("POST /threads/:id/retry", (visitor, { id, status, error }) => ({
   title: "Retry this thread?",
   about:
     status === "failed"
@@ -42,7 +44,7 @@ const outcomes = new Map([
   ["It did not happen: take it as failed", "failed"],
 ]);
 
-const resolve = repair("POST /threads/:id/resolve", (visitor, { id, waits }) => {
+export const resolveDialog = repair("POST /threads/:id/resolve", (visitor, { id, waits }) => {
   const wait = waits.find((one) => one.id === visitor.query.wait);
   if (wait?.kind !== "effect" && wait?.kind !== "undo")
     throw new EdgeweaveError("not_held", "That effect is not held. Someone may have resolved it.");
@@ -73,7 +75,7 @@ ${callout("warn", `This cannot be taken back. ${unsent ? "If it is sent, it happ
   };
 });
 
-const send = repair("POST /threads/:id/events", (visitor, { id }) => {
+export const sendDialog = repair("POST /threads/:id/events", (visitor, { id }) => {
   const { name = "" } = visitor.query;
   return {
     title: "Send an event",
@@ -87,9 +89,3 @@ const send = repair("POST /threads/:id/events", (visitor, { id }) => {
     },
   };
 });
-
-export const repairEndpoints: Endpoints = {
-  "/threads/:id/retry": retry,
-  "/threads/:id/resolve": resolve,
-  "/threads/:id/send": send,
-};

@@ -4,11 +4,11 @@ import { html } from "hono/html";
 import { inlined } from "../../graph/schema/json-schema.ts";
 import { graphOf } from "../../graph/version.ts";
 import { type DialogField, dialog } from "../parts/dialog.ts";
-import { graphCrumbs, releaseHtml } from "../parts/graph-screen.ts";
-import type { Endpoints } from "../visitor.ts";
+import { releaseHtml } from "../parts/graph-screen.ts";
+import { crumbs } from "../parts/navigation.ts";
 import { backTo } from "./repairs.ts";
 
-const start = dialog(["GET /graphs/:id", "POST /threads"], async (visitor) => {
+export const startDialog = dialog(["GET /graphs/:id", "POST /threads"], async (visitor) => {
   const view = await visitor.client.graph(visitor.param("id"));
   const { document, fields } = graphOf(await visitor.client.version(view.id, view.release.version));
   const inputs = document.input.map((name): [string, DialogField] => {
@@ -20,7 +20,7 @@ const start = dialog(["GET /graphs/:id", "POST /threads"], async (visitor) => {
   return {
     title: `Start a thread of ${view.id}`,
     section: "graphs",
-    crumbs: graphCrumbs(visitor, view.id),
+    crumbs: crumbs(visitor, ["graphs", view.id]),
     back: visitor.to(["graphs", view.id]),
     about: html`<p>New threads get ${releaseHtml(visitor, view, view.release)}. Their effects are real.${inputs.length === 0 && " This graph takes no input."}${document.key?.onConflict === "cancel" && " A live thread with the same key is cancelled."}</p>`,
     fields: Object.fromEntries(inputs),
@@ -34,5 +34,3 @@ const start = dialog(["GET /graphs/:id", "POST /threads"], async (visitor) => {
     },
   };
 });
-
-export const startEndpoints: Endpoints = { "/graphs/:id/start": start };

@@ -3,12 +3,13 @@ import { html } from "hono/html";
 import { type Json, same } from "../../graph/json.ts";
 import type { StepWithState } from "../../history/steps.ts";
 import { type Html, text } from "../../http/link/markup.ts";
-import { beforeAndAfter } from "../parts/before-and-after.ts";
-import { badge, button, type Content, card, padded, pairs, valueHtml } from "../parts/blocks.ts";
-import { stepLink, threadScreen } from "../parts/thread-screen.ts";
+import { badge, type Content, card, padded, pairs } from "../parts/blocks.ts";
+import { button } from "../parts/navigation.ts";
+import { stepAnchor, threadScreen } from "../parts/thread-screen.ts";
+import { beforeAndAfter, valueHtml } from "../parts/values.ts";
 import { whyHtml } from "../parts/why.ts";
 import { spending, timeHtml, took } from "../parts/words.ts";
-import type { Endpoints, Screen, Visitor } from "../visitor.ts";
+import type { Screen, Visitor } from "../visitor.ts";
 import { PAGE_STEPS } from "./thread.ts";
 
 function written(visitor: Visitor, field: string, before?: Json, after?: Json): Html {
@@ -26,8 +27,8 @@ function summary(visitor: Visitor, id: string, step: StepWithState): Html {
   return pairs({
     Ended: timeHtml(step.endedAt),
     Took: took(step.startedAt, step.endedAt),
-    "Came after": after && stepLink(visitor, id, after),
-    "Authorized by": approval && stepLink(visitor, id, approval),
+    "Came after": after && stepAnchor(visitor, id, after),
+    "Authorized by": approval && stepAnchor(visitor, id, approval),
     Attempts: attempts > 1 && attempts,
     Model: model && text(model),
     Used: usage && spending(usage),
@@ -37,7 +38,7 @@ function summary(visitor: Visitor, id: string, step: StepWithState): Html {
   });
 }
 
-async function oneStep(visitor: Visitor): Promise<Screen> {
+export async function stepPage(visitor: Visitor): Promise<Screen> {
   const handle = visitor.client.thread(visitor.param("id"));
   const step = await handle.step(visitor.param("step"));
   const after = Math.floor((step.step - 1) / PAGE_STEPS) * PAGE_STEPS;
@@ -74,7 +75,3 @@ async function oneStep(visitor: Visitor): Promise<Screen> {
   // A past step never changes, and a swap would close what the reader has opened.
   return { ...screen, title: `Step ${step.step} of ${id}`, live: undefined };
 }
-
-export const stepEndpoints: Endpoints = {
-  "/threads/:id/steps/:step": { rights: ["GET /threads/:id/steps/:step"], run: oneStep },
-};

@@ -5,15 +5,17 @@ import { withoutRouting } from "../../history/telling.ts";
 import { liveEvents } from "../../http/live-events.ts";
 import { checked, pageRequest } from "../../operations/requests.ts";
 import { headers } from "../frame.ts";
-import { anchor, button, card, empty, padded, valueHtml } from "../parts/blocks.ts";
+import { card, empty, padded } from "../parts/blocks.ts";
+import { anchor, button } from "../parts/navigation.ts";
 import { threadScreen } from "../parts/thread-screen.ts";
 import { timeline } from "../parts/timeline.ts";
+import { valueHtml } from "../parts/values.ts";
 import { counted, number } from "../parts/words.ts";
-import type { Endpoints, Screen, Visitor } from "../visitor.ts";
+import type { Screen, Visitor } from "../visitor.ts";
 
 export const PAGE_STEPS = 50;
 
-async function steps(visitor: Visitor): Promise<Screen> {
+export async function threadPage(visitor: Visitor): Promise<Screen> {
   const handle = visitor.client.thread(visitor.param("id"));
   const thread = await handle.read();
   const latest = Math.max(0, thread.steps - PAGE_STEPS);
@@ -46,7 +48,7 @@ async function steps(visitor: Visitor): Promise<Screen> {
   return threadScreen(visitor, thread, { tab: "", body, steps: items });
 }
 
-async function state(visitor: Visitor): Promise<Screen> {
+export async function statePage(visitor: Visitor): Promise<Screen> {
   const thread = await visitor.client.thread(visitor.param("id")).read();
   const fields = Object.entries(thread.state).map(
     ([name, held]) => html`<div><dt>${name}</dt><dd>${valueHtml(visitor, held)}</dd></div>`,
@@ -60,7 +62,7 @@ async function state(visitor: Visitor): Promise<Screen> {
   return threadScreen(visitor, thread, { tab: "state", body });
 }
 
-async function events(visitor: Visitor): Promise<Response> {
+export async function events(visitor: Visitor): Promise<Response> {
   const { env, req } = visitor.context;
   const { id } = visitor.client.thread(visitor.param("id"));
   const from = req.header("last-event-id") ?? visitor.query.after ?? "0";
@@ -72,9 +74,3 @@ async function events(visitor: Visitor): Promise<Response> {
     headers: { ...headers, ...streaming },
   });
 }
-
-export const threadEndpoints: Endpoints = {
-  "/threads/:id": { rights: ["GET /threads/:id", "GET /threads/:id/steps"], run: steps },
-  "/threads/:id/state": { rights: ["GET /threads/:id"], run: state },
-  "/threads/:id/events": { rights: ["GET /threads/:id/events"], run: events },
-};

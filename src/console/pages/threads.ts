@@ -4,25 +4,19 @@ import { type Status, statuses } from "../../core/status.ts";
 import { type Html, hidden, option, text } from "../../http/link/markup.ts";
 import { capitalised, clipped, short } from "../../text.ts";
 import type { ThreadItem } from "../../views/summary.ts";
+import { type Content, card, empty, heading, live, statusBadge, table } from "../parts/blocks.ts";
 import {
   anchor,
   button,
-  type Content,
-  card,
-  empty,
   filters,
-  heading,
-  live,
   pager,
   select,
-  statusBadge,
   type Tab,
-  table,
   tabs,
   threadAnchor,
-} from "../parts/blocks.ts";
+} from "../parts/navigation.ts";
 import { number, sum, timeHtml } from "../parts/words.ts";
-import type { Endpoints, Screen, Visitor } from "../visitor.ts";
+import type { Screen, Visitor } from "../visitor.ts";
 
 const [PAGE_THREADS, FIRST_TROUBLED] = [50, 5];
 const TROUBLED = "held,failed";
@@ -51,7 +45,7 @@ const threadTable = (visitor: Visitor, items: ThreadItem[]): Html =>
     Thread: ({ id }) => threadAnchor(visitor, id),
     Status: statusBadge,
     Graph: ({ graph, version }) =>
-      html`<span class="whole">${anchor(visitor.to(["graphs", graph], { version }), graph)} <code class="hint">${short(version)}</code></span>`,
+      html`<span class="unbroken">${anchor(visitor.to(["graphs", graph], { version }), graph)} <code class="hint">${short(version)}</code></span>`,
     Where: whereHtml,
     "Steps#": ({ steps }) => number(steps),
     "Started#": ({ startedAt }) => timeHtml(startedAt),
@@ -96,7 +90,7 @@ function bulkButtons(visitor: Visitor, filter: Filter, items: ThreadItem[]): Con
   );
 }
 
-async function threads(visitor: Visitor): Promise<Screen | Response> {
+export async function threadsPage(visitor: Visitor): Promise<Screen | Response> {
   const { client, query } = visitor;
   if (query.id) return visitor.redirect(visitor.to(["threads", query.id.trim()]));
   const filter = filterOf(visitor);
@@ -132,7 +126,3 @@ async function threads(visitor: Visitor): Promise<Screen | Response> {
 ${live("threads", [statusTabs(visitor, unfinished), attention, list, pager(visitor, page.next)])}`;
   return { title: "Threads", section: "threads", body, live: query.after ? undefined : "poll" };
 }
-
-export const threadsEndpoints: Endpoints = {
-  "/threads": { rights: ["GET /threads", "GET /graphs", "GET /metrics"], run: threads },
-};

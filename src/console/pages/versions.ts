@@ -3,10 +3,11 @@ import { html } from "hono/html";
 import type { GraphView } from "../../cloudflare/registry/object.ts";
 import type { VersionView } from "../../cloudflare/registry/shelf.ts";
 import { text } from "../../http/link/markup.ts";
-import { badge, button, type Content, card, live, pager, table } from "../parts/blocks.ts";
-import { graphScreen, releaseHtml, versionLink } from "../parts/graph-screen.ts";
+import { badge, type Content, card, live, table } from "../parts/blocks.ts";
+import { graphScreen, releaseHtml, versionAnchor } from "../parts/graph-screen.ts";
+import { button, pager } from "../parts/navigation.ts";
 import { percent, timeHtml } from "../parts/words.ts";
-import type { Endpoints, Screen, Visitor } from "../visitor.ts";
+import type { Screen, Visitor } from "../visitor.ts";
 
 const PAGE_EVENTS = 20;
 
@@ -46,7 +47,7 @@ function policyOf({ policy: { requireEval, suites, releaseOnDeploy } }: GraphVie
   return html`<span class="hint">${requireEval ? html`A release needs a passing eval${named}.` : "A release needs no eval."} A deploy ${releaseOnDeploy ? "releases" : "does not release"} its version.</span>`;
 }
 
-async function versions(visitor: Visitor): Promise<Screen> {
+export async function versionsPage(visitor: Visitor): Promise<Screen> {
   const id = visitor.param("id");
   const [graph, history] = await Promise.all([
     visitor.client.graph(id),
@@ -58,7 +59,7 @@ async function versions(visitor: Visitor): Promise<Screen> {
     return from && button(visitor.to(["graphs", id, "diff"], { from, to }), "Diff");
   };
   const shelf = table(graph.versions.toReversed(), {
-    Version: ({ version }) => [versionLink(visitor, graph, version), " ", roleOf(graph, version)],
+    Version: ({ version }) => [versionAnchor(visitor, graph, version), " ", roleOf(graph, version)],
     Published: ({ publishedAt, source, by }) =>
       html`${timeHtml(publishedAt)}${source === "deploy" ? " by a deploy" : byline(by)}`,
     Note: ({ note }) => note && text(note),
@@ -82,10 +83,3 @@ async function versions(visitor: Visitor): Promise<Screen> {
     pager(visitor, history.next),
   ]);
 }
-
-export const versionEndpoints: Endpoints = {
-  "/graphs/:id/versions": {
-    rights: ["GET /graphs/:id", "GET /graphs/:id/releases"],
-    run: versions,
-  },
-};

@@ -1,7 +1,7 @@
 // A page that says what is about to happen, asks for what it needs, and acts only on its own POST.
 import { html } from "hono/html";
 import { FilledForm } from "../../channels/filled-form.ts";
-import { partOf, SPARE_ROWS } from "../../channels/form.ts";
+import { partOf } from "../../channels/form.ts";
 import { EdgeweaveError, statusOf } from "../../errors.ts";
 import type { Json, JsonObject } from "../../graph/json.ts";
 import type { Schema } from "../../graph/schema/json-schema.ts";
@@ -10,7 +10,8 @@ import { type Html, hidden } from "../../http/link/markup.ts";
 import { spareOf } from "../../http/link/question.ts";
 import { attempted } from "../attempted.ts";
 import type { Endpoint, Right, Screen, Visitor } from "../visitor.ts";
-import { button, type Content, sheet } from "./blocks.ts";
+import { type Content, sheet } from "./blocks.ts";
+import { button } from "./navigation.ts";
 
 export interface DialogField {
   schema: Schema;
@@ -37,7 +38,7 @@ export interface Dialog {
 async function answer(visitor: Visitor, dialog: Dialog): Promise<Screen | Response> {
   const { title, section, confirm, fields = {}, carried = {} } = dialog;
   const { form } = visitor;
-  const spare = form ? spareOf(form) : SPARE_ROWS;
+  const spare = spareOf(form);
   const parts = Object.entries(fields).map(([key, { schema, value, optional }]) => {
     const hint = optional ? "Optional." : "";
     const place = { name: `edit.${key}`, key, label: key, hint, value, required: !optional };

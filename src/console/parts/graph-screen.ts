@@ -1,42 +1,28 @@
 // What the pages of one graph share: its head, its release, and the names of its versions.
 import { html } from "hono/html";
 import type { GraphView } from "../../cloudflare/registry/object.ts";
-import type { Html } from "../../http/link/markup.ts";
-import { option } from "../../http/link/markup.ts";
+import { type Html, option } from "../../http/link/markup.ts";
 import type { Release } from "../../releases/policy.ts";
 import { type Rollout, since } from "../../releases/rollout.ts";
 import { short } from "../../text.ts";
 import type { Screen, Visitor } from "../visitor.ts";
-import {
-  anchor,
-  button,
-  type Content,
-  callout,
-  crumbs,
-  filters,
-  heading,
-  live,
-  select,
-  subpages,
-} from "./blocks.ts";
+import { type Content, callout, heading, live } from "./blocks.ts";
+import { button, crumbs, filters, select, subpages } from "./navigation.ts";
 import { counted, timeHtml } from "./words.ts";
 
 /** Its place in the order of publishing, and the start of its hash. */
 export const versionName = ({ versions }: GraphView, version: string): string =>
   `v${versions.findIndex((one) => one.version === version) + 1} (${short(version)})`;
 
-export const versionLink = (visitor: Visitor, graph: GraphView, version: string): Html =>
-  html`<a class="whole" href="${visitor.to(["graphs", graph.id], { version })}">${versionName(graph, version)}</a>`;
+export const versionAnchor = (visitor: Visitor, graph: GraphView, version: string): Html =>
+  html`<a class="unbroken" href="${visitor.to(["graphs", graph.id], { version })}">${versionName(graph, version)}</a>`;
 
 export const releaseHtml = (
   visitor: Visitor,
   graph: GraphView,
   { version, canary }: Release,
 ): Html =>
-  html`${versionLink(visitor, graph, version)}${canary && html`, and ${versionLink(visitor, graph, canary.version)} for ${canary.percent}%`}`;
-
-export const graphCrumbs = (visitor: Visitor, id: string): Html =>
-  crumbs(anchor(visitor.to(["graphs"]), "Graphs"), anchor(visitor.to(["graphs", id]), id));
+  html`${versionAnchor(visitor, graph, version)}${canary && html`, and ${versionAnchor(visitor, graph, canary.version)} for ${canary.percent}%`}`;
 
 function progress(rollout: Rollout): Html {
   const { stages, stage, totals, minThreads, stageTime, waitingFor = "threads" } = rollout;
@@ -57,7 +43,7 @@ function standing(visitor: Visitor, graph: GraphView): Html {
     visitor.can(`POST /graphs/:id/${name}`) && button(visitor.to(["graphs", id, name]), words);
   return callout(
     release.canary ? "busy" : "plain",
-    html`New threads get ${releaseHtml(visitor, graph, release)}.${rollout?.status === "running" && progress(rollout)}${rollout?.status === "rolled_back" && html` The rollout of ${versionLink(visitor, graph, rollout.version)} was rolled back.`}`,
+    html`New threads get ${releaseHtml(visitor, graph, release)}.${rollout?.status === "running" && progress(rollout)}${rollout?.status === "rolled_back" && html` The rollout of ${versionAnchor(visitor, graph, rollout.version)} was rolled back.`}`,
     html`<div class="actions">${release.canary && act("promote", "Promote the canary…")}${previous && act("rollback", "Roll back…")}</div>`,
   );
 }
@@ -79,24 +65,14 @@ export function graphScreen(
   return {
     title: id,
     section: "graphs",
-    body: html`${crumbs(anchor(visitor.to(["graphs"]), "Graphs"))}${heading(id, false, actions)}${live("standing", standing(visitor, graph))}${nav}${body}`,
+    body: html`${crumbs(visitor, ["graphs"])}${heading(id, false, actions)}${live("standing", standing(visitor, graph))}${nav}${body}`,
     live: graph.rollout?.status === "running" ? "poll" : undefined,
   };
 }
 
-/** A choice among the versions, sent as `version`. With `all`, none is a choice too. */
-export function versionChoice(
-  visitor: Visitor,
-  graph: GraphView,
-  chosen?: string,
-  all = false,
-): Html {
-  const options = [all && option("", "All versions"), versionOptions(graph, chosen)];
-  return filters(
-    visitor.here({ version: null, node: null }),
-    select("Version", "version", options),
-    "Show",
-  );
+export function versionChoice(visitor: Visitor, options: Content): Html {
+  const address = visitor.here({ version: null, node: null });
+  return filters(address, select("Version", "version", options), "Show");
 }
 
 export const versionOptions = (graph: GraphView, chosen?: string): Html[] =>

@@ -11,28 +11,14 @@ import type { ThreadView, Wait } from "../../views/thread.ts";
 import { drawingCard } from "../drawing/card.ts";
 import { countsOf, isHeld, presenceOf, Traffic } from "../drawing/traffic.ts";
 import type { Screen, Visitor } from "../visitor.ts";
-import {
-  anchor,
-  button,
-  type Content,
-  callout,
-  crumbs,
-  failureHtml,
-  heading,
-  live,
-  pairs,
-  statusBadge,
-  subpages,
-  threadAnchor,
-} from "./blocks.ts";
+import { type Content, callout, heading, live, pairs, statusBadge } from "./blocks.ts";
+import { anchor, button, crumbs, subpages, threadAnchor } from "./navigation.ts";
+import { failureHtml } from "./values.ts";
 import { counted, number, spending, sum, timeHtml, took } from "./words.ts";
 
 const SHOWN_WAITS = 6;
 
-export const threadCrumbs = (visitor: Visitor, id: string): Html =>
-  crumbs(anchor(visitor.to(["threads"]), "Threads"), anchor(visitor.to(["threads", id]), text(id)));
-
-export const stepLink = (visitor: Visitor, id: string, step: number, words?: Content): Html =>
+export const stepAnchor = (visitor: Visitor, id: string, step: number, words?: Content): Html =>
   anchor(visitor.to(["threads", id, "steps", step]), words ?? `step ${step}`);
 
 /** A fork holds an effect that its parent has no receipt for. */
@@ -156,7 +142,7 @@ export async function threadScreen(
   });
   const names = { "": "Timeline", state: "State", record: "Decision record" };
   const nav = subpages(visitor, ["threads", id], names, inside.tab);
-  const body = html`${crumbs(anchor(visitor.to(["threads"]), "Threads"))}${live("head", head(visitor, thread, undone))}
+  const body = html`${crumbs(visitor, ["threads"])}${live("head", head(visitor, thread, undone))}
 <div class="split"><div>${nav}${live("inside", inside.body)}</div><div class="pinned">${drawing}</div></div>`;
   const events = visitor.to(["threads", id, "events"], { after: steps });
   return { title: id, section: "threads", body, live: hasEnded(status) ? undefined : { events } };

@@ -13,7 +13,7 @@ h1 { margin: 0; font-size: 1.375rem; line-height: 1.25; letter-spacing: -.01em; 
 h2, h3 { margin: 0; font-size: .9375rem; } h3 { margin: 1rem 0 .375rem; font-size: .875rem; } h3:first-child { margin-top: 0; }
 a { text-decoration: none; } p a, .callout a:not(.button), a:hover { text-decoration: underline; text-underline-offset: 2px; }
 code, pre, .id { font-family: var(--mono); font-size: .8125rem; } pre { margin: 0; white-space: pre-wrap; }
-.hint, dt { font-size: .8125rem; } time, .whole { white-space: nowrap; }
+.hint, dt { font-size: .8125rem; } time, .unbroken { white-space: nowrap; }
 :focus-visible { outline-width: 2px; }
 .skip { position: absolute; top: -4rem; left: .5rem; z-index: 1; padding: .625rem; background: var(--card); } .skip:focus { top: .25rem; }
 
@@ -31,7 +31,7 @@ code, pre, .id { font-family: var(--mono); font-size: .8125rem; } pre { margin: 
 .heading { gap: .5rem .75rem; margin-bottom: .75rem; } .heading > .actions { margin-left: auto; }
 .toolbar { justify-content: space-between; gap: .5rem 2rem; margin-bottom: .75rem; } .toolbar, .filters { align-items: end; }
 .pager, td .actions { justify-content: end; }
-.split, .pair { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 0 1rem; } .split { align-items: start; }
+.split, .abreast { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 0 1rem; } .split { align-items: start; }
 .split.wide { grid-template-columns: minmax(0, 1fr) 26rem; }
 .pinned { position: sticky; top: 1rem; }
 
@@ -49,7 +49,7 @@ button[value="reject"] { border-color: var(--bad); color: var(--bad); font-weigh
 summary { cursor: pointer; }
 
 @media (max-width: 62rem) {
-  .split, .split.wide, .pair { grid-template-columns: minmax(0, 1fr); } .pinned { position: static; }
+  .split, .split.wide, .abreast { grid-template-columns: minmax(0, 1fr); } .pinned { position: static; }
 }
 @media (max-width: 44rem) {
   main { padding: 1rem .75rem 2rem; }

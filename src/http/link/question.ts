@@ -11,7 +11,7 @@ import { type Html, hidden, tree } from "./markup.ts";
 const MOST_SPARE_ROWS = 30;
 
 /** The empty rows that a sent form's lists had, and more if "More rows" was pressed. */
-export const spareOf = (form: URLSearchParams): number =>
+export const spareOf = (form = new URLSearchParams()): number =>
   Math.min(
     Math.max(SPARE_ROWS, Number(form.get("spare")) || 0) + (form.has("more") ? SPARE_ROWS : 0),
     MOST_SPARE_ROWS,

@@ -1,0 +1,76 @@
+// Every address of the console that needs a session.
+import { EdgeweaveError } from "../errors.ts";
+import { bulkDialog } from "./pages/bulk.ts";
+import { cancelDialog } from "./pages/cancel.ts";
+import { diffPage } from "./pages/diff.ts";
+import { forkDialog } from "./pages/fork.ts";
+import { graphPage, graphsPage } from "./pages/graph.ts";
+import { inboxPage, requestPage } from "./pages/inbox.ts";
+import { metricsPage } from "./pages/metrics.ts";
+import { recordPage } from "./pages/record.ts";
+import {
+  canaryDialog,
+  promoteDialog,
+  releaseDialog,
+  rollbackDialog,
+  rolloutDialog,
+} from "./pages/releases.ts";
+import { resolveDialog, retryDialog, sendDialog } from "./pages/repairs.ts";
+import { startDialog } from "./pages/start.ts";
+import { stepPage } from "./pages/step.ts";
+import { events, statePage, threadPage } from "./pages/thread.ts";
+import { threadsPage } from "./pages/threads.ts";
+import { versionsPage } from "./pages/versions.ts";
+import { signOut } from "./session.ts";
+import type { Endpoint, Visitor } from "./visitor.ts";
+
+async function home(visitor: Visitor): Promise<Response> {
+  const operates = visitor.can("GET /threads") && !visitor.caller.person;
+  return visitor.redirect(visitor.to([operates ? "threads" : "inbox"]));
+}
+
+async function leave(visitor: Visitor): Promise<Response> {
+  if (visitor.form) signOut(visitor.context, visitor.to([]));
+  return visitor.redirect(visitor.to([]));
+}
+
+async function unknown(visitor: Visitor): Promise<Response> {
+  const base = visitor.to([]);
+  if (new URL(visitor.context.req.url).pathname === `${base}/`) return visitor.redirect(base);
+  throw new EdgeweaveError("not_found", "The console has no page at this address.");
+}
+
+export const endpoints: Record<string, Endpoint> = {
+  "/": { rights: [], run: home },
+  "/sign-out": { rights: [], posts: true, run: leave },
+  "/inbox": { rights: ["GET /approvals"], run: inboxPage },
+  "/inbox/:id": { rights: ["GET /approvals/:id"], posts: true, run: requestPage },
+  "/threads": { rights: ["GET /threads", "GET /graphs", "GET /metrics"], run: threadsPage },
+  "/bulk/cancel": bulkDialog("cancel"),
+  "/bulk/retry": bulkDialog("retry"),
+  "/threads/:id": { rights: ["GET /threads/:id", "GET /threads/:id/steps"], run: threadPage },
+  "/threads/:id/state": { rights: ["GET /threads/:id"], run: statePage },
+  "/threads/:id/events": { rights: ["GET /threads/:id/events"], run: events },
+  "/threads/:id/steps/:step": { rights: ["GET /threads/:id/steps/:step"], run: stepPage },
+  "/threads/:id/record": { rights: ["GET /threads/:id/record"], run: recordPage },
+  "/threads/:id/cancel": cancelDialog,
+  "/threads/:id/retry": retryDialog,
+  "/threads/:id/resolve": resolveDialog,
+  "/threads/:id/send": sendDialog,
+  "/threads/:id/fork": forkDialog,
+  "/graphs": { rights: ["GET /graphs", "GET /metrics"], run: graphsPage },
+  "/graphs/:id": { rights: ["GET /graphs/:id", "GET /metrics"], run: graphPage },
+  "/graphs/:id/versions": {
+    rights: ["GET /graphs/:id", "GET /graphs/:id/releases"],
+    run: versionsPage,
+  },
+  "/graphs/:id/diff": { rights: ["GET /graphs/:id/diff"], run: diffPage },
+  "/graphs/:id/release": releaseDialog,
+  "/graphs/:id/canary": canaryDialog,
+  "/graphs/:id/rollout": rolloutDialog,
+  "/graphs/:id/promote": promoteDialog,
+  "/graphs/:id/rollback": rollbackDialog,
+  "/graphs/:id/metrics": { rights: ["GET /graphs/:id", "GET /metrics"], run: metricsPage },
+  "/graphs/:id/start": startDialog,
+  "/*": { rights: [], run: unknown },
+};

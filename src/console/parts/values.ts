@@ -1,0 +1,35 @@
+// Users' values and failures.
+import { html } from "hono/html";
+import type { Failure } from "../../core/visit.ts";
+import type { Json } from "../../graph/json.ts";
+import { ownMessage } from "../../history/telling.ts";
+import { type Html, text, tree } from "../../http/link/markup.ts";
+import { limits } from "../../limits.ts";
+import { clipped } from "../../text.ts";
+import type { Visitor } from "../visitor.ts";
+import type { Content } from "./blocks.ts";
+import { anchor } from "./navigation.ts";
+import { number } from "./words.ts";
+
+/** A long value is cut short, and says so, until the whole is asked for. */
+export function valueHtml(visitor: Visitor, json: Json): Html {
+  const written = JSON.stringify(json);
+  if (written.length <= limits.shownLength) return tree(json);
+  if (visitor.query.whole) return html`<pre>${text(JSON.stringify(json, null, 2))}</pre>`;
+  return html`<pre>${text(clipped(written, 600))}</pre><p class="hint">Cut short, of ${number(written.length)} characters. ${anchor(visitor.here({ whole: 1 }), "Show all of it")}</p>`;
+}
+
+export const failureHtml = ({ code, node, message, cause }: Failure): Html =>
+  html`<code>${text(code)}</code>${node && html` at <b>${node}</b>`}: ${text(ownMessage({ code, message, cause }))}${cause && html`<div class="cause">Because of ${failureHtml(cause)}</div>`}`;
+
+/** A value before and after. A side that had none is left out. */
+export function beforeAndAfter(
+  visitor: Visitor,
+  before: Json | undefined,
+  after: Json | undefined,
+): Html {
+  const side = (look: string, name: string, json: Json | undefined): Content =>
+    json !== undefined &&
+    html`<div class="${look}"><span>${name}</span><div>${valueHtml(visitor, json)}</div></div>`;
+  return html`<div class="change">${side("before", "Before", before)}${side("after", "After", after)}</div>`;
+}
