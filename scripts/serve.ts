@@ -3,8 +3,8 @@
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
 import { Webhook } from "standardwebhooks";
-import { dev } from "../src/cli/dev.ts";
-import { localUrl } from "../src/cli/local-data.ts";
+import { dev } from "../src/cli/project/dev.ts";
+import { localUrl } from "../src/cli/project/dev-data.ts";
 import { messageOf } from "../src/errors.ts";
 import { root } from "./local-runtime.ts";
 

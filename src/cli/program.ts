@@ -13,7 +13,7 @@ import { serviceCommands } from "./commands/service.ts";
 import { threadCommands } from "./commands/threads.ts";
 import { triggerCommands } from "./commands/triggers.ts";
 import { exits } from "./exit.ts";
-import { ownManifest } from "./own-package.ts";
+import { ownManifest } from "./project/own-package.ts";
 import { report } from "./report.ts";
 import { plain } from "./terminal.ts";
 

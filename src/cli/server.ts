@@ -1,7 +1,7 @@
 import { type Api, connect } from "../client/index.ts";
 import { attempt, EdgeweaveError } from "../errors.ts";
 import { Stop } from "./exit.ts";
-import { dataFolder, keptSecret, servedUrl } from "./local-data.ts";
+import { dataFolder, keptSecret, servedUrl } from "./project/dev-data.ts";
 
 export interface Server {
   url?: string;

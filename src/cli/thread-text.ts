@@ -5,7 +5,7 @@ import type { Step } from "../history/steps.ts";
 import { laneOf, ownMessage } from "../history/telling.ts";
 import type { ThreadView, UsageView, Wait } from "../views/thread.ts";
 import type { Check } from "../views/why.ts";
-import { word } from "./command.ts";
+import { word } from "./commands/command.ts";
 import { type Columns, facts } from "./output.ts";
 import { short } from "./server.ts";
 import { clipped, inline } from "./terminal.ts";

@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { build } from "esbuild";
 import { afterEach, expect, test, vi } from "vitest";
 import { listen } from "../../scripts/tickets-runtime.ts";
-import { sourceOf } from "../../src/cli/own-package.ts";
 import { program } from "../../src/cli/program.ts";
+import { sourceOf } from "../../src/cli/project/own-package.ts";
 import { mockServer } from "../served/served.ts";
 import { cli, folder, spawned } from "./support.ts";
 

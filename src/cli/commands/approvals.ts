@@ -2,12 +2,12 @@ import { Option } from "@commander-js/extra-typings";
 import type { Api } from "../../client/index.ts";
 import type { JsonObject } from "../../graph/json.ts";
 import type { ApprovalWait } from "../../views/approval.ts";
-import { listing, remote, yes } from "../command.ts";
 import { Stop } from "../exit.ts";
-import { readValue } from "../files.ts";
+import { readValue } from "../files/data.ts";
 import { answer, confirm, facts, list } from "../output.ts";
 import { apiOf, type Server } from "../server.ts";
 import { inline, note } from "../terminal.ts";
+import { listing, remote, yes } from "./command.ts";
 import { VALUE } from "./threads.ts";
 
 const WHICH = "its id, or that of a thread with just one open";

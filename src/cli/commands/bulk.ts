@@ -1,10 +1,10 @@
 import type { Api, ItemOf } from "../../client/index.ts";
-import { remote, yes } from "../command.ts";
 import { answerNoIf, Stop } from "../exit.ts";
 import { answer, confirm, table } from "../output.ts";
 import { apiOf } from "../server.ts";
 import { inline, progress } from "../terminal.ts";
-import { type Filter, filtered, filterOf } from "../thread-filter.ts";
+import { remote, yes } from "./command.ts";
+import { type Filter, filtered, filterOf } from "./thread-filter.ts";
 
 type Verb = "cancel" | "retry";
 type Item = ItemOf<"POST /bulk/cancel">;

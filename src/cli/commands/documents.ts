@@ -1,9 +1,9 @@
 import { Option } from "@commander-js/extra-typings";
-import { command, json, remote } from "../command.ts";
 import { Findings, type Located } from "../exit.ts";
 import { answer } from "../output.ts";
 import { apiOf, short } from "../server.ts";
 import { note, say } from "../terminal.ts";
+import { command, json, remote } from "./command.ts";
 
 export const FILES = "JSON, YAML, or a module that exports graphs; FILE#ID takes one graph";
 
@@ -21,7 +21,7 @@ const check = command(
   .addOption(worker())
   .addOption(json())
   .action(async (files, options) => {
-    const { checked, graphsIn, handlersOf } = await import("../graph-file.ts");
+    const { checked, graphsIn, handlersOf } = await import("../files/graphs.ts");
     const handlers = await handlersOf(options.worker);
     const passed: { file: string; graph: string; version: string }[] = [];
     const found: Located[] = [];
@@ -59,7 +59,7 @@ const draw = remote(
   .addOption(worker())
   .action(async (name, options) => {
     const ofGraph = async (): Promise<string> => {
-      const { graphAt } = await import("../graph-at.ts");
+      const { graphAt } = await import("../files/graph-at.ts");
       return (await import("../../graph/drawing/mermaid.ts")).drawing(await graphAt(name, options));
     };
     const mermaid = await (options.thread

@@ -1,11 +1,11 @@
 import { writeFileSync } from "node:fs";
 import type { CaseResult, Comparison, Progress, Report } from "../../evals/index.ts";
-import { csv, remote } from "../command.ts";
 import { comparisonText, coverageText, reportText, searchText } from "../eval-text.ts";
 import { answerNoIf } from "../exit.ts";
 import { answer, type Columns, list } from "../output.ts";
 import { apiOf, short, versionOf } from "../server.ts";
 import { note, progress } from "../terminal.ts";
+import { csv, remote } from "./command.ts";
 import { worker } from "./documents.ts";
 import { VERSION } from "./releases.ts";
 
@@ -37,7 +37,7 @@ const evaluate = remote(
   .addOption(worker())
   .addOption(csv())
   .action(async (file, options) => {
-    const { anyGraphAt, suitesIn } = await import("../suite-file.ts");
+    const { anyGraphAt, suitesIn } = await import("../files/suites.ts");
     const { compare, evaluate } = await import("../../evals/index.ts");
     const api = options.record && apiOf(options);
     const [after, before] = await Promise.all(
@@ -82,7 +82,7 @@ const search = remote(
   .option("-o, --out <file>", "for the winner's document")
   .addOption(worker())
   .action(async (file, options) => {
-    const declared = await (await import("../suite-file.ts")).searchIn(file, options);
+    const declared = await (await import("../files/suites.ts")).searchIn(file, options);
     const report = await (await import("../../evals/index.ts")).search(declared, { onProgress });
     answer(options, report, ...searchText(report));
     answerNoIf(!report.winner);

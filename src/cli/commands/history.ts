@@ -2,12 +2,12 @@ import { writeFileSync } from "node:fs";
 import type { Step } from "../../history/steps.ts";
 import { withoutRouting } from "../../history/telling.ts";
 import type { ThreadEvent } from "../../operations/watch.ts";
-import { count, remote, word } from "../command.ts";
 import { answerNoIf, Stop } from "../exit.ts";
 import { answer } from "../output.ts";
 import { apiOf } from "../server.ts";
 import { inline, note, progress, say } from "../terminal.ts";
 import { failureText, statusText, stepLine, stepText, waitText } from "../thread-text.ts";
+import { count, remote, word } from "./command.ts";
 import { stepsOf, wentWrong } from "./threads.ts";
 
 const why = remote(

@@ -1,12 +1,12 @@
-import { command, several, word } from "../command.ts";
 import { Stop } from "../exit.ts";
 import { say } from "../terminal.ts";
+import { command, several, word } from "./command.ts";
 
 const init = command("init", "Write a new project", "init app")
   .argument("<folder>", "a new or empty folder")
   .option("--from <source>", "a tarball or git URL of Edgeweave; else the source of this copy")
   .action(async (folder, { from }) => {
-    const source = (await import("../init.ts")).init(folder, from);
+    const source = (await import("../project/init.ts")).init(folder, from);
     say(
       `Wrote a project in ${folder}, on Edgeweave from ${source}. Next:\n\n`,
       ...[`cd ${word(folder)}`, "npm install", "npm test", "npm start"].map((line) => `  ${line}`),
@@ -23,7 +23,7 @@ const dev = command(
   .option("--watch", "reload when a source file, the config or .dev.vars changes")
   .option("--pass <prefix>", "also give the Worker the variables that start so", several)
   .action(async ({ pass, ...options }) => {
-    await (await import("../dev.ts")).dev({ ...options, prefixes: pass });
+    await (await import("../project/dev.ts")).dev({ ...options, prefixes: pass });
   });
 
 // bin/edgeweave.mjs runs this one itself, so that no second Node is started on the way.

@@ -1,10 +1,10 @@
 import { Option } from "@commander-js/extra-typings";
 import type { ReplyOf } from "../../client/index.ts";
-import { percent, remote } from "../command.ts";
 import { answerNoIf } from "../exit.ts";
 import { answer } from "../output.ts";
 import { apiOf, short, versionOf } from "../server.ts";
 import { inline, progress } from "../terminal.ts";
+import { percent, remote } from "./command.ts";
 import { FILES, worker } from "./documents.ts";
 
 export const noted = () => new Option("-m, --note <text>", "for the graph's history");
@@ -27,7 +27,7 @@ const publish = remote(
   .option("--release", "release each as well, once all are stored")
   .addOption(noted())
   .action(async (files, options) => {
-    const { graphsIn, locate } = await import("../graph-file.ts");
+    const { graphsIn, locate } = await import("../files/graphs.ts");
     const sources = (await Promise.all(files.map(graphsIn))).flat();
     const api = apiOf(options);
     const stored: { graph: string; version: string }[] = [];
@@ -60,7 +60,7 @@ const diff = remote(
   .argument("[after]")
   .addOption(worker())
   .action(async (one, other, options) => {
-    const { graphAt } = await import("../graph-at.ts");
+    const { graphAt } = await import("../files/graph-at.ts");
     const after = await graphAt(other ?? one, options);
     const before = await graphAt(other ? one : `${after.document.id}@release`, options);
     const changes = (await import("../../graph/diff/diff.ts")).diff(before, after);
@@ -118,7 +118,7 @@ const predeploy = remote(
   .argument("[worker]", "the Worker's main file", "src/worker.ts")
   .option("--ignore-failed", "failed threads, which a retry would wake, only warn")
   .action(async (file, options) => {
-    const code = await (await import("../graph-file.ts")).workerIn(file);
+    const code = await (await import("../files/graphs.ts")).workerIn(file);
     const { checkDeploy } = await import("../../http/deploy-check.ts");
     const result = await checkDeploy(code, apiOf(options), options);
     answer(

@@ -1,12 +1,12 @@
 import { Argument, InvalidArgumentError } from "@commander-js/extra-typings";
 import type { Api } from "../../client/index.ts";
 import type { JsonObject } from "../../graph/json.ts";
-import { count, remote, yes } from "../command.ts";
 import { answerNoIf, Stop } from "../exit.ts";
-import { readValue } from "../files.ts";
+import { readValue } from "../files/data.ts";
 import { answer, confirm } from "../output.ts";
 import { apiOf, short, versionOf } from "../server.ts";
 import { inline } from "../terminal.ts";
+import { count, remote, yes } from "./command.ts";
 import { VERSION } from "./releases.ts";
 import { VALUE } from "./threads.ts";
 

@@ -1,7 +1,7 @@
 import type { ReplyOf } from "../../client/index.ts";
-import { count, duration, listing, percent, remote, several } from "../command.ts";
 import { answer, facts, list, table } from "../output.ts";
 import { apiOf, short, versionOf } from "../server.ts";
+import { count, duration, listing, percent, remote, several } from "./command.ts";
 import { noted, releaseText, VERSION } from "./releases.ts";
 
 type Graph = ReplyOf<"GET /graphs/:id">;

@@ -1,8 +1,8 @@
 import type { Scope } from "../../http/tokens.ts";
-import { command, csv, duration, remote } from "../command.ts";
 import { answer, list } from "../output.ts";
 import { apiOf, short } from "../server.ts";
 import { note, say } from "../terminal.ts";
+import { command, csv, duration, remote } from "./command.ts";
 
 const graphs = remote("graphs", "List the graphs", "graphs").action((options) =>
   list(

@@ -1,12 +1,10 @@
 import type { Api } from "../../client/index.ts";
 import type { ThreadView } from "../../views/thread.ts";
-import { count, csv, listing, remote, word } from "../command.ts";
 import { answerNoIf } from "../exit.ts";
-import { readValue } from "../files.ts";
+import { readValue } from "../files/data.ts";
 import { answer, list } from "../output.ts";
 import { apiOf, short, versionOf } from "../server.ts";
 import { inline, note, progress } from "../terminal.ts";
-import { filtered, filterOf } from "../thread-filter.ts";
 import {
   failureText,
   stateText,
@@ -15,6 +13,8 @@ import {
   stepText,
   threadText,
 } from "../thread-text.ts";
+import { count, csv, listing, remote, word } from "./command.ts";
+import { filtered, filterOf } from "./thread-filter.ts";
 
 export const VALUE = "JSON, @FILE in JSON or YAML, or - for standard input";
 

@@ -1,9 +1,9 @@
 import type { Triggered } from "../../http/routes/triggers.ts";
-import { csv, remote } from "../command.ts";
-import { readValue } from "../files.ts";
+import { readValue } from "../files/data.ts";
 import { answer, list } from "../output.ts";
 import { apiOf } from "../server.ts";
 import { inline, note } from "../terminal.ts";
+import { csv, remote } from "./command.ts";
 import { VALUE } from "./threads.ts";
 
 function tell(options: { json?: boolean }, reply: Triggered): void {

@@ -1,7 +1,7 @@
 // The line of a file to which a finding points.
 import { isMap, isNode, isScalar, isSeq, type Node, visit } from "yaml";
-import type { Finding } from "../errors.ts";
-import type { Data } from "./files.ts";
+import type { Finding } from "../../errors.ts";
+import type { Data } from "./data.ts";
 
 /** The last part along a path that the file has, and the key or item that stands for it. */
 function descend(top: unknown, path: string[]): { mark: unknown; part: unknown } {

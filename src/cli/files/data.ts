@@ -3,8 +3,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Document } from "yaml";
-import { messageOf } from "../errors.ts";
-import { Stop } from "./exit.ts";
+import { messageOf } from "../../errors.ts";
+import { Stop } from "../exit.ts";
 
 const reasons: Record<string, string> = {
   ENOENT: "There is no such file.",

@@ -1,7 +1,7 @@
 // What commands have in common: examples in their help, and the options of a server and of a list.
 import { Command, InvalidArgumentError, Option } from "@commander-js/extra-typings";
-import type { Duration } from "../graph/duration.ts";
-import { inline } from "./terminal.ts";
+import type { Duration } from "../../graph/duration.ts";
+import { inline } from "../terminal.ts";
 
 export const command = (name: string, summary: string, ...examples: string[]) =>
   new Command(name)

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import type { Document } from "../graph/document.ts";
-import { Graph } from "../graph/graph.ts";
-import { graphOf } from "../graph/version.ts";
-import { checked, graphIn, handlersOf, type Source } from "./graph-file.ts";
-import { apiOf, type Server, versionOf } from "./server.ts";
+import type { Document } from "../../graph/document.ts";
+import { Graph } from "../../graph/graph.ts";
+import { graphOf } from "../../graph/version.ts";
+import { apiOf, type Server, versionOf } from "../server.ts";
+import { checked, graphIn, handlersOf, type Source } from "./graphs.ts";
 
 /** The graph that an argument names: a file's, or `GRAPH@VERSION` on the server. */
 export async function sourceAt(name: string, server: Server): Promise<Source> {

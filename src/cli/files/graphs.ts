@@ -1,16 +1,16 @@
 // The graphs of a file: documents in JSON or YAML, or a module's exports.
-import type { BuiltGraph } from "../builder/built.ts";
-import { compile } from "../check/compile.ts";
-import type { Declaration, Declarations } from "../check/handlers.ts";
-import type { EdgeweaveError, Finding } from "../errors.ts";
-import type { DocumentInput } from "../graph/document.ts";
-import { isObject } from "../graph/json.ts";
-import { modelHandlers } from "../graph/model-call.ts";
-import type { Version } from "../graph/version.ts";
-import type { Code } from "../http/deploy-check.ts";
-import { builtIn } from "../runtime/handlers/built-in.ts";
-import { Findings, Stop } from "./exit.ts";
-import { type Data, importModule, isModule, readData } from "./files.ts";
+import type { BuiltGraph } from "../../builder/built.ts";
+import { compile } from "../../check/compile.ts";
+import type { Declaration, Declarations } from "../../check/handlers.ts";
+import type { EdgeweaveError, Finding } from "../../errors.ts";
+import type { DocumentInput } from "../../graph/document.ts";
+import { isObject } from "../../graph/json.ts";
+import { modelHandlers } from "../../graph/model-call.ts";
+import type { Version } from "../../graph/version.ts";
+import type { Code } from "../../http/deploy-check.ts";
+import { builtIn } from "../../runtime/handlers/built-in.ts";
+import { Findings, Stop } from "../exit.ts";
+import { type Data, importModule, isModule, readData } from "./data.ts";
 import { lineOf } from "./finding-line.ts";
 
 export interface Source {

@@ -1,12 +1,12 @@
 // Suites and searches: a module's exports, or JSON or YAML that names its graph's and its cases' files.
 import { dirname, isAbsolute, join } from "node:path";
-import type { Search, Suite } from "../evals/index.ts";
-import { isObject } from "../graph/json.ts";
-import { Stop } from "./exit.ts";
-import { importModule, isModule, readData, readText } from "./files.ts";
+import type { Search, Suite } from "../../evals/index.ts";
+import { isObject } from "../../graph/json.ts";
+import { Stop } from "../exit.ts";
+import type { Server } from "../server.ts";
+import { importModule, isModule, readData, readText } from "./data.ts";
 import { sourceAt } from "./graph-at.ts";
-import { handlersOf, locate } from "./graph-file.ts";
-import type { Server } from "./server.ts";
+import { handlersOf, locate } from "./graphs.ts";
 
 export interface Overrides extends Server {
   cases?: string;

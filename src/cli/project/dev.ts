@@ -3,15 +3,15 @@ import { existsSync, mkdirSync, watchFile } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { context } from "esbuild";
 import type { Miniflare } from "miniflare";
-import { connect } from "../client/index.ts";
-import { messageOf } from "../errors.ts";
-import { spelling } from "../http/cron.ts";
-import { outboxKey } from "../http/signing.ts";
-import { secretTies } from "../runtime/handlers/hosts.ts";
-import { Stop } from "./exit.ts";
-import { dataFolder, keepPort, localUrl, madeUpSecret } from "./local-data.ts";
-import { bundling, type LocalOptions, LocalWorker } from "./local-runtime.ts";
-import { plain } from "./terminal.ts";
+import { connect } from "../../client/index.ts";
+import { messageOf } from "../../errors.ts";
+import { spelling } from "../../http/cron.ts";
+import { outboxKey } from "../../http/signing.ts";
+import { secretTies } from "../../runtime/handlers/hosts.ts";
+import { Stop } from "../exit.ts";
+import { bundling, type LocalOptions, LocalWorker } from "../local-runtime.ts";
+import { plain } from "../terminal.ts";
+import { dataFolder, keepPort, localUrl, madeUpSecret } from "./dev-data.ts";
 
 export interface DevOptions {
   config?: string;

@@ -2,9 +2,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { Stop } from "./exit.ts";
+import { Stop } from "../exit.ts";
 
-export const ownRoot = fileURLToPath(new URL("../..", import.meta.url));
+export const ownRoot = fileURLToPath(new URL("../../..", import.meta.url));
 
 type Ranges = Record<string, string>;
 interface Manifest {

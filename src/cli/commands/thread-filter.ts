@@ -1,8 +1,8 @@
 // The options that choose threads, the same for a list and for a change in bulk.
 import type { Command, OptionValues } from "@commander-js/extra-typings";
-import type { Api } from "../client/index.ts";
-import { Stop } from "./exit.ts";
-import { versionOf } from "./server.ts";
+import type { Api } from "../../client/index.ts";
+import { Stop } from "../exit.ts";
+import { versionOf } from "../server.ts";
 
 export const filtered = <Args extends unknown[], Options extends OptionValues>(
   command: Command<Args, Options>,

@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { Stop } from "./exit.ts";
+import { Stop } from "../exit.ts";
 import { ownManifest, ownRoot, sourceOf } from "./own-package.ts";
 
 const tools = ["@cloudflare/workers-types", "@types/node", "typescript", "wrangler"];
