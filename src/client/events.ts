@@ -3,12 +3,7 @@ import { EventSourceParserStream } from "eventsource-parser/stream";
 import { EdgeweaveError } from "../errors.ts";
 import { limits } from "../limits.ts";
 import { isType, type Sent, type Transport } from "./transport.ts";
-
-export interface ServerEvent {
-  event: string;
-  id?: string;
-  data: unknown;
-}
+import type { ServerEvent } from "./types.ts";
 
 function pause(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
@@ -45,13 +40,13 @@ export async function* follow(
         .pipeThrough(new EventSourceParserStream({ onRetry }));
       for await (const { event = "message", id, data } of messages) {
         if (id) resume["last-event-id"] = id;
-        yield { event, id, data: JSON.parse(data) };
+        yield { event, id, data: transport.parse(data, response) };
         if (event === "end") return;
       }
     } catch (thrown) {
       const error = thrown instanceof EdgeweaveError ? thrown : transport.lost(thrown, sent.signal);
       const isLost = error instanceof EdgeweaveError && error.code === "no_answer";
-      if (!isLost || thrown instanceof SyntaxError || tries-- === 0) throw error;
+      if (!isLost || tries-- === 0) throw error;
     }
   }
 }

@@ -1,7 +1,8 @@
-import { follow, type ServerEvent } from "./events.ts";
+import { follow } from "./events.ts";
 import { type Connection, type Sent, Transport } from "./transport.ts";
 import type {
   Arguments,
+  EventOf,
   ItemOf,
   JsonName,
   ListName,
@@ -9,10 +10,11 @@ import type {
   ReplyOf,
   RequestOf,
   RouteName,
+  ServerEvent,
 } from "./types.ts";
 
 export { EdgeweaveError, type ErrorCode } from "../errors.ts";
-export type { Connection, ItemOf, ReplyOf, RequestOf, RouteName, ServerEvent };
+export type { Connection, EventOf, ItemOf, ReplyOf, RequestOf, RouteName };
 
 /** The HTTP API. A call that is refused, or that gets no answer, throws an `EdgeweaveError`. */
 export interface Api {
@@ -31,7 +33,7 @@ export interface Api {
   events<Name extends RawName>(
     name: Name,
     ...request: Arguments<RequestOf<Name>>
-  ): AsyncGenerator<ServerEvent>;
+  ): AsyncGenerator<EventOf<Name>>;
 }
 
 /**
@@ -54,7 +56,7 @@ export function connect(connection: Connection): Api {
         "items",
       );
       yield* page.items;
-      if (page.next === null) return;
+      if (!page.next) return;
       asked = { ...asked, after: page.next };
     }
   }

@@ -102,19 +102,22 @@ export class Transport {
     );
   }
 
-  async text(response: Response, { signal }: Sent): Promise<string> {
+  text(response: Response, { signal }: Sent): Promise<string> {
     return response.text().catch((error: unknown) => Promise.reject(this.lost(error, signal)));
   }
 
-  /** With `key`, the reply must have that field. */
-  async json<Reply>(name: string, sent: Sent, key?: string): Promise<Reply> {
-    const response = await this.send(name, sent);
-    const text = await this.text(response, sent);
+  /** JSON from this response. With `key`, it must have that field. */
+  parse<Value>(text: string, response: Response, key?: string): Value {
     try {
-      const reply = JSON.parse(text);
-      if (key === undefined || key in reply) return reply;
+      const value = JSON.parse(text);
+      if (key === undefined || key in value) return value;
     } catch {}
     throw this.strange(response);
+  }
+
+  async json<Reply>(name: string, sent: Sent, key?: string): Promise<Reply> {
+    const response = await this.send(name, sent);
+    return this.parse(await this.text(response, sent), response, key);
   }
 }
 

@@ -3,6 +3,7 @@
 import type * as z from "zod";
 import type { evalRoutes } from "../evals/routes.ts";
 import type { routes } from "../http/api.ts";
+import type { ThreadEvent } from "../operations/watch.ts";
 
 type Table = typeof routes & ReturnType<typeof evalRoutes>;
 export type RouteName = keyof Table;
@@ -50,3 +51,14 @@ export type ItemOf<Name extends ListName> =
 /** The routes whose reply is text or a stream. */
 export type RawName = RoutesThatGive<string | ReadableStream>;
 export type JsonName = Exclude<RouteName, RawName>;
+
+export interface ServerEvent {
+  event: string;
+  id?: string;
+  data: unknown;
+}
+
+/** A thread's own events are known by their names. */
+export type EventOf<Name extends RawName> = Name extends "GET /threads/:id/events"
+  ? ThreadEvent & { id?: string }
+  : ServerEvent;

@@ -48,11 +48,15 @@ function parametersOf(path: string, query: z.ZodType | undefined): object[] {
   const { properties = {}, required = [] } = query ? z.toJSONSchema(query, asWritten) : {};
   return [
     ...[...path.matchAll(/:(\w+)/g)].map(([, name]) => ({
-      ...{ name, in: "path", required: true },
+      name,
+      in: "path",
+      required: true,
       schema: { type: "string" },
     })),
     ...Object.entries(properties).map(([name, schema]) => ({
-      ...{ name, in: "query", required: required.includes(name) },
+      name,
+      in: "query",
+      required: required.includes(name),
       schema,
     })),
   ];
@@ -87,7 +91,12 @@ function operationOf(name: string, path: string, route: Route, components: Compo
   };
 }
 
-/** `url` is where the app is served, and `more` has the routes of its extras. */
+/**
+ * The API as OpenAPI 3.1. `url` is where the app is served, and `more` has the routes of its extras.
+ *
+ * @example
+ * writeFileSync("openapi.json", JSON.stringify(openapiDocument("https://flows.example.com")));
+ */
 export function openapiDocument(url = "", more: Routes = {}): object {
   const components = new Components();
   const paths: Record<string, Record<string, object>> = {};

@@ -2,7 +2,6 @@ import type { Extra } from "../http/app.ts";
 import { route } from "../http/routes/route.ts";
 import { openapiDocument } from "./document.ts";
 
-export { documentJsonSchema } from "./json-schema.ts";
 export { openapiDocument };
 
 /**

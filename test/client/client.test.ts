@@ -34,6 +34,19 @@ test("events end at a 204, at a refusal, and after five more tries", async () =>
   expect(calls).toHaveLength(7);
 });
 
+test("an event that is not JSON is no reply of the API", async () => {
+  const { url, calls } = mock.route(stream("data: hello\n\n"));
+  await expect(followed(url)).rejects.toMatchObject({ code: "unexpected_reply" });
+  expect(calls).toHaveLength(1);
+});
+
+test("a list that has no pages is read once", async () => {
+  const { url } = mock.route({ body: { items: [1, 2] } }, "drop");
+  expect(await Array.fromAsync(connect({ url, token: "t" }).items("GET /triggers"))).toEqual([
+    1, 2,
+  ]);
+});
+
 test("a silent server times out, and the caller's own abort is thrown as it is", async () => {
   const { url } = mock.route("hang");
   await expect(connect({ url, token: "t", timeoutMs: 1 })("GET /graphs")).rejects.toMatchObject({
@@ -90,7 +103,9 @@ test("a misspelt route, part or field fails tsc", () => {
     right: `(await api("POST /threads/:id/fork", { params, body: { step: 1 } })).id.trim();
       await api("GET /threads");
       await api("POST /graphs/:id/rollback", { params });
-      for await (const { why } of api.items("GET /threads/:id/steps", { params })) why.length;`,
+      for await (const { why } of api.items("GET /threads/:id/steps", { params })) why.length;
+      for await (const { event, data } of api.events("GET /threads/:id/events", { params }))
+        if (event === "step") data.node.trim();`,
     route: 'await api("POST /thread");',
     params: 'await api("GET /threads/:id");',
     param: 'await api("GET /threads/:id/steps/:step", { params });',
