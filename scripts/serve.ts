@@ -4,14 +4,12 @@ import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
 import { Webhook } from "standardwebhooks";
 import { dev } from "../src/cli/project/dev.ts";
-import { localUrl } from "../src/cli/project/dev-data.ts";
 import { messageOf } from "../src/errors.ts";
 import { root } from "./local-runtime.ts";
 
 const { env } = process;
-const url = localUrl();
 
-async function sendSampleTicket(key: string): Promise<void> {
+async function sendSampleTicket(url: string, secret: string): Promise<void> {
   const [id, now] = [randomUUID().slice(0, 8), new Date()];
   const body = JSON.stringify({
     id,
@@ -21,7 +19,7 @@ async function sendSampleTicket(key: string): Promise<void> {
   const headers = {
     "webhook-id": id,
     "webhook-timestamp": String(Math.floor(now.getTime() / 1000)),
-    "webhook-signature": new Webhook(key).sign(id, now, body),
+    "webhook-signature": new Webhook(secret).sign(id, now, body),
   };
   console.log(
     "\nSending a sample ticket that asks for $500. Open its link to approve or reject it.",
@@ -34,7 +32,7 @@ async function sendSampleTicket(key: string): Promise<void> {
   );
 }
 
-const settings = await dev({
+const { url, settings } = await dev({
   config: resolve(root, "wrangler.toml"),
   secrets: { TICKETS_SECRET: "whsec_", GITHUB_SECRET: "" },
   prefixes: ["SHOP_"],
@@ -47,4 +45,4 @@ if (!env.EDGEWEAVE_MODEL_URL && !env.OPENROUTER_API_KEY) {
     "The examples' model is a stand-in. OPENROUTER_API_KEY or EDGEWEAVE_MODEL_URL selects a real one.",
   );
 }
-if (process.stdout.isTTY) await sendSampleTicket(settings.TICKETS_SECRET as string);
+if (process.stdout.isTTY) await sendSampleTicket(url, settings.TICKETS_SECRET ?? "");

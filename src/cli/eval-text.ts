@@ -7,10 +7,8 @@ import type {
   Report,
   SearchReport,
 } from "../evals/index.ts";
-import { type Columns, facts, table } from "./output.ts";
-import { short } from "./server.ts";
-import { clipped, inline } from "./terminal.ts";
-import { indented } from "./thread-text.ts";
+import { clipped, short } from "../text.ts";
+import { type Columns, facts, indented, table } from "./output.ts";
 
 /** A report stays on one screen. `--json` and `--csv` have every case. */
 const SHOWN = 10;
@@ -41,7 +39,7 @@ export function coverageText(coverage: Coverage): string[] {
     .filter(({ count }) => count === 0)
     .map(({ node, edge, exit, to, when }) => {
       const mark = handlesError.has(`${node} ${edge}`) ? " (handles an error)" : "";
-      return inline(`never taken: ${node}, ${exit}${when ? ` if ${when}` : ""} → ${to}${mark}`);
+      return `never taken: ${node}, ${exit}${when ? ` if ${when}` : ""} → ${to}${mark}`;
     });
   return [`Covered ${shares.join(", ")}.`, ...indented(some(untaken, 5 * SHOWN))];
 }
@@ -50,15 +48,17 @@ export function reportText(report: Report): string[] {
   const { graph, version, summary, reasons, slices, results } = report;
   const failures = results
     .filter(({ passed }) => !passed)
-    .map(({ id, failures }) => clipped(inline(`${id}: ${failures.join(" ")}`), 200));
+    .map(({ id, failures }) => clipped(`${id}: ${failures.join(" ")}`, 200));
   const rows = table(slices, {
     ...figures,
     slice: ({ by, name }) => (by === "version" ? "all" : name),
   });
   return [
-    inline(`${graph}@${short(version)} ${summary.passed ? "passes" : "fails"} ${summary.suite}.`),
-    ...indented(reasons.map(inline)),
-    ...["", ...some(rows, 2 * SHOWN), ""],
+    `${graph}@${short(version)} ${summary.passed ? "passes" : "fails"} ${summary.suite}.`,
+    ...indented(reasons),
+    "",
+    ...some(rows, 2 * SHOWN),
+    "",
     ...(failures.length > 0 ? ["Failed:", ...indented(some(failures))] : []),
     ...coverageText(report.coverage),
   ];
@@ -82,16 +82,16 @@ export function searchText(report: SearchReport): string[] {
   const against = winner?.changes.length ? winner.againstBaseline?.passRate : undefined;
   return [
     `Tried ${candidates.length} candidates${ending[stopped]}, on ${cases.searched} cases. The frontier, on ${cases.heldOut} others:`,
-    ...["", ...table(rows, { ...figures, candidate: ({ name }) => name }), ""],
+    "",
+    ...table(rows, { ...figures, candidate: ({ name }) => name }),
+    "",
     ...some(
       candidates.flatMap(({ name, breaches: [breach] }) =>
-        breach ? inline(`Thrown out: ${name}. ${breach.reason}`) : [],
+        breach ? `Thrown out: ${name}. ${breach.reason}` : [],
       ),
     ),
     winner
-      ? inline(
-          `Winner: ${winner.name}${against ? `, ${ranged(against, " points")} against the baseline` : ""}.`,
-        )
+      ? `Winner: ${winner.name}${against ? `, ${ranged(against, " points")} against the baseline` : ""}.`
       : "No candidate met the constraints.",
   ];
 }

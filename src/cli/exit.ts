@@ -1,5 +1,6 @@
-import type { Finding } from "../errors.ts";
-import { inline } from "./terminal.ts";
+// How a command ends when all is not well: with lines that say why, and an exit code.
+import { type EdgeweaveError, type ErrorCode, type Finding, messageOf } from "../errors.ts";
+import { note, sayJson } from "./terminal.ts";
 
 /** The command's exit codes, besides 0. */
 export const exits = {
@@ -11,13 +12,16 @@ export const exits = {
   server: 3,
   token: 4,
 } as const;
+type Exit = keyof typeof exits;
 
 /** Ends the command with a message for its user, and no stack. */
 export class Stop extends Error {
-  readonly exit: keyof typeof exits;
+  readonly exit: Exit;
+  readonly lines: string[];
 
-  constructor(message: string, exit: keyof typeof exits = "usage") {
-    super(message);
+  constructor(message: string | string[], exit: Exit = "usage") {
+    super([message].flat().join("\n"));
+    this.lines = [message].flat();
     this.exit = exit;
   }
 }
@@ -35,10 +39,60 @@ export class Findings extends Stop {
 
   constructor(findings: Located[]) {
     const lines = findings.map(
-      ({ file, line, message, code }) =>
-        `${inline(file)}${line ? `:${line}` : ""}: ${inline(message)} [${code}]`,
+      ({ file, line, message, code }) => `${file}${line ? `:${line}` : ""}: ${message} [${code}]`,
     );
-    super(lines.join("\n"), "no");
+    super(lines, "no");
     this.findings = findings;
   }
+}
+
+/** By name, since a user's module may bring a copy of the class with it. */
+export const isRefusal = (error: unknown): error is EdgeweaveError =>
+  error instanceof Error && error.name === "EdgeweaveError";
+
+/** An error's findings as those of a file. Any other error stays as it is. */
+export function located(
+  error: unknown,
+  file: string,
+  lineOf?: (finding: Finding) => number,
+): unknown {
+  const findings = isRefusal(error) && error.body.findings;
+  if (!findings) return error;
+  return new Findings(findings.map((finding) => ({ file, line: lineOf?.(finding), ...finding })));
+}
+
+const exitsByCode: Partial<Record<ErrorCode, Exit>> = {
+  unauthorized: "token",
+  forbidden: "token",
+  no_answer: "server",
+  unexpected_reply: "server",
+  not_found: "server",
+  not_configured: "server",
+  directory_unavailable: "server",
+  internal: "server",
+  newer_format: "server",
+  invalid_request: "usage",
+  invalid_cases: "usage",
+};
+
+function adviceOn({ code, message }: EdgeweaveError): string {
+  if (code === "not_found") return `${message} Check the address, and the Worker's version.`;
+  if (code !== "unauthorized") return message;
+  return `The server refused the token. ${/expired/.test(message) ? message : "Check EDGEWEAVE_TOKEN."}`;
+}
+
+/** Prints why the command cannot go on, and gives its exit code. */
+export function report(error: unknown, json: boolean): number {
+  if (isRefusal(error)) {
+    note(adviceOn(error));
+    if (json) sayJson({ error: error.body });
+    return exits[exitsByCode[error.code] ?? "no"];
+  }
+  const { exit, lines, message } =
+    error instanceof Stop ? error : new Stop(messageOf(error).split("\n"));
+  const stack = process.env.EDGEWEAVE_DEBUG && error instanceof Error && error.stack;
+  note(stack ? stack.split("\n") : lines);
+  const findings = error instanceof Findings ? error.findings : undefined;
+  if (json) sayJson({ error: { code: findings ? "invalid_graph" : exit, message, findings } });
+  return exits[exit];
 }

@@ -17,7 +17,7 @@ export const bundling = (main: string) =>
   }) satisfies BuildOptions;
 
 export const bundle = async (main: string): Promise<string> =>
-  (await build(bundling(main))).outputFiles[0]?.text as string;
+  (await build(bundling(main))).outputFiles[0]?.text ?? "";
 
 export interface LocalOptions {
   port: number;
@@ -41,7 +41,7 @@ function failureOf(error: unknown, port: number): Stop {
   if (/address already in use|EADDRINUSE/i.test(message))
     return new Stop(`Port ${port} is in use. Choose another with PORT=… npm start.`);
   const threw = message.includes("Uncaught ");
-  return new Stop(threw ? "The Worker threw that error as it started." : message, "no");
+  return new Stop(threw ? "The Worker threw that error as it started." : message.split("\n"), "no");
 }
 
 /** A project's Worker, as the project's own wrangler reads it. */
@@ -99,7 +99,10 @@ export class LocalWorker {
     return runtime;
   }
 
-  /** Takes over from `before`, with its script unless that has changed. If that does not start, this throws, and `before` serves again. */
+  /**
+   * Takes over from `before`, with its script unless that has changed.
+   * If it does not start, this throws, and `before` serves again.
+   */
   async reload(
     runtime: Miniflare,
     changed: string | undefined,

@@ -1,5 +1,5 @@
+import { report } from "./exit.ts";
 import { run } from "./program.ts";
-import { report } from "./report.ts";
 
 // The reader has seen enough, as `head` does.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

@@ -12,9 +12,8 @@ import { rolloutCommands } from "./commands/rollouts.ts";
 import { serviceCommands } from "./commands/service.ts";
 import { threadCommands } from "./commands/threads.ts";
 import { triggerCommands } from "./commands/triggers.ts";
-import { exits } from "./exit.ts";
+import { exits, report } from "./exit.ts";
 import { ownManifest } from "./project/own-package.ts";
-import { report } from "./report.ts";
 import { plain } from "./terminal.ts";
 
 const groups = {

@@ -1,7 +1,8 @@
+// The Worker that a command talks to.
 import { type Api, connect } from "../client/index.ts";
 import { attempt, EdgeweaveError } from "../errors.ts";
 import { Stop } from "./exit.ts";
-import { dataFolder, keptSecret, servedUrl } from "./project/dev-data.ts";
+import { dataFolder, kept, servedUrl } from "./project/dev-data.ts";
 
 export interface Server {
   url?: string;
@@ -9,38 +10,31 @@ export interface Server {
 }
 
 /** With no settings, the Worker that `dev` serves from this folder. Its token goes nowhere else. */
-export function apiOf(server: Server): Api {
+function settingsOf(server: Server): Required<Server> {
   const data = dataFolder(".");
   const local = servedUrl(data);
   const url = server.url || local;
-  const token = server.token || (url === local && keptSecret(data, "EDGEWEAVE_TOKEN"));
+  const token = server.token || (url === local && kept(data, "EDGEWEAVE_TOKEN"));
   if (!token) throw new Stop(`There is no token for ${url}. Set EDGEWEAVE_TOKEN.`, "token");
+  return { url, token };
+}
+
+export function apiOf(server: Server): Api {
   const { CF_ACCESS_CLIENT_ID: id, CF_ACCESS_CLIENT_SECRET: secret } = process.env;
   const headers =
     id && secret ? { "cf-access-client-id": id, "cf-access-client-secret": secret } : undefined;
-  const api = attempt(() => connect({ url, token, headers }));
+  const api = attempt(() => connect({ ...settingsOf(server), headers }));
   if (api instanceof EdgeweaveError)
     throw new Stop(api.message, api.code === "unauthorized" ? "token" : "usage");
   return api;
 }
 
-export const short = (version: string): string => version.slice(0, 12);
-
-/** The whole of a version that is named by its start, or as `release`, `canary`, `previous` or `latest`. */
-export async function versionOf(api: Api, id: string, name: string): Promise<string> {
-  if (/^[0-9a-f]{64}$/.test(name)) return name;
-  const { release, previous, versions } = await api("GET /graphs/:id", { params: { id } });
-  const named = new Map([
-    ["release", release.version],
-    ["canary", release.canary?.version],
-    ["previous", previous],
-    ["latest", versions.at(-1)?.version],
-  ]).get(name);
-  const matches = versions.filter(({ version }) => name.length >= 4 && version.startsWith(name));
-  const found = named ?? (matches.length === 1 ? matches[0]?.version : undefined);
-  if (found) return found;
-  throw new Stop(
-    `"${name}" names ${matches.length > 1 ? "several versions" : "no version"} of ${id}. "edgeweave versions ${id}" lists them.`,
-    "no",
-  );
+/** The person to whom the token is tied, if it is. The server holds it to that by its signature. */
+export function personOf({ token = "" }: Server): string | undefined {
+  const [, claim = ""] = /^\s*ew1\.([\w-]+)\./.exec(token) ?? [];
+  try {
+    return JSON.parse(Buffer.from(claim, "base64url").toString()).person;
+  } catch {
+    return undefined;
+  }
 }

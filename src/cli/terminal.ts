@@ -1,4 +1,4 @@
-// All that the command prints passes through here, so that users' text cannot drive the terminal.
+import { clipped } from "../text.ts";
 
 /** Control characters but the tab and the line feed, and the marks that reorder a line. */
 const UNSAFE = /(?![\t\n])[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
@@ -14,36 +14,41 @@ export function inline(value: unknown): string {
   return plain(text).replaceAll("\n", "\\n").replaceAll("\t", "\\t");
 }
 
-export const clipped = (text: string, most = 100): string =>
-  text.length > most ? `${text.slice(0, most - 1).toWellFormed()}…` : text;
+/** A value as a word of a command that a hint offers for pasting into a shell. */
+export const word = (text: string): string =>
+  /^\w[\w.:@/~-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 
-/** The answer: lines on standard output. */
-export function say(...lines: string[]): void {
-  for (const line of lines) process.stdout.write(`${plain(line.replace(/\n$/, ""))}\n`);
+/** Each string is one line, whatever it holds. A long list is passed whole, since a spread has a limit. */
+export type Lines = (string | string[])[];
+
+const joined = (lines: Lines): string =>
+  lines
+    .flat()
+    .map((line) => `${inline(line)}\n`)
+    .join("");
+
+/** The answer, on standard output. */
+export function say(...lines: Lines): void {
+  progress("");
+  process.stdout.write(joined(lines));
 }
 
+/** An answer that has lines of its own, such as JSON, CSV or a drawing. */
+export function sayText(text: string): void {
+  progress("");
+  process.stdout.write(plain(text.endsWith("\n") ? text : `${text}\n`));
+}
+
+export const sayJson = (value: unknown): void => sayText(JSON.stringify(value, null, 2));
+
 /** What is not the answer, such as a hint or an error. */
-export function note(text: string): void {
-  process.stderr.write(`${process.stderr.isTTY ? "\r\x1b[K" : ""}${plain(text)}\n`);
+export function note(...lines: Lines): void {
+  progress("");
+  process.stderr.write(joined(lines));
 }
 
 /** One line that is redrawn as work goes on, in a terminal only. Empty text clears it. */
 export function progress(text: string): void {
   if (process.stderr.isTTY)
     process.stderr.write(`\r\x1b[K${clipped(inline(text), (process.stderr.columns || 80) - 1)}`);
-}
-
-/** Rows in aligned columns. */
-export function aligned(rows: unknown[][]): string[] {
-  const cells = rows.map((row) => row.map(inline));
-  const widths: number[] = [];
-  for (const row of cells)
-    for (const [index, cell] of row.entries())
-      widths[index] = Math.max(widths[index] ?? 0, cell.length);
-  return cells.map((row) =>
-    row
-      .map((cell, index) => cell.padEnd(widths[index] ?? 0))
-      .join("  ")
-      .trimEnd(),
-  );
 }

@@ -3,14 +3,14 @@ import type { Failure } from "../core/visit.ts";
 import type { RecordedEffect } from "../history/record.ts";
 import type { Step } from "../history/steps.ts";
 import { laneOf, ownMessage } from "../history/telling.ts";
+import { clipped, short } from "../text.ts";
 import type { ThreadView, UsageView, Wait } from "../views/thread.ts";
 import type { Check } from "../views/why.ts";
-import { word } from "./commands/command.ts";
-import { type Columns, facts } from "./output.ts";
-import { short } from "./server.ts";
-import { clipped, inline } from "./terminal.ts";
+import { type Columns, facts, indented } from "./output.ts";
+import { inline, word } from "./terminal.ts";
 
-export const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
+/** Enough of a value to know it by. `--json` has the whole. */
+const brief = (value: unknown): string => clipped(inline(value), 200);
 
 export const failureText = ({ code, node, message, cause }: Failure): string =>
   `${code}${node ? ` at ${node}` : ""}: ${ownMessage({ code, message, cause })}${cause ? ` Cause: ${failureText(cause)}` : ""}`;
@@ -26,17 +26,15 @@ function details(thread: string, wait: Wait): Record<string, unknown> {
       const verb =
         wait.kind === "ask" ? `answer ${word(wait.id)} VALUE` : `approve ${word(wait.id)}`;
       return {
-        ...{
-          title,
-          payload,
-          context: wait.context,
-          asked: to.join(", "),
-          approved: approvedBy.join(", "),
-          needs: wait.need > 1 ? wait.need : undefined,
-          deadline,
-        },
+        title,
+        payload,
+        context: wait.context,
+        asked: to.join(", "),
+        approved: approvedBy.join(", "),
+        needs: wait.need > 1 ? wait.need : undefined,
+        deadline,
         undelivered: undelivered.map(({ to, message }) => `${to}: ${message}`).join("; "),
-        next: `edgeweave ${verb} --by ${to.length === 1 ? word(to[0] as string) : "ADDRESS"}`,
+        next: `edgeweave ${verb} --by ${to.length === 1 ? to.map(word) : "ADDRESS"}`,
       };
     }
     case "wait":
@@ -49,8 +47,10 @@ function details(thread: string, wait: Wait): Record<string, unknown> {
     case "effect":
     case "undo":
       return {
-        ...{ held: wait.error.message, payload: wait.payload, key: wait.key },
-        next: `edgeweave resolve ${word(thread)} OUTCOME --wait ${word(wait.id)}`,
+        held: wait.error.message,
+        payload: wait.payload,
+        key: wait.key,
+        next: `edgeweave resolve ${word(wait.id)} OUTCOME`,
         outcomes: "applied, retry or failed",
       };
     case "handler":
@@ -62,21 +62,20 @@ function details(thread: string, wait: Wait): Record<string, unknown> {
 }
 
 export const waitText = (thread: string, wait: Wait): string[] => [
-  `${wait.kind} at ${inline(wait.node)}, since ${wait.since}`,
+  `${wait.kind} at ${wait.node}, since ${wait.since}`,
   ...indented(facts(details(thread, wait))),
 ];
 
 export const statusText = ({ status, verdict }: Pick<ThreadView, "status" | "verdict">): string =>
   verdict ? `${status}, ${verdict}` : status;
 
-export const stateText = (state: object): string[] =>
-  indented(
-    facts(
-      Object.fromEntries(
-        Object.entries(state).map(([field, value]) => [field, clipped(JSON.stringify(value), 200)]),
-      ),
-    ),
-  );
+export function stateText(state: object): string[] {
+  const fields = Object.entries(state).map(([field, value]) => [
+    field,
+    brief(JSON.stringify(value)),
+  ]);
+  return ["", "state", ...indented(facts(Object.fromEntries(fields)))];
+}
 
 export function threadText(thread: ThreadView): string[] {
   const { id, error, usage, parent, successor, steps } = thread;
@@ -88,10 +87,13 @@ export function threadText(thread: ThreadView): string[] {
       error: error && failureText(error),
       "not undone": thread.undoErrors.map(failureText).join("; "),
       "forked from": parent && `${parent.id}, after step ${parent.step}`,
-      ...{ successor, steps, usage: usage && usageText(usage) },
-      ...{ started: thread.startedAt, updated: thread.updatedAt },
+      successor,
+      steps,
+      usage: usage && usageText(usage),
+      started: thread.startedAt,
+      updated: thread.updatedAt,
     }),
-    ...["", "state", ...stateText(thread.state)],
+    ...stateText(thread.state),
     ...thread.waits.flatMap((wait) => ["", ...waitText(id, wait)]),
   ];
 }
@@ -109,14 +111,14 @@ export function stepLine(step: Step): string {
   const { node, exit, to } = step;
   const lane = laneOf(step).name;
   const item = lane.includes("[") ? ` in ${lane}` : "";
-  return inline(`${step.step}. ${node}${item}: ${exit}${to ? ` → ${to}` : ""}`);
+  return `${step.step}. ${node}${item}: ${exit}${to ? ` → ${to}` : ""}`;
 }
 
 function checkText(subject: string, { when, holds, values = {} }: Partial<Check>): string {
-  if (when === undefined) return inline(subject);
+  if (when === undefined) return subject;
   const read = Object.entries(values).map(([path, value]) => `${path} is ${JSON.stringify(value)}`);
   const outcome = holds === null ? "could not be told" : holds ? "holds" : "does not hold";
-  return inline(`${subject}: ${when} ${outcome}${read.length > 0 ? ` (${read.join(", ")})` : ""}`);
+  return `${subject}: ${when} ${outcome}${read.length > 0 ? ` (${read.join(", ")})` : ""}`;
 }
 
 function reasons({ rule, lanes = [], why }: Step): string[] {
@@ -143,8 +145,9 @@ export function stepText(step: Step & Partial<RecordedEffect>): string[] {
       .join(" "),
   );
   const shown = facts({
-    ...{ given: clipped(inline(payload), 200), receipt: clipped(inline(receipt), 200) },
-    detail: votes.length === 0 && detail !== null ? clipped(inline(detail), 200) : undefined,
+    given: brief(payload),
+    receipt: brief(receipt),
+    detail: votes.length === 0 ? brief(detail) : undefined,
     wrote: step.wrote.join(", "),
     reused: step.reused && "the receipt of the thread that this is a fork of",
     evidence: Object.entries(step.evidence ?? {})
@@ -152,7 +155,9 @@ export function stepText(step: Step & Partial<RecordedEffect>): string[] {
       .join("; "),
     undone: step.undoneBy && `by step ${step.undoneBy}`,
     authorized: approval && `by step ${approval}`,
-    ...{ attempts: attempts > 1 ? attempts : undefined, model, usage: usage && usageText(usage) },
+    attempts: attempts > 1 ? attempts : undefined,
+    model,
+    usage: usage && usageText(usage),
   });
-  return [stepLine(step), ...indented([...shown, ...decided.map(inline), ...reasons(step)])];
+  return [stepLine(step), ...indented([...shown, ...decided, ...reasons(step)])];
 }

@@ -59,6 +59,12 @@ test.each([
   ["twice.yaml", "id: a\nid: b\n", ":2:1: Map keys must be unique."],
   ["twice.json", '{\n"id": "a",\n"id": "b"}', ":3:1: Map keys must be unique."],
   ["bare.json", '{\n  "format": tru\n}', ':2:13: "tru" is not JSON.'],
+  [
+    "noted.json",
+    '// Sizes\n{\n  "format": 1\n}',
+    ":1:1: This is not JSON, which has no comments or fences.",
+  ],
+  ["endless.yaml", "id: a\nlimit: .inf\n", ': "limit" is Infinity, which JSON cannot hold.'],
   ["tag.yaml", "id: a\nowner: !env USER\n", ":2:8: Unresolved tag: !env."],
   ["wide.yaml", Buffer.from("\ufeffid: a", "utf16le"), ": It is not in UTF-8. Save it as UTF-8."],
   ["empty.yaml", "# Nothing\n", ": It is empty."],

@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { afterAll, beforeAll, vi } from "vitest";
 import { serveLocally } from "../../scripts/local-runtime.ts";
 import { run } from "../../src/cli/program.ts";
+import { eventually } from "../served/served.ts";
 
 /** A temporary folder for the tests of one file. `file` writes into it, and gives the path. */
 export function folder() {
@@ -15,7 +16,10 @@ export function folder() {
     writeFileSync(join(path, name), isRaw ? content : JSON.stringify(content, null, 2));
     return join(path, name);
   };
-  return { path, file };
+  /** Publishes a document from a file of its id's name, and gives the version. */
+  const publish = async (document, ...more) =>
+    (await asJson("publish", file(`${document.id}.json`, document), ...more))[0].version;
+  return { path, file, publish };
 }
 
 /** worker.ts on the local runtime, with the command pointed at it. */
@@ -60,7 +64,13 @@ export async function cli(...args) {
 
 export const asJson = async (...args) => JSON.parse((await cli(...args, "--json")).out);
 
-export const bin = resolve("bin/edgeweave.mjs");
+export const start = (graph, input, id) => cli("start", graph, input, "--id", id, "--wait");
+export const settled = (id) => asJson("show", id, "--wait");
+/** The ids in a list, which the Directory fills a moment after each thread moves. */
+export const listed = (...args) =>
+  eventually(async () => (await asJson(...args)).map(({ id }) => id));
+
+const bin = resolve("bin/edgeweave.mjs");
 
 export const execute = (program, args, options = {}) =>
   new Promise((done) => {

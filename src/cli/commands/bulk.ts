@@ -1,9 +1,11 @@
 import type { Api, ItemOf } from "../../client/index.ts";
+import { capitalised } from "../../text.ts";
 import { answerNoIf, Stop } from "../exit.ts";
 import { answer, confirm, table } from "../output.ts";
 import { apiOf } from "../server.ts";
-import { inline, progress } from "../terminal.ts";
-import { remote, yes } from "./command.ts";
+import { progress } from "../terminal.ts";
+import { remote } from "./command.ts";
+import { yes } from "./options.ts";
 import { type Filter, filtered, filterOf } from "./thread-filter.ts";
 
 type Verb = "cancel" | "retry";
@@ -39,19 +41,16 @@ const change = (verb: Verb, summary: string, filter: string) =>
         throw new Stop("Give either a thread, or a filter such as --graph with any --dry-run.");
       if (id !== undefined) {
         const receipt = await api(`POST /threads/:id/${verb}`, { params: { id } });
-        return answer(options, receipt, inline(`${id} is ${receipt.status}.`));
+        return answer(options, receipt, `${id} is ${receipt.status}.`);
       }
       // So that a thread which starts while the question is open is not touched.
       filter.until ??= new Date().toISOString();
       const found = await everyPage(api, verb, { ...filter, dryRun: true });
       if (found.length === 0) return answer(options, found, "No thread matches.");
-      if (options.dryRun) return answer(options, found, ...table(found, columns));
-      await confirm(
-        options,
-        `Threads found: ${found.length}. ${verb === "cancel" ? "Cancel" : "Retry"} them?`,
-      );
+      if (options.dryRun) return answer(options, found, table(found, columns));
+      await confirm(options, `Threads found: ${found.length}. ${capitalised(verb)} them?`);
       const done = await everyPage(api, verb, { ...filter, dryRun: false });
-      answer(options, done, ...table(done, columns));
+      answer(options, done, table(done, columns));
       answerNoIf(done.some(({ error }) => error));
     });
 

@@ -1,14 +1,10 @@
-import { Option } from "@commander-js/extra-typings";
+import { short } from "../../text.ts";
 import { Findings, type Located } from "../exit.ts";
 import { answer } from "../output.ts";
-import { apiOf, short } from "../server.ts";
-import { note, say } from "../terminal.ts";
-import { command, json, remote } from "./command.ts";
-
-export const FILES = "JSON, YAML, or a module that exports graphs; FILE#ID takes one graph";
-
-export const worker = () =>
-  new Option("--worker <file>", "your Worker's main file, if documents name its handlers");
+import { apiOf } from "../server.ts";
+import { note, sayJson, sayText } from "../terminal.ts";
+import { command, remote } from "./command.ts";
+import { FILES, json, worker } from "./options.ts";
 
 const check = command(
   "check",
@@ -44,7 +40,7 @@ const check = command(
       note("Only the built-in handlers are known here. --worker FILE adds your own.");
     if (found.length > 0) throw new Findings(found);
     const lines = passed.map((one) => `${one.file}: ${one.graph}@${short(one.version)} passes.`);
-    answer(options, passed, ...lines);
+    answer(options, passed, lines);
   });
 
 const draw = remote(
@@ -65,7 +61,8 @@ const draw = remote(
     const mermaid = await (options.thread
       ? apiOf(options).text("GET /threads/:id/drawing", { params: { id: name } })
       : ofGraph());
-    answer(options, { mermaid }, mermaid);
+    if (options.json) sayJson({ mermaid });
+    else sayText(mermaid);
   });
 
 const schema = command(
@@ -74,7 +71,7 @@ const schema = command(
   "schema > graph.schema.json",
 ).action(async () => {
   const { documentJsonSchema } = await import("../../openapi/json-schema.ts");
-  say(JSON.stringify(documentJsonSchema(), null, 2));
+  sayJson(documentJsonSchema());
 });
 
 export const documentCommands = [check, draw, schema];

@@ -1,18 +1,19 @@
 import { writeFileSync } from "node:fs";
 import type { CaseResult, Comparison, Progress, Report } from "../../evals/index.ts";
+import { short } from "../../text.ts";
 import { comparisonText, coverageText, reportText, searchText } from "../eval-text.ts";
 import { answerNoIf } from "../exit.ts";
+import { isWholeVersion, versionOf } from "../names.ts";
 import { answer, type Columns, list } from "../output.ts";
-import { apiOf, short, versionOf } from "../server.ts";
+import { apiOf } from "../server.ts";
 import { note, progress } from "../terminal.ts";
-import { csv, remote } from "./command.ts";
-import { worker } from "./documents.ts";
-import { VERSION } from "./releases.ts";
+import { remote } from "./command.ts";
+import { csv, VERSION, worker } from "./options.ts";
 
 const CASES = "JSON Lines, a JSON list or CSV, in place of the suite's own";
 
 const onProgress = ({ name, done, total }: Progress): void =>
-  progress(`${done} of ${total} cases: ${/^[0-9a-f]{64}$/.test(name) ? short(name) : name}`);
+  progress(`${done} of ${total} cases: ${isWholeVersion(name) ? short(name) : name}`);
 
 const caseColumns: Columns<CaseResult> = {
   case: ({ id }) => id,
@@ -56,13 +57,9 @@ const evaluate = remote(
       ...(comparison ? comparisonText(comparison) : []),
     ]);
     const results = runs.flatMap(({ report }) => report.results);
+    const reports = runs.map(({ report, comparison }) => comparison ?? report);
     if (options.csv) await list(options, results, caseColumns, "");
-    else
-      answer(
-        options,
-        runs.map(({ report, comparison }) => comparison ?? report),
-        ...lines,
-      );
+    else answer(options, reports, lines);
     for (const { report, comparison } of runs) {
       answerNoIf(!report.summary.passed || comparison?.verdict === "worse");
       if (!api) continue;
@@ -84,7 +81,7 @@ const search = remote(
   .action(async (file, options) => {
     const declared = await (await import("../files/suites.ts")).searchIn(file, options);
     const report = await (await import("../../evals/index.ts")).search(declared, { onProgress });
-    answer(options, report, ...searchText(report));
+    answer(options, report, searchText(report));
     answerNoIf(!report.winner);
     if (!options.out || !report.winner) return;
     writeFileSync(options.out, `${JSON.stringify(report.winner.document, null, 2)}\n`);
@@ -102,7 +99,7 @@ const coverage = remote(
     const api = apiOf(options);
     const params = { id, version: await versionOf(api, id, name) };
     const covered = await api("GET /graphs/:id/versions/:version/coverage", { params });
-    answer(options, covered, ...coverageText(covered));
+    answer(options, covered, coverageText(covered));
   });
 
 export const evalCommands = [evaluate, search, coverage];

@@ -1,13 +1,13 @@
 import { writeFileSync } from "node:fs";
 import type { Step } from "../../history/steps.ts";
 import { withoutRouting } from "../../history/telling.ts";
-import type { ThreadEvent } from "../../operations/watch.ts";
 import { answerNoIf, Stop } from "../exit.ts";
 import { answer } from "../output.ts";
 import { apiOf } from "../server.ts";
-import { inline, note, progress, say } from "../terminal.ts";
+import { note, progress, say, sayText, word } from "../terminal.ts";
 import { failureText, statusText, stepLine, stepText, waitText } from "../thread-text.ts";
-import { count, remote, word } from "./command.ts";
+import { remote } from "./command.ts";
+import { count } from "./options.ts";
 import { stepsOf, wentWrong } from "./threads.ts";
 
 const why = remote(
@@ -26,20 +26,20 @@ const why = remote(
       progress(`${steps.push(step)} of ${thread.steps} steps read`);
     if (which === undefined) {
       const { error, waits } = thread;
-      const now = inline(`It is ${statusText(thread)}${error ? `: ${failureText(error)}` : "."}`);
+      const now = `It is ${statusText(thread)}${error ? `: ${failureText(error)}` : "."}`;
       const open = waits.flatMap((wait) => waitText(id, wait));
       const shown = withoutRouting(steps);
       if (shown.length < steps.length && !options.json)
         note(
           `An agent's routing is left out. "edgeweave show ${word(id)} STEP" has a tool's arguments and result.`,
         );
-      return answer(options, steps, ...shown.flatMap(stepText), now, ...open);
+      return answer(options, steps, shown.flatMap(stepText), now, open);
     }
     const way: Step[] = [];
     let step = steps.findLast(({ step, node }) => String(step) === which || node === which);
-    if (!step) throw new Stop(inline(`${id} has finished no step "${which}".`), "no");
+    if (!step) throw new Stop(`${id} has finished no step "${which}".`, "no");
     for (; step; step = step.after ? steps[step.after - 1] : undefined) way.push(step);
-    answer(options, way.reverse(), ...way.flatMap(stepText));
+    answer(options, way.reverse(), way.flatMap(stepText));
   });
 
 const watch = remote(
@@ -54,13 +54,12 @@ const watch = remote(
     const api = apiOf(options);
     const request = { params: { id }, query: { after: options.after } };
     for await (const { event, data } of api.events("GET /threads/:id/events", request)) {
-      const news = { event, data } as ThreadEvent;
-      if (options.json) say(JSON.stringify(news));
-      else if (news.event === "step") say(stepLine(news.data));
-      else if (news.event === "status") say(inline(`(${news.data.status})`));
+      if (options.json) say(JSON.stringify({ event, data }));
+      else if (event === "step") say(stepLine(data));
+      else if (event === "status") say(`(${data.status})`);
     }
     const thread = await api("GET /threads/:id", { params: { id } });
-    if (thread.error) note(inline(failureText(thread.error)));
+    if (thread.error) note(failureText(thread.error));
     if (thread.waits.length > 0) note("It has stood still for a while, so the watch has ended.");
     answerNoIf(wentWrong(thread));
   });
@@ -75,17 +74,11 @@ const record = remote(
     const found = await apiOf(options)("GET /threads/:id/record", { params: { id } });
     const steps = [...found.grounds, ...found.approvals, ...found.effects];
     const inOrder = [...new Map(steps.map((step) => [step.step, step])).values()];
-    const head = inline(`${id} is ${statusText(found)}. Effects: ${found.effects.length}.`);
-    const cutOff = found.abandoned.map(({ node, key }) =>
-      inline(`${node} was cut off, and may have happened. Its key: ${key}`),
+    const head = `${id} is ${statusText(found)}. Effects: ${found.effects.length}.`;
+    const cutOff = found.abandoned.map(
+      ({ node, key }) => `${node} was cut off, and may have happened. Its key: ${key}`,
     );
-    answer(
-      options,
-      found,
-      head,
-      ...cutOff,
-      ...inOrder.sort((a, b) => a.step - b.step).flatMap(stepText),
-    );
+    answer(options, found, head, cutOff, inOrder.sort((a, b) => a.step - b.step).flatMap(stepText));
   });
 
 const exporting = remote(
@@ -98,7 +91,7 @@ const exporting = remote(
   .action(async (id, options) => {
     progress(`Fetching ${id}`);
     const text = await apiOf(options).text("GET /threads/:id/export", { params: { id } });
-    if (!options.out) return answer({}, null, text);
+    if (!options.out) return sayText(text);
     writeFileSync(options.out, text, { mode: 0o600 });
     answer(options, { file: options.out }, `Wrote ${options.out}. Nothing in it is masked.`);
   });

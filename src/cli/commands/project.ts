@@ -1,6 +1,8 @@
 import { Stop } from "../exit.ts";
-import { say } from "../terminal.ts";
-import { command, several, word } from "./command.ts";
+import { indented } from "../output.ts";
+import { say, word } from "../terminal.ts";
+import { command } from "./command.ts";
+import { several } from "./options.ts";
 
 const init = command("init", "Write a new project", "init app")
   .argument("<folder>", "a new or empty folder")
@@ -8,8 +10,9 @@ const init = command("init", "Write a new project", "init app")
   .action(async (folder, { from }) => {
     const source = (await import("../project/init.ts")).init(folder, from);
     say(
-      `Wrote a project in ${folder}, on Edgeweave from ${source}. Next:\n\n`,
-      ...[`cd ${word(folder)}`, "npm install", "npm test", "npm start"].map((line) => `  ${line}`),
+      `Wrote a project in ${folder}, on Edgeweave from ${source}. Next:`,
+      "",
+      indented([`cd ${word(folder)}`, "npm install", "npm test", "npm start"]),
     );
   });
 

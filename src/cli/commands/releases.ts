@@ -1,15 +1,12 @@
-import { Option } from "@commander-js/extra-typings";
 import type { ReplyOf } from "../../client/index.ts";
+import { short } from "../../text.ts";
 import { answerNoIf } from "../exit.ts";
+import { versionOf } from "../names.ts";
 import { answer } from "../output.ts";
-import { apiOf, short, versionOf } from "../server.ts";
-import { inline, progress } from "../terminal.ts";
-import { percent, remote } from "./command.ts";
-import { FILES, worker } from "./documents.ts";
-
-export const noted = () => new Option("-m, --note <text>", "for the graph's history");
-
-export const VERSION = "the start of its hash, or release, canary, previous or latest";
+import { apiOf } from "../server.ts";
+import { progress } from "../terminal.ts";
+import { remote } from "./command.ts";
+import { FILES, noted, percent, VERSION, worker } from "./options.ts";
 
 export const releaseText = (
   id: string,
@@ -30,6 +27,7 @@ const publish = remote(
     const { graphsIn, locate } = await import("../files/graphs.ts");
     const sources = (await Promise.all(files.map(graphsIn))).flat();
     const api = apiOf(options);
+    const { note } = options;
     const stored: { graph: string; version: string }[] = [];
     for (const source of sources) {
       const { document: body } = source;
@@ -38,15 +36,19 @@ const publish = remote(
       progress(`Publishing ${graph}`);
       const { version } = await api("POST /graphs/:id/versions", {
         params: { id: graph },
-        query: { note: options.note },
+        query: { note },
         body,
       }).catch((error: unknown) => locate(source, error));
       stored.push({ graph, version });
     }
-    for (const { graph, version } of options.release ? stored : [])
-      await api("PUT /graphs/:id/release", { params: { id: graph }, body: { version } });
+    for (const { graph: id, version } of options.release ? stored : [])
+      await api("PUT /graphs/:id/release", { params: { id }, body: { version, note } });
     const verb = options.release ? "Released" : "Published";
-    answer(options, stored, ...stored.map((one) => `${verb} ${one.graph}@${short(one.version)}`));
+    answer(
+      options,
+      stored,
+      stored.map((one) => `${verb} ${one.graph}@${short(one.version)}`),
+    );
   });
 
 const diff = remote(
@@ -65,10 +67,10 @@ const diff = remote(
     const before = await graphAt(other ? one : `${after.document.id}@release`, options);
     const changes = (await import("../../graph/diff/diff.ts")).diff(before, after);
     const lines = changes.flatMap(({ kind, message, weakens }) => [
-      `${kind.padEnd(9)}  ${inline(message)}`,
-      ...(weakens ? [`${"".padEnd(9)}  WEAKENS A GATE: ${inline(weakens)}`] : []),
+      `${kind.padEnd(9)}  ${message}`,
+      ...(weakens ? [`${"".padEnd(9)}  WEAKENS A GATE: ${weakens}`] : []),
     ]);
-    answer(options, changes, ...(lines.length > 0 ? lines : ["They are the same."]));
+    answer(options, changes, lines.length > 0 ? lines : "They are the same.");
     answerNoIf(changes.some(({ weakens }) => weakens));
   });
 
@@ -124,8 +126,8 @@ const predeploy = remote(
     answer(
       options,
       result,
-      ...result.stranded.map(({ message }) => inline(message)),
-      ...result.warnings.map(({ message }) => `Warning: ${inline(message)}`),
+      result.stranded.map(({ message }) => message),
+      result.warnings.map(({ message }) => `Warning: ${message}`),
       result.ok
         ? `This code strands nothing. Versions in use: ${result.checked}.`
         : "Keep those handlers, in edgeweave({ retired }), or first migrate the threads and move the releases.",

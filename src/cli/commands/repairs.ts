@@ -1,22 +1,12 @@
 import { Argument, InvalidArgumentError } from "@commander-js/extra-typings";
-import type { Api } from "../../client/index.ts";
-import type { JsonObject } from "../../graph/json.ts";
-import { answerNoIf, Stop } from "../exit.ts";
-import { readValue } from "../files/data.ts";
+import { short } from "../../text.ts";
+import { answerNoIf } from "../exit.ts";
+import { readFields, readValue } from "../files/data.ts";
+import { versionFor, waitOf } from "../names.ts";
 import { answer, confirm } from "../output.ts";
-import { apiOf, short, versionOf } from "../server.ts";
-import { inline } from "../terminal.ts";
-import { count, remote, yes } from "./command.ts";
-import { VERSION } from "./releases.ts";
-import { VALUE } from "./threads.ts";
-
-async function heldEffect(api: Api, id: string): Promise<string> {
-  const { waits } = await api("GET /threads/:id", { params: { id } });
-  const [held, other] = waits.filter(({ kind }) => kind === "effect" || kind === "undo");
-  if (held && !other) return held.id;
-  const problem = held ? "several held effects. Name one with --wait" : "no held effect";
-  throw new Stop(inline(`The thread "${id}" has ${problem}.`), "no");
-}
+import { apiOf } from "../server.ts";
+import { remote } from "./command.ts";
+import { count, VALUE, VERSION, WAIT, yes } from "./options.ts";
 
 const resolve = remote(
   "resolve",
@@ -24,23 +14,17 @@ const resolve = remote(
   `resolve order-42 applied --output '{"refundId": "re_1"}'`,
   "resolve order-42 retry",
 )
-  .argument("<thread>")
-  .addArgument(new Argument("<outcome>").choices(["applied", "retry", "failed"] as const))
+  .argument("<effect>", WAIT)
+  .addArgument(new Argument("<outcome>").choices(["applied", "retry", "failed"]))
   .option("--output <value>", `what an applied effect returned: ${VALUE}`)
-  .option("--wait <id>", "which effect, if several are held")
-  .action(async (id, outcome, options) => {
+  .action(async (name, outcome, options) => {
     const output = await readValue("--output", options.output);
     const api = apiOf(options);
-    const body = { outcome, output, wait: options.wait ?? (await heldEffect(api, id)) };
+    const { thread: id, wait } = await waitOf(api, name, "effect");
+    const body = { outcome, output, wait };
     const receipt = await api("POST /threads/:id/resolve", { params: { id }, body });
-    answer(options, receipt, inline(`${id} is ${receipt.status}.`));
+    answer(options, receipt, `${id} is ${receipt.status}.`);
   });
-
-/** The whole of a version of a thread's graph. */
-async function versionFor(api: Api, id: string, name: string): Promise<string> {
-  if (name.length === 64) return name;
-  return versionOf(api, (await api("GET /threads/:id", { params: { id } })).graph, name);
-}
 
 const fork = remote(
   "fork",
@@ -58,13 +42,13 @@ const fork = remote(
   )
   .option("--id <id>", "of the new thread")
   .action(async (id, step, options) => {
-    const set = (await readValue("--set", options.set)) as JsonObject | undefined;
+    const set = await readFields("--set", options.set);
     const api = apiOf(options);
     const version = options.version && (await versionFor(api, id, options.version));
     const effects = options.live ? "live" : "reuse";
     const body = { step, set, version, effects, id: options.id } as const;
     const forked = await api("POST /threads/:id/fork", { params: { id }, body });
-    answer(options, forked, inline(forked.id));
+    answer(options, forked, forked.id);
   });
 
 const replay = remote(
@@ -82,7 +66,7 @@ const replay = remote(
     const line = at
       ? `It differs at step ${at.step}, ${at.node}. ${at.message}`
       : "It is the same.";
-    answer(options, replayed, inline(line));
+    answer(options, replayed, line);
     answerNoIf(!replayed.same);
   });
 
@@ -104,7 +88,7 @@ const migrate = remote(
   .option("--state <fields>", `new values: ${VALUE}`)
   .option("--dry-run", "only say what would happen")
   .action(async (id, name, options) => {
-    const state = (await readValue("--state", options.state)) as JsonObject | undefined;
+    const state = await readFields("--state", options.state);
     const api = apiOf(options);
     const version = await versionFor(api, id, name);
     const body = { version, state, nodes: options.node, dryRun: options.dryRun };
@@ -116,7 +100,7 @@ const migrate = remote(
       ),
       ...plan.dropped.map((field) => `  The field "${field}" is dropped.`),
     ];
-    answer(options, plan, ...lines.map(inline));
+    answer(options, plan, lines);
   });
 
 const deleting = remote(
@@ -130,7 +114,7 @@ const deleting = remote(
     const api = apiOf(options);
     await confirm(options, `Delete ${id} for good?`);
     const deleted = await api("DELETE /threads/:id", { params: { id } });
-    answer(options, deleted, inline(`Deleted ${id}.`));
+    answer(options, deleted, `Deleted ${id}.`);
   });
 
 export const repairCommands = [resolve, fork, replay, migrate, deleting];

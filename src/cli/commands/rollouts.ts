@@ -1,8 +1,11 @@
 import type { ReplyOf } from "../../client/index.ts";
+import { short } from "../../text.ts";
+import { versionOf } from "../names.ts";
 import { answer, facts, list, table } from "../output.ts";
-import { apiOf, short, versionOf } from "../server.ts";
-import { count, duration, listing, percent, remote, several } from "./command.ts";
-import { noted, releaseText, VERSION } from "./releases.ts";
+import { apiOf } from "../server.ts";
+import { listing, remote } from "./command.ts";
+import { count, duration, noted, percent, several, VERSION } from "./options.ts";
+import { releaseText } from "./releases.ts";
 
 type Graph = ReplyOf<"GET /graphs/:id">;
 
@@ -41,7 +44,7 @@ const versions = remote(
       rollout: rollout && rolloutText(rollout),
       policy: policyText(policy),
     });
-    answer(options, graph, releaseText(id, release), ...standing, "", ...rows);
+    answer(options, graph, releaseText(id, release), standing, "", rows);
   });
 
 const history = listing(

@@ -1,28 +1,32 @@
 import type { Scope } from "../../http/tokens.ts";
+import { short } from "../../text.ts";
 import { answer, list } from "../output.ts";
-import { apiOf, short } from "../server.ts";
-import { note, say } from "../terminal.ts";
-import { command, csv, duration, remote } from "./command.ts";
+import { apiOf } from "../server.ts";
+import { note, sayJson } from "../terminal.ts";
+import { command, remote } from "./command.ts";
+import { csv, duration } from "./options.ts";
 
-const graphs = remote("graphs", "List the graphs", "graphs").action((options) =>
-  list(
-    options,
-    apiOf(options).items("GET /graphs"),
-    { graph: ({ id }) => id },
-    "No graph has been published, or has had a thread.",
-  ),
-);
+const graphs = remote("graphs", "List the graphs", "graphs")
+  .addOption(csv())
+  .action((options) =>
+    list(
+      options,
+      apiOf(options).items("GET /graphs"),
+      { graph: ({ id }) => id },
+      "No graph has been published, or has had a thread.",
+    ),
+  );
 
 const metrics = remote(
   "metrics",
   "Show how threads have ended, how long they took and what they cost",
   "metrics",
-  "metrics --graph refunds --by version,tenant --csv",
+  "metrics --graph refunds --group-by version,tenant --csv",
 )
   .option("--graph <graph>")
-  .option("--by <names>", "version, and the names of labels")
+  .option("--group-by <names>", "version, and the names of labels")
   .addOption(csv())
-  .action(async ({ graph, by, ...options }) => {
+  .action(async ({ graph, groupBy: by, ...options }) => {
     const all = await apiOf(options)("GET /metrics", { query: { graph, by } });
     if (options.json) return answer(options, all);
     await list(
@@ -30,8 +34,10 @@ const metrics = remote(
       all.items,
       {
         graph: ({ graph, version }) => (version ? `${graph}@${short(version)}` : graph),
-        ...{ started: ({ started }) => started, passed: ({ passed }) => passed },
-        ...{ rejected: ({ rejected }) => rejected, failed: ({ failed }) => failed },
+        started: ({ started }) => started,
+        passed: ({ passed }) => passed,
+        rejected: ({ rejected }) => rejected,
+        failed: ({ failed }) => failed,
         cancelled: ({ cancelled }) => cancelled,
         mean_ms: ({ latency }) => latency && Math.round(latency.meanMs),
         usd: ({ costUsd }) => costUsd && Number(costUsd.toPrecision(4)),
@@ -60,8 +66,8 @@ const token = remote(
 const openapi = command("openapi", "Print the API as OpenAPI 3.1", "openapi > openapi.json")
   .option("--url <url>", "the address to name in it")
   .action(async ({ url }) => {
-    const { openapiDocument } = await import("../../openapi/index.ts");
-    say(JSON.stringify(openapiDocument(url), null, 2));
+    const { openapiDocument } = await import("../../openapi/document.ts");
+    sayJson(openapiDocument(url));
   });
 
 export const serviceCommands = [graphs, metrics, token, openapi];

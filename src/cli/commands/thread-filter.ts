@@ -2,7 +2,7 @@
 import type { Command, OptionValues } from "@commander-js/extra-typings";
 import type { Api } from "../../client/index.ts";
 import { Stop } from "../exit.ts";
-import { versionOf } from "../server.ts";
+import { isWholeVersion, versionOf } from "../names.ts";
 
 export const filtered = <Args extends unknown[], Options extends OptionValues>(
   command: Command<Args, Options>,
@@ -18,7 +18,7 @@ export type Filter = Partial<Record<"graph" | "version" | "status" | "since" | "
 
 export async function filterOf(api: Api, options: Filter): Promise<Filter> {
   const { graph, version, status, since, until } = options;
-  if (version === undefined || version.length === 64)
+  if (version === undefined || isWholeVersion(version))
     return { graph, version, status, since, until };
   if (!graph) throw new Stop("--version needs --graph, unless it is the whole hash.");
   return { graph, version: await versionOf(api, graph, version), status, since, until };

@@ -1,10 +1,13 @@
 import type { Api } from "../../client/index.ts";
+import { movesByItself } from "../../core/status.ts";
+import { short } from "../../text.ts";
 import type { ThreadView } from "../../views/thread.ts";
-import { answerNoIf } from "../exit.ts";
+import { answerNoIf, Stop } from "../exit.ts";
 import { readValue } from "../files/data.ts";
+import { versionOf } from "../names.ts";
 import { answer, list } from "../output.ts";
-import { apiOf, short, versionOf } from "../server.ts";
-import { inline, note, progress } from "../terminal.ts";
+import { apiOf } from "../server.ts";
+import { note, progress, word } from "../terminal.ts";
 import {
   failureText,
   stateText,
@@ -13,16 +16,15 @@ import {
   stepText,
   threadText,
 } from "../thread-text.ts";
-import { count, csv, listing, remote, word } from "./command.ts";
+import { listing, remote } from "./command.ts";
+import { count, csv, VALUE, waiting } from "./options.ts";
 import { filtered, filterOf } from "./thread-filter.ts";
-
-export const VALUE = "JSON, @FILE in JSON or YAML, or - for standard input";
 
 /** The thread, once it no longer moves by itself. */
 async function settled(api: Api, id: string): Promise<ThreadView> {
   for (;;) {
     const thread = await api("GET /threads/:id", { params: { id }, query: { wait: "2s" } });
-    if (thread.status !== "running" && thread.status !== "cancelling") return thread;
+    if (!movesByItself(thread.status)) return thread;
     progress(`${thread.status}, after ${thread.steps} steps`);
   }
 }
@@ -40,16 +42,16 @@ const start = remote(
   .argument("[input]", VALUE)
   .option("--id <id>", "with the same id and input, a repeat starts nothing")
   .option("--version <version>", "else the release")
-  .option("-w, --wait", "show it once it ends or must wait; exits 1 unless all is well")
+  .addOption(waiting())
   .action(async (graph, given, options) => {
     const input = await readValue("The input", given);
     const api = apiOf(options);
     const version = options.version && (await versionOf(api, graph, options.version));
     const started = await api("POST /threads", { body: { graph, input, version, id: options.id } });
     if (started.dropped) note(`This start was dropped: ${word(started.id)} is live under its key.`);
-    if (!options.wait) return answer(options, started, inline(started.id));
+    if (!options.wait) return answer(options, started, started.id);
     const thread = await settled(api, started.id);
-    answer(options, thread, ...threadText(thread));
+    answer(options, thread, threadText(thread));
     answerNoIf(wentWrong(thread));
   });
 
@@ -88,19 +90,21 @@ const show = remote(
   .argument("<thread>")
   .argument("[step]", "with the state after it", count)
   .option("--reveal", "show the thread's sensitive fields too, which needs admin")
-  .option("-w, --wait", "first wait until it ends or must wait; exits 1 unless all is well")
+  .addOption(waiting())
   .action(async (id, step, options) => {
+    if (options.reveal && step !== undefined)
+      throw new Stop("A step is always masked. --reveal shows a thread as it is now.");
     const api = apiOf(options);
     if (options.wait) answerNoIf(wentWrong(await settled(api, id)));
     if (step !== undefined) {
       const found = await api("GET /threads/:id/steps/:step", { params: { id, step } });
-      return answer(options, found, ...stepText(found), "", "state", ...stateText(found.state));
+      return answer(options, found, stepText(found), stateText(found.state));
     }
     const thread = await api("GET /threads/:id", {
       params: { id },
       query: { reveal: options.reveal },
     });
-    answer(options, thread, ...threadText(thread));
+    answer(options, thread, threadText(thread));
   });
 
 export const stepsOf = (api: Api, id: string) =>
@@ -125,7 +129,7 @@ const send = remote(
   .action(async (id, name, data, options) => {
     const body = { name, data: await readValue("The data", data), id: options.id };
     const receipt = await apiOf(options)("POST /threads/:id/events", { params: { id }, body });
-    answer(options, receipt, inline(`Sent ${name} to ${id}, which is ${receipt.status}.`));
+    answer(options, receipt, `Sent ${name} to ${id}, which is ${receipt.status}.`);
   });
 
 export const threadCommands = [start, threads, show, steps, send];

@@ -2,14 +2,14 @@ import type { Triggered } from "../../http/routes/triggers.ts";
 import { readValue } from "../files/data.ts";
 import { answer, list } from "../output.ts";
 import { apiOf } from "../server.ts";
-import { inline, note } from "../terminal.ts";
-import { csv, remote } from "./command.ts";
-import { VALUE } from "./threads.ts";
+import { note } from "../terminal.ts";
+import { remote } from "./command.ts";
+import { csv, VALUE } from "./options.ts";
 
 function tell(options: { json?: boolean }, reply: Triggered): void {
   if (reply.dropped) note("This start was dropped: another thread is live under its key.");
   if (reply.ignored) note(reply.id ? "That thread has ended." : "The hook's filter skipped it.");
-  answer(options, reply, ...(reply.id ? [inline(reply.id)] : []));
+  answer(options, reply, reply.id ?? []);
 }
 
 const triggers = remote("triggers", "List the Worker's webhooks and crons", "triggers")

@@ -1,13 +1,14 @@
-// Users' files: JSON and YAML with the line of each part, and modules.
-import { existsSync, readFileSync } from "node:fs";
-import { resolve } from "node:path";
-import { pathToFileURL } from "node:url";
-import type { Document } from "yaml";
+// Users' files in JSON and YAML, with the line of each part.
+import { readFileSync } from "node:fs";
+import type { Document, YAMLError } from "yaml";
 import { messageOf } from "../../errors.ts";
+import type { JsonObject } from "../../graph/json.ts";
 import { Stop } from "../exit.ts";
 
+export const NO_FILE = "There is no such file.";
+
 const reasons: Record<string, string> = {
-  ENOENT: "There is no such file.",
+  ENOENT: NO_FILE,
   EISDIR: "It is a folder, not a file.",
   ERR_ENCODING_INVALID_ENCODED_DATA: "It is not in UTF-8. Save it as UTF-8.",
 };
@@ -42,35 +43,43 @@ function soundJson(text: string): unknown {
   }
 }
 
+/** YAML's words for a fault, or for a JSON file, words that fit JSON. */
+function faultText({ code, message }: YAMLError, isJson: boolean): string {
+  if (!isJson) return message;
+  if (code === "MULTILINE_IMPLICIT_KEY") return "This is not JSON, which has no comments or fences";
+  return message.replace(/^Unresolved plain scalar (.*)/s, "$1 is not JSON");
+}
+
+/** YAML's `.inf` and `.nan` would be sent as `null`. */
+function finite(key: unknown, value: unknown): unknown {
+  if (typeof value !== "number" || Number.isFinite(value)) return value;
+  throw new Error(`"${key}" is ${value}, which JSON cannot hold`);
+}
+
 /** Each document of a file. JSON goes through YAML's slow parser only when a line is needed. */
 export async function readData(file: string): Promise<Data[]> {
-  const { LineCounter, parseAllDocuments } = await import("yaml");
+  const { LineCounter, parseAllDocuments, parseDocument } = await import("yaml");
   const lineCounter = new LineCounter();
-  const schema = /\.json$/i.test(file) ? "json" : "core";
+  const isJson = /\.json$/i.test(file);
+  const schema = isJson ? "json" : "core";
   const options = { lineCounter, schema, merge: true, prettyErrors: false, stringKeys: true };
   const text = readText(file).replace(/\r\n?/g, "\n");
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
-  let trees: Document[] | undefined;
-  const parsed = (): Document[] => {
-    trees ??= parseAllDocuments(text, options);
-    return trees;
-  };
-  const sound = schema === "json" ? soundJson(text) : null;
-  if (sound !== null) return [{ value: sound, tree: () => parsed()[0] as Document, lineAt }];
-  const data = parsed().map((tree) => {
+  const sound = isJson ? soundJson(text) : null;
+  if (sound !== null) {
+    let tree: Document | undefined;
+    return [{ value: sound, tree: () => (tree ??= parseDocument(text, options)), lineAt }];
+  }
+  const data = parseAllDocuments(text, options).map((tree) => {
     const [fault] = [...tree.errors, ...tree.warnings];
     if (fault) {
       const { line, col } = lineCounter.linePos(fault.pos[0]);
-      const message = fault.message.replace(/^Unresolved plain scalar (.*)/s, "$1 is not JSON");
-      throw new Stop(`${file}:${line}:${col}: ${message}.`);
+      throw new Stop(`${file}:${line}:${col}: ${faultText(fault, isJson)}.`);
     }
     try {
       // YAML would let some broken JSON pass, and fold a line break in its text away.
-      return {
-        value: schema === "json" ? JSON.parse(text) : tree.toJS(),
-        tree: () => tree,
-        lineAt,
-      };
+      const value = isJson ? JSON.parse(text) : tree.toJS({ reviver: finite });
+      return { value, tree: () => tree, lineAt };
     } catch (error) {
       throw new Stop(`${file}: ${messageOf(error)}.`);
     }
@@ -95,23 +104,6 @@ export async function readValue(name: string, given: string | undefined): Promis
   }
 }
 
-export const isModule = (file: string): boolean => /\.[cm]?[jt]sx?$/.test(file);
-
-let loader: Promise<unknown> | undefined;
-
-/** A module's exports. It may be TypeScript, and its imports resolve as a bundler's would. */
-export async function importModule(file: string): Promise<Record<string, unknown>> {
-  if (!existsSync(file)) throw new Stop(`${file}: ${reasons.ENOENT}`);
-  loader ??= import("tsx/esm/api").then(({ register }) => register());
-  await loader;
-  try {
-    return await import(pathToFileURL(resolve(file)).href);
-  } catch (error) {
-    // A graph that does not build throws its findings, which the caller reports.
-    if ((error as Error | undefined)?.name === "EdgeweaveError") throw error;
-    const hint = messageOf(error).includes("cloudflare:")
-      ? 'It imports from "cloudflare:", which Node lacks. Name a module that does not.'
-      : messageOf(error).replace(/\s*\n\s*/g, " ");
-    throw new Stop(`${file} could not be loaded. ${hint}`);
-  }
-}
+/** The same, of an argument that gives fields of the state. The server checks them. */
+export const readFields = (name: string, given: string | undefined) =>
+  readValue(name, given) as Promise<JsonObject | undefined>;

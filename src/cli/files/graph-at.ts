@@ -2,12 +2,15 @@ import { existsSync } from "node:fs";
 import type { Document } from "../../graph/document.ts";
 import { Graph } from "../../graph/graph.ts";
 import { graphOf } from "../../graph/version.ts";
-import { apiOf, type Server, versionOf } from "../server.ts";
+import { versionOf } from "../names.ts";
+import { apiOf, type Server } from "../server.ts";
 import { checked, graphIn, handlersOf, type Source } from "./graphs.ts";
+
+export const STORED = /^([\w.-]+)@(\w+)$/;
 
 /** The graph that an argument names: a file's, or `GRAPH@VERSION` on the server. */
 export async function sourceAt(name: string, server: Server): Promise<Source> {
-  const [, id, named] = (!existsSync(name) && /^([\w.-]+)@(\w+)$/.exec(name)) || [];
+  const [, id, named] = (!existsSync(name) && STORED.exec(name)) || [];
   if (!id || !named) return graphIn(name);
   const api = apiOf(server);
   const params = { id, version: await versionOf(api, id, named) };

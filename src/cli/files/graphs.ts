@@ -2,16 +2,16 @@
 import type { BuiltGraph } from "../../builder/built.ts";
 import { compile } from "../../check/compile.ts";
 import type { Declaration, Declarations } from "../../check/handlers.ts";
-import type { EdgeweaveError, Finding } from "../../errors.ts";
 import type { DocumentInput } from "../../graph/document.ts";
 import { isObject } from "../../graph/json.ts";
 import { modelHandlers } from "../../graph/model-call.ts";
 import type { Version } from "../../graph/version.ts";
 import type { Code } from "../../http/deploy-check.ts";
 import { builtIn } from "../../runtime/handlers/built-in.ts";
-import { Findings, Stop } from "../exit.ts";
-import { type Data, importModule, isModule, readData } from "./data.ts";
+import { located, Stop } from "../exit.ts";
+import { type Data, readData } from "./data.ts";
 import { lineOf } from "./finding-line.ts";
+import { importModule, isModule } from "./module.ts";
 
 export interface Source {
   file: string;
@@ -24,17 +24,13 @@ export interface Source {
 const isBuilt = (value: unknown): value is BuiltGraph =>
   isObject(value) && "document" in value && "version" in value && "handlers" in value;
 
-/** Throws an error's findings again with their file and lines. Any other error goes on. */
-export function locate({ file, data }: Pick<Source, "file" | "data">, error: unknown): never {
-  const findings: Finding[] | undefined = (error as EdgeweaveError | undefined)?.body?.findings;
-  if (!findings) throw error;
-  throw new Findings(
-    findings.map((finding) => ({ file, line: data && lineOf(data, finding), ...finding })),
-  );
+/** Throws an error again, its findings with their file and lines. */
+export function locate({ file, data }: Source, error: unknown): never {
+  throw located(error, file, data && ((finding) => lineOf(data, finding)));
 }
 
 async function exported(file: string): Promise<Source[]> {
-  const exports = await importModule(file).catch((error: unknown) => locate({ file }, error));
+  const exports = await importModule(file);
   const sources = [...new Set(Object.values(exports).flat())].flatMap((value): Source[] => {
     if (isBuilt(value)) return [{ file, document: value.document, built: value }];
     const isDocument = isObject(value) && "format" in value && "nodes" in value;
@@ -66,13 +62,13 @@ const idsOf = (sources: Source[]): string => sources.map(({ document }) => docum
 
 export async function graphIn(name: string): Promise<Source> {
   const all = await graphsIn(name);
-  if (all.length === 1) return all[0] as Source;
+  if (all[0] && !all[1]) return all[0];
   throw new Stop(`${name} has several graphs (${idsOf(all)}). Name one as ${name}#ID.`);
 }
 
 /** What a Worker's module brings to a deploy. */
 export async function workerIn(file: string): Promise<{ Thread: { code: Code } }> {
-  const exports = await importModule(file).catch((error: unknown) => locate({ file }, error));
+  const exports = await importModule(file);
   const { Thread } = exports as { Thread?: { code?: Code } };
   if (Thread?.code) return { Thread: { code: Thread.code } };
   throw new Stop(`${file} is not a Worker's main file: it does not export the app's "Thread".`);

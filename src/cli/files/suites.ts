@@ -4,9 +4,10 @@ import type { Search, Suite } from "../../evals/index.ts";
 import { isObject } from "../../graph/json.ts";
 import { Stop } from "../exit.ts";
 import type { Server } from "../server.ts";
-import { importModule, isModule, readData, readText } from "./data.ts";
-import { sourceAt } from "./graph-at.ts";
-import { handlersOf, locate } from "./graphs.ts";
+import { readData, readText } from "./data.ts";
+import { STORED, sourceAt } from "./graph-at.ts";
+import { handlersOf } from "./graphs.ts";
+import { importModule, isModule } from "./module.ts";
 
 export interface Overrides extends Server {
   cases?: string;
@@ -19,12 +20,12 @@ export async function anyGraphAt(name: string, server: Server): Promise<Suite["g
 }
 
 const beside = (file: string, name: string): string =>
-  isAbsolute(name) || /^[\w.-]+@\w+$/.test(name) ? name : join(dirname(file), name);
+  isAbsolute(name) || STORED.test(name) ? name : join(dirname(file), name);
 
 /** The values of a file that have all these keys. */
 async function having(file: string, keys: string[], what: string): Promise<object[]> {
   const values = isModule(file)
-    ? Object.values(await importModule(file).catch((error: unknown) => locate({ file }, error)))
+    ? Object.values(await importModule(file))
     : (await readData(file)).map(({ value }) => value);
   const found = [...new Set(values)].filter(
     (value) => isObject(value) && keys.every((key) => key in value),
@@ -57,7 +58,7 @@ export async function suitesIn(file: string, options: Overrides): Promise<Suite[
 }
 
 function only<Item>(file: string, items: Item[], what: string): Item {
-  if (items.length === 1) return items[0] as Item;
+  if (items[0] && !items[1]) return items[0];
   throw new Stop(`${file} has ${items.length} ${what}, and one is needed.`);
 }
 

@@ -5,7 +5,9 @@ import { resolve } from "node:path";
 
 const { env } = process;
 
-export const localUrl = (): string => `http://127.0.0.1:${env.PORT || 8787}`;
+export const DEFAULT_PORT = 8787;
+
+export const localUrl = (port: number | string): string => `http://127.0.0.1:${port}`;
 
 /** npm runs a script in the project's folder, and a relative path is meant from where it was typed. */
 export const dataFolder = (project: string): string =>
@@ -13,7 +15,7 @@ export const dataFolder = (project: string): string =>
 
 const fileOf = (data: string, name: string): string => resolve(data, `${name.toLowerCase()}.txt`);
 
-export const keptSecret = (data: string, name: string): string | undefined =>
+export const kept = (data: string, name: string): string | undefined =>
   existsSync(fileOf(data, name)) ? readFileSync(fileOf(data, name), "utf8") : undefined;
 
 /** For the commands in another terminal, which has no PORT. */
@@ -21,15 +23,13 @@ export const keepPort = (data: string, port: number): void =>
   writeFileSync(fileOf(data, "port"), String(port));
 
 /** Where `dev` last served from this data, unless PORT says otherwise. */
-export function servedUrl(data: string): string {
-  const port = !env.PORT && Number(keptSecret(data, "port"));
-  return port ? `http://127.0.0.1:${port}` : localUrl();
-}
+export const servedUrl = (data: string): string =>
+  localUrl(env.PORT || kept(data, "port") || DEFAULT_PORT);
 
 /** Made up once and kept with the data, so that links outlive a restart. A prefix is followed by base64. */
 export function madeUpSecret(data: string, name: string, prefix: string): string {
-  const kept = keptSecret(data, name);
-  if (kept) return kept;
+  const earlier = kept(data, name);
+  if (earlier) return earlier;
   const secret = prefix + randomBytes(24).toString(prefix ? "base64" : "hex");
   writeFileSync(fileOf(data, name), secret, { mode: 0o600 });
   return secret;

@@ -11,7 +11,7 @@ import { secretTies } from "../../runtime/handlers/hosts.ts";
 import { Stop } from "../exit.ts";
 import { bundling, type LocalOptions, LocalWorker } from "../local-runtime.ts";
 import { plain } from "../terminal.ts";
-import { dataFolder, keepPort, localUrl, madeUpSecret } from "./dev-data.ts";
+import { DEFAULT_PORT, dataFolder, keepPort, localUrl, madeUpSecret } from "./dev-data.ts";
 
 export interface DevOptions {
   config?: string;
@@ -57,7 +57,7 @@ function passedOn(prefixes: string[]): Record<string, string> {
 /** A cron that the config lacks would never fire once deployed, and nothing would say so. */
 async function checkCrons({ crons }: LocalWorker, { port, settings }: LocalOptions): Promise<void> {
   const api = connect({
-    url: `http://127.0.0.1:${port}`,
+    url: localUrl(port),
     token: settings.EDGEWEAVE_TOKEN as string,
   });
   // An app that is mounted under a path does not answer here.
@@ -107,13 +107,15 @@ async function watch(
   await watcher.watch();
 }
 
-/** Serves until the process is stopped, and gives the Worker's settings. */
-export async function dev(options: DevOptions): Promise<Record<string, string>> {
-  const port = Number(env.PORT || 8787);
+/** Serves until the process is stopped, and gives the Worker's address and settings. */
+export async function dev(
+  options: DevOptions,
+): Promise<{ url: string; settings: Record<string, string> }> {
+  const port = Number(env.PORT || DEFAULT_PORT);
   if (!Number.isInteger(port) || port < 1 || port > 65_535)
     throw new Stop(`PORT is "${env.PORT}", not a port from 1 to 65535.`);
   const config = configFile(options.config);
-  const [url, data] = [localUrl(), dataFolder(dirname(config))];
+  const [url, data] = [localUrl(port), dataFolder(dirname(config))];
   const worker = new LocalWorker(config);
   mkdirSync(data, { recursive: true });
 
@@ -142,5 +144,5 @@ export async function dev(options: DevOptions): Promise<Record<string, string>> 
   if (page && page.status < 404)
     log(`The console is at ${url}/console. Sign in with EDGEWEAVE_TOKEN.`);
   await checkCrons(worker, local);
-  return settings;
+  return { url, settings };
 }

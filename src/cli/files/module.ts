@@ -1,0 +1,28 @@
+// Users' files in TypeScript or JavaScript.
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { messageOf } from "../../errors.ts";
+import { isRefusal, located, Stop } from "../exit.ts";
+import { NO_FILE } from "./data.ts";
+
+export const isModule = (file: string): boolean => /\.[cm]?[jt]sx?$/.test(file);
+
+let loader: Promise<unknown> | undefined;
+
+/** A module's exports. It may be TypeScript, and its imports resolve as a bundler's would. */
+export async function importModule(file: string): Promise<Record<string, unknown>> {
+  if (!existsSync(file)) throw new Stop(`${file}: ${NO_FILE}`);
+  loader ??= import("tsx/esm/api").then(({ register }) => register());
+  await loader;
+  try {
+    return await import(pathToFileURL(resolve(file)).href);
+  } catch (error) {
+    // A graph that does not build throws its findings.
+    if (isRefusal(error)) throw located(error, file);
+    const hint = messageOf(error).includes("cloudflare:")
+      ? 'It imports from "cloudflare:", which Node lacks. Name a module that does not.'
+      : messageOf(error).replace(/\s*\n\s*/g, " ");
+    throw new Stop(`${file} could not be loaded. ${hint}`);
+  }
+}

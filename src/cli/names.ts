@@ -1,0 +1,54 @@
+// What the short names on a command line stand for, as the server knows them.
+import type { Api } from "../client/index.ts";
+import { Stop } from "./exit.ts";
+
+export const isWholeVersion = (name: string): boolean => /^[0-9a-f]{64}$/.test(name);
+
+/** The whole of a version that is named by its start, or as `release`, `canary`, `previous` or `latest`. */
+export async function versionOf(api: Api, id: string, name: string): Promise<string> {
+  if (isWholeVersion(name)) return name;
+  const { release, previous, versions } = await api("GET /graphs/:id", { params: { id } });
+  const named = new Map([
+    ["release", release.version],
+    ["canary", release.canary?.version],
+    ["previous", previous],
+    ["latest", versions.at(-1)?.version],
+  ]).get(name);
+  const matches = versions.filter(({ version }) => name.length >= 4 && version.startsWith(name));
+  const found = named ?? (matches.length === 1 ? matches[0]?.version : undefined);
+  if (found) return found;
+  throw new Stop(
+    `"${name}" names ${matches.length > 1 ? "several versions" : "no version"} of ${id}. "edgeweave versions ${id}" lists them.`,
+    "no",
+  );
+}
+
+/** The same, of a thread's graph. */
+export async function versionFor(api: Api, id: string, name: string): Promise<string> {
+  if (isWholeVersion(name)) return name;
+  return versionOf(api, (await api("GET /threads/:id", { params: { id } })).graph, name);
+}
+
+const waitKinds = {
+  approval: { kinds: ["approval", "ask"], none: "no approval open", many: "approvals open" },
+  effect: { kinds: ["effect", "undo"], none: "no held effect", many: "held effects" },
+};
+
+/** A wait that is named by its own id, or by that of a thread which has just one of the kind. */
+export async function waitOf(
+  api: Api,
+  name: string,
+  what: keyof typeof waitKinds,
+): Promise<{ thread: string; wait: string }> {
+  // A thread whose own id looks like a wait's is reached by its waits' ids.
+  const [, thread] = /^(.+)~[0-9a-f]{8}(?:-\d+)+$/s.exec(name) ?? [];
+  if (thread) return { thread, wait: name };
+  const { waits } = await api("GET /threads/:id", { params: { id: name } });
+  const { kinds, none, many } = waitKinds[what];
+  const [found, other] = waits.filter(({ kind }) => kinds.includes(kind));
+  if (found && !other) return { thread: name, wait: found.id };
+  const problem = found
+    ? `several ${many}. Name one by its id, which "edgeweave show" gives`
+    : none;
+  throw new Stop(`The thread "${name}" has ${problem}.`, "no");
+}

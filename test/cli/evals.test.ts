@@ -1,0 +1,40 @@
+import { parse } from "csv-parse/sync";
+import { expect, test } from "vitest";
+import { asJson, cli, folder, served, sorter } from "./support.ts";
+
+served();
+const { path, file, publish } = folder();
+const rows = Array.from({ length: 40 }, (_, n) => `${n * 10},${n * 10 > 200 ? "large" : "small"}`);
+file("cases.csv", `amount,expected.size\n${rows.join("\n")}\n`);
+const suite = file(
+  "suite.yaml",
+  "graph: scored.json\ncases: cases.csv\nanswers: { gate: approve }\nresults: { large: { size: large } }\n",
+);
+
+test("a release waits for a recorded eval, which a worse graph fails", async () => {
+  await publish(sorter("scored"));
+  const failed = await cli("eval", suite);
+  expect(failed).toMatchObject({ code: 1, out: expect.stringContaining("75.0%") });
+  expect(parse((await cli("eval", suite, "--csv")).out)).toHaveLength(41);
+
+  await cli("policy", "scored", "--require-eval");
+  await publish(sorter("scored", { limit: 200 }));
+  expect((await asJson("release", "scored", "latest")).error.code).toBe("eval_required");
+  const passed = await cli("eval", suite, "--against", "scored@release", "--record");
+  expect(passed).toMatchObject({
+    code: 0,
+    out: expect.stringContaining("it is better: 25.0 points"),
+  });
+  expect((await cli("release", "scored", "latest")).code).toBe(0);
+});
+
+test("a search writes its winner as a document", async () => {
+  file("scored.json", sorter("scored", { limit: 300 }));
+  const vary = [{ kind: "threshold", node: "sort", path: "amount", options: [50, 200] }];
+  const search = file("search.json", { suite: "suite.yaml", vary });
+  expect(await cli("search", search, "-o", `${path}/winner.json`)).toMatchObject({
+    code: 0,
+    out: expect.stringMatching(/Winner: .*200/),
+  });
+  expect((await cli("eval", suite, "--graph", `${path}/winner.json`)).code).toBe(0);
+});

@@ -1,0 +1,68 @@
+import { beforeAll, expect, test } from "vitest";
+import { asJson, cli, flaky, folder, listed, served, single, sorter, spawned } from "./support.ts";
+
+served();
+const { file, publish } = folder();
+const released = async (id) => (await asJson("versions", id)).release;
+
+beforeAll(async () => {
+  await publish(flaky);
+});
+
+test("a version goes from its diff through a canary and a release to its rollback", async () => {
+  const first = await publish(sorter("rolling"));
+  const laxer = sorter("rolling", { gate: { autoApprove: { amount: { $lt: 900 } } } });
+  expect(await cli("diff", file("laxer.json", laxer))).toMatchObject({
+    code: 1,
+    out: expect.stringContaining("WEAKENS A GATE"),
+  });
+  const second = await publish(laxer, "-m", "Laxer");
+  await cli("release", "rolling", "latest", "--canary", "10%");
+  expect(await released("rolling")).toEqual({
+    version: first,
+    canary: { version: second, percent: 10 },
+  });
+  await cli("promote", "rolling");
+  expect((await cli("diff", "rolling@release", "rolling@previous")).code).toBe(0);
+  await cli("rollback", "rolling", "-m", "Too lax");
+  expect(await released("rolling")).toEqual({ version: first, canary: null });
+  expect((await cli("history", "rolling", "-n", "1")).out).toMatch(/rollback.*Too lax/);
+
+  const rollout = await asJson(
+    "rollout",
+    "rolling",
+    "latest",
+    "--stages",
+    "10,50",
+    "--max-failures",
+    "2%",
+  );
+  expect(rollout).toMatchObject({ version: second, stages: [10, 50], maxFailureRate: 0.02 });
+  expect((await cli("versions", "rolling")).out).toContain("running, at stage 1 of 2 (10%)");
+  expect((await cli("release", "rolling", "beef")).err).toContain("names no version");
+  await listed("graphs").toContain("rolling");
+});
+
+test("the note of a publish is also that of its release", async () => {
+  await publish(sorter("noted"));
+  await publish(sorter("noted", { limit: 5 }), "--release", "-m", "Stricter");
+  expect(await asJson("history", "noted", "-n", "1")).toMatchObject([
+    { cause: "release", note: "Stricter" },
+  ]);
+});
+
+test("the server's findings get their lines too", async () => {
+  const typo = file("typo.json", single("typo", { kind: "task", handler: "nope" }));
+  expect(await cli("publish", typo)).toMatchObject({
+    code: 1,
+    err: expect.stringMatching(/typo\.json:18: .*"nope"/),
+  });
+});
+
+test("the check before a deploy passes the same code, and names what other code would strand", async () => {
+  const [same, other] = await Promise.all(
+    ["test/cli/worker.ts", "template/src/worker.ts"].map((main) => spawned(["predeploy", main])),
+  );
+  expect(same).toMatchObject({ code: 0, out: expect.stringContaining("strands nothing") });
+  expect(other).toMatchObject({ code: 1, out: expect.stringMatching(/^flaky .*"fails\.once"/m) });
+});

@@ -1,0 +1,101 @@
+import { readFileSync } from "node:fs";
+import { parse } from "csv-parse/sync";
+import { replay } from "edgeweave/testing";
+import { beforeAll, expect, test } from "vitest";
+import {
+  asJson,
+  cli,
+  flaky,
+  folder,
+  listed,
+  served,
+  settled,
+  sorter,
+  start,
+  unsure,
+  waiter,
+} from "./support.ts";
+
+served();
+const { path, publish } = folder();
+
+beforeAll(async () => {
+  await publish(flaky);
+  await publish(unsure);
+  await publish(waiter);
+});
+
+test("a held effect is resolved", async () => {
+  const held = await start("unsure", { key: "u" }, "u1");
+  expect(held).toMatchObject({ code: 1, out: expect.stringContaining("edgeweave resolve u1") });
+  await cli("resolve", "u1", "applied");
+  expect((await settled("u1")).status).toBe("completed");
+  expect((await cli("resolve", "u1", "applied")).err).toContain("no held effect");
+});
+
+test("a held effect is also named by its own id, as the hint gives it", async () => {
+  const { out } = await start("unsure", { key: "v" }, "u~2");
+  const [, id] = /edgeweave resolve (\S+) OUTCOME/.exec(out);
+  expect(id).toBe((await settled("u~2")).waits[0].id);
+  expect((await cli("resolve", id, "failed")).code).toBe(0);
+  expect((await settled("u~2")).status).toBe("failed");
+});
+
+test("threads are listed, retried and cancelled in bulk, and only after a yes", async () => {
+  for (const key of ["f1", "f2", "f3"]) await start("flaky", { key }, key);
+  await listed("threads", "--graph", "flaky", "--status", "failed").toEqual(["f3", "f2", "f1"]);
+  expect((await cli("threads", "--graph", "flaky", "-n", "2")).err).toContain("first 2");
+  expect((await cli("retry", "f1")).code).toBe(0);
+  await listed("retry", "--graph", "flaky", "--dry-run").toEqual(["f3", "f2"]);
+  for (const args of [[], ["f2", "--dry-run"], ["f2", "--graph", "flaky"], ["--graph", "flaky"]])
+    expect((await cli("retry", ...args)).code).toBe(2);
+  expect((await settled("f2")).status).toBe("failed");
+  await cli("retry", "--graph", "flaky", "--version", "release", "-y");
+  await listed("threads", "--graph", "flaky", "--status", "completed").toHaveLength(3);
+  expect(
+    parse((await cli("metrics", "--graph", "flaky", "--group-by", "version", "--csv")).out, {
+      columns: true,
+    }),
+  ).toMatchObject([{ graph: expect.stringMatching(/^flaky@/), started: "3", passed: "3" }]);
+  expect((await cli("coverage", "flaky")).out).toContain("1 of 1 edges");
+
+  await start("waiter", {}, "w2");
+  await listed("threads", "--graph", "waiter", "--status", "waiting").toEqual(["w2"]);
+  await cli("cancel", "--graph", "waiter", "-y");
+  expect((await settled("w2")).status).toBe("cancelled");
+});
+
+test("a thread is replayed, forked, migrated, exported and deleted", async () => {
+  await publish(sorter("moving"));
+  await start("moving", { amount: 500 }, "m1");
+  const next = await publish(sorter("moving", { limit: 1000 }));
+  expect((await cli("replay", "m1")).code).toBe(0);
+  expect(await cli("replay", "m1", "--version", "latest")).toMatchObject({
+    code: 1,
+    out: expect.stringContaining("step 1, sort"),
+  });
+
+  expect((await cli("fork", "m1", "0", "--set", { amount: 5 }, "--id", "m2")).out).toBe("m2\n");
+  expect((await settled("m2")).state.size).toBe("small");
+
+  const migration = [
+    "migrate",
+    "m1",
+    next.slice(0, 8),
+    "--node",
+    "gate=gate",
+    "--state",
+    { note: "moved" },
+  ];
+  expect((await cli(...migration, "--dry-run")).out).toContain("would move");
+  expect((await settled("m1")).version).not.toBe(next);
+  await cli(...migration);
+  expect(await settled("m1")).toMatchObject({ version: next, state: { note: "moved" } });
+
+  await start("moving", { amount: 5 }, "m3");
+  await cli("export", "m3", "-o", `${path}/m3.jsonl`);
+  expect(await replay(readFileSync(`${path}/m3.jsonl`, "utf8"))).toEqual({ same: true });
+  expect((await cli("delete", "m3")).code).toBe(2);
+  await cli("delete", "m3", "--yes");
+  expect((await asJson("steps", "m3")).error.code).toBe("unknown_thread");
+});

@@ -1,0 +1,69 @@
+import { once } from "node:events";
+import { connect } from "node:net";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { mockServer } from "../served/served.ts";
+import { cli, folder, served, spawned } from "./support.ts";
+
+served();
+const { path, file } = folder();
+const mock = mockServer();
+
+test("a refused token and a wrong path each get one line", async () => {
+  expect(await cli("threads", "--token", "wrong")).toEqual({
+    code: 4,
+    out: "",
+    err: "The server refused the token. Check EDGEWEAVE_TOKEN.\n",
+  });
+  expect(await cli("threads", "--url", `${process.env.EDGEWEAVE_URL}/flows`)).toEqual({
+    code: 3,
+    out: "",
+    err: "There is no route GET /flows/v1/threads. Check the address, and the Worker's version.\n",
+  });
+});
+
+test("a stopped server gets one line and no stack", async () => {
+  // Nothing listens on a connection's own port, and nothing else can take it meanwhile.
+  const [host, port] = mock.host.split(":");
+  const socket = connect({ host, port: Number(port), localAddress: host });
+  onTestFinished(() => void socket.destroy());
+  await once(socket, "connect");
+  const url = `http://${host}:${socket.localPort}`;
+  expect(await spawned(["watch", "t", "--url", url, "--token", "t"])).toEqual({
+    code: 3,
+    out: "",
+    err: `No answer from ${url} (ECONNREFUSED). Check the address, and that the server is running.\n`,
+  });
+});
+
+test.each([
+  [{ body: "<h1>Shop</h1>", "content-type": "text/html" }, "answered 200 with text/html"],
+  [{ body: "OK", "content-type": "text/plain" }, "answered 200 with text/plain"],
+  [
+    { body: { hello: 1 }, "content-type": "application/json" },
+    "answered 200 with application/json",
+  ],
+  [{ status: 502, body: "Bad gateway" }, "answered 502"],
+  [{ status: 302, location: "/login?secret=1" }, "a redirect to /login, which"],
+  ["drop", "No answer from"],
+])("another server, which replies %j, gets one line", async (reply, words) => {
+  const { url, calls } = mock.route(reply);
+  const { code, out, err } = await cli("threads", "--url", url, "--token", "t");
+  expect([code, out, err.split("\n").length, calls.length]).toEqual([3, "", 2, 1]);
+  expect(err).toContain(words);
+});
+
+test("the token that dev made up goes to dev's address alone", async () => {
+  file("edgeweave_token.txt", "kept");
+  const { url, calls } = mock.route();
+  vi.stubEnv("EDGEWEAVE_DATA", path);
+  vi.stubEnv("EDGEWEAVE_TOKEN", "");
+  onTestFinished(() => {
+    vi.stubEnv("EDGEWEAVE_DATA", undefined);
+    vi.stubEnv("EDGEWEAVE_TOKEN", "token");
+  });
+  expect(await cli("threads", "--url", url)).toMatchObject({
+    code: 4,
+    err: expect.stringContaining("no token"),
+  });
+  expect(calls).toEqual([]);
+});

@@ -1,0 +1,40 @@
+import { beforeAll, expect, test } from "vitest";
+import { asJson, cli, folder, served, sorter, spawned, start, waiter } from "./support.ts";
+
+served();
+const { publish } = folder();
+
+beforeAll(async () => {
+  await publish(sorter("sizes"));
+  await publish(waiter);
+});
+
+test("why a step ran is the steps that led to it, with the values compared", async () => {
+  await start("sizes", { amount: 7 }, "a/b c");
+  expect((await cli("why", "a/b c", "sort")).out).toBe(
+    "1. sort: completed → small\n  not to gate: amount > 100 does not hold (amount is 7)\n  otherwise to small\n",
+  );
+  expect((await asJson("why", "a/b c", "2")).map(({ node }) => node)).toEqual(["sort", "small"]);
+  expect((await cli("why", "a/b c", "gate")).code).toBe(1);
+});
+
+test("a watch follows a thread through an event to its end", async () => {
+  await start("waiter", {}, "w1");
+  const watching = spawned(["watch", "w1", "--json"]);
+  await cli("send", "w1", "go", '"now"');
+  const { code, out } = await watching;
+  expect(code).toBe(0);
+  expect(out.trim().split("\n").map(JSON.parse).slice(-3)).toMatchObject([
+    { event: "step", data: { node: "only", detail: "now" } },
+    { event: "status" },
+    { event: "end", data: { status: "completed" } },
+  ]);
+  expect((await cli("watch", "w1")).out).toBe("1. only: received → end\n(completed)\n");
+});
+
+test("--reveal is refused for a step, which is always masked", async () => {
+  expect(await cli("show", "any", "1", "--reveal")).toMatchObject({
+    code: 2,
+    err: expect.stringContaining("always masked"),
+  });
+});
