@@ -1,41 +1,38 @@
 // The outside's requests to a runtime that may be killed at any moment.
-import { messageOf } from "../src/errors.ts";
+import { type Api, connect } from "../src/client/index.ts";
 import type { Runtime } from "./tickets-runtime.ts";
 
 export const PATIENCE_MS = 120_000;
 
 export class Caller {
+  readonly api: Api;
   readonly #runtime: Runtime;
-  readonly #token: string;
 
   constructor(runtime: Runtime, token: string) {
     this.#runtime = runtime;
-    this.#token = token;
+    this.api = connect({ url: runtime.url, token, fetch: (url, init) => this.#fetch(url, init) });
   }
 
-  /** Sends again when a kill takes the connection, as a webhook's sender does. Any refusal is thrown. */
-  async send(path: string, init: RequestInit = {}): Promise<{ status: number; text: string }> {
-    const url = new URL(path, this.#runtime.url);
+  /** Sends again when a kill takes the connection, as a webhook's sender does. */
+  async #fetch(url: string | URL, init: RequestInit): Promise<Response> {
     for (let tries = 1; ; ) {
       const kills = await this.#runtime.serving();
-      const reply = await fetch(url, { ...init, signal: AbortSignal.timeout(PATIENCE_MS) })
-        .then(async (response) => ({ status: response.status, text: await response.text() }))
-        .catch(async (error: unknown) => {
-          if (kills === (await this.#runtime.serving()) && tries++ === 3)
-            throw new Error(`${url.pathname} gave no reply: ${messageOf(error)}`);
-        });
-      if (!reply) continue;
-      if (reply.status < 300) return reply;
-      throw new Error(`${url.pathname} gave ${reply.status}: ${reply.text}`);
+      try {
+        const response = await fetch(url, { ...init, signal: AbortSignal.timeout(PATIENCE_MS) });
+        return new Response(await response.text(), response);
+      } catch (error) {
+        if (kills === (await this.#runtime.serving()) && tries++ === 3) throw error;
+      }
     }
   }
 
-  async api<Reply>(path: string, body?: object): Promise<Reply> {
-    const { text } = await this.send(`/v1${path}`, {
-      headers: { authorization: `Bearer ${this.#token}` },
-      ...(body && { method: "POST", body: JSON.stringify(body) }),
-    });
-    return JSON.parse(text);
+  /** A request outside the API. Any refusal is thrown. */
+  async send(path: string, init: RequestInit = {}): Promise<{ status: number; text: string }> {
+    const url = new URL(path, this.#runtime.url);
+    const response = await this.#fetch(url, init);
+    const [status, text] = [response.status, await response.text()];
+    if (response.ok) return { status, text };
+    throw new Error(`${url.pathname} gave ${status}: ${text}`);
   }
 
   /** Opens an approval's page, and presses one of its buttons. */

@@ -2,29 +2,20 @@
 
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
-import { Webhook } from "standardwebhooks";
 import { dev } from "../src/cli/project/dev.ts";
 import { messageOf } from "../src/errors.ts";
 import { root } from "./local-runtime.ts";
+import { signed } from "./signed.ts";
 
 const { env } = process;
 
 async function sendSampleTicket(url: string, secret: string): Promise<void> {
-  const [id, now] = [randomUUID().slice(0, 8), new Date()];
-  const body = JSON.stringify({
-    id,
-    order: "42",
-    text: "My kettle leaks. Please refund order 42.",
-  });
-  const headers = {
-    "webhook-id": id,
-    "webhook-timestamp": String(Math.floor(now.getTime() / 1000)),
-    "webhook-signature": new Webhook(secret).sign(id, now, body),
-  };
+  const id = randomUUID().slice(0, 8);
+  const ticket = { id, order: "42", text: "My kettle leaks. Please refund order 42." };
   console.log(
     "\nSending a sample ticket that asks for $500. Open its link to approve or reject it.",
   );
-  const reply = await fetch(`${url}/hooks/tickets`, { method: "POST", headers, body });
+  const reply = await fetch(`${url}/hooks/tickets`, signed(secret, id, ticket));
   if (!reply.ok) return console.log(`It was refused: ${await reply.text()}`);
   const thread = `${url}/v1/threads/${((await reply.json()) as { id: string }).id}`;
   console.log(

@@ -6,11 +6,11 @@ import { createServer } from "node:http";
 import { resolve } from "node:path";
 import { json } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
-import { Webhook } from "standardwebhooks";
 import { messageOf } from "../src/errors.ts";
 import type { ApprovalWait } from "../src/views/approval.ts";
 import type { ThreadView } from "../src/views/thread.ts";
 import { Caller, PATIENCE_MS, pooled, report } from "./caller.ts";
+import { signed } from "./signed.ts";
 import { audit, type Entry, type Trail } from "./tickets-audit.ts";
 import { readTickets, type Ticket } from "./tickets-csv.ts";
 import { listen, Runtime } from "./tickets-runtime.ts";
@@ -66,16 +66,10 @@ const runtime = await Runtime.start({
 const caller = new Caller(runtime, token);
 
 const read = (id: string): Promise<ThreadView> =>
-  caller.api(`/threads/${encodeURIComponent(id)}?wait=10s`);
+  caller.api("GET /threads/:id", { params: { id }, query: { wait: "10s" } });
 
 async function deliver(ticket: Ticket, id: string): Promise<Trail["deliveries"][number]> {
-  const [body, now] = [JSON.stringify(ticket), new Date()];
-  const headers = {
-    "webhook-id": id,
-    "webhook-timestamp": String(Math.floor(now.getTime() / 1000)),
-    "webhook-signature": new Webhook(hookSecret).sign(id, now, body),
-  };
-  const { status, text } = await caller.send("/hooks/tickets", { method: "POST", headers, body });
+  const { status, text } = await caller.send("/hooks/tickets", signed(hookSecret, id, ticket));
   return { id: JSON.parse(text).id, created: status === 201 };
 }
 
@@ -83,12 +77,13 @@ async function deliver(ticket: Ticket, id: string): Promise<Trail["deliveries"][
 async function decide(thread: string, wait: ApprovalWait): Promise<Trail["answer"]> {
   const turn = asked++;
   const [approved, byLink] = [turn % 3 !== 2, turn % 2 === 1];
-  const [path, by] = [`/approvals/${encodeURIComponent(wait.id)}`, wait.to[0]];
+  const [params, by = ""] = [{ id: wait.id }, wait.to[0]];
   if (approved) approvedAmounts.set(thread, (wait.payload as { amount: number }).amount);
   if (byLink) {
-    const { url } = await caller.api<{ url: string }>(`${path}/links`, { to: by });
+    const { url } = await caller.api("POST /approvals/:id/links", { params, body: { to: by } });
     await caller.press(url, approved);
-  } else await caller.api(path, { approved, by, hash: wait.hash });
+  } else
+    await caller.api("POST /approvals/:id", { params, body: { approved, by, hash: wait.hash } });
   return { approved, byLink };
 }
 

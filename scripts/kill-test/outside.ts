@@ -6,7 +6,6 @@ import { setTimeout as delay } from "node:timers/promises";
 import { messageOf } from "../../src/errors.ts";
 import type { ApprovalWait } from "../../src/views/approval.ts";
 import type { News } from "../../src/views/parcels.ts";
-import type { ThreadView } from "../../src/views/thread.ts";
 import type { Caller } from "../caller.ts";
 import { type Action, chance, LEAD, type Order } from "./orders.ts";
 
@@ -76,10 +75,12 @@ export class Outside {
     trail.ledger.push({ ...entry, done: status === 200, approved: trail.approved });
     const first = status === 200 && !earlier.some(({ done }) => done);
     if (first && fate === "cancelled" && action === cancelAt)
-      this.#act(trail, "cancel", (caller) => caller.api(`/threads/${id}/cancel`, {}));
+      this.#act(trail, "cancel", ({ api }) => api("POST /threads/:id/cancel", { params: { id } }));
     if (first && input.waits && action === "charge") {
-      const event = { name: "collected", id: "once" };
-      this.#act(trail, "event", (caller) => caller.api(`/threads/${id}/events`, event));
+      const body = { name: "collected", id: "once" };
+      this.#act(trail, "event", ({ api }) =>
+        api("POST /threads/:id/events", { params: { id }, body }),
+      );
     }
     await delay(chance(id, trail.ledger.length) * SLOWEST_REPLY_MS);
     if (first && action === lostAt) response.destroy();
@@ -100,9 +101,13 @@ export class Outside {
     this.#act(trail, asks ? "answer" : "decision", async (caller) => {
       trail.approved ||= approved && !asks;
       if (byLink && !asks) return caller.press(/http\S+/.exec(text)?.[0] as string, approved);
-      const [wait] = (await caller.api<ThreadView>(`/threads/${id}`)).waits as [ApprovalWait];
+      const { waits } = await caller.api("GET /threads/:id", { params: { id } });
+      const [wait] = waits as [ApprovalWait];
       const said = asks ? { answer: `For ${id}` } : { approved, hash: wait.hash };
-      return caller.api(`/approvals/${wait.id}`, { ...said, by: LEAD });
+      return caller.api("POST /approvals/:id", {
+        params: { id: wait.id },
+        body: { ...said, by: LEAD },
+      });
     });
   }
 
@@ -110,17 +115,17 @@ export class Outside {
     if (trail.news.has(key)) return;
     trail.news.set(key, news);
     if (news.status !== "held") return trail.ended.resolve();
-    this.#act(trail, "resolution", async (caller) => {
-      const path = `/threads/${news.id}`;
-      for (const wait of (await caller.api<ThreadView>(path)).waits) {
+    this.#act(trail, "resolution", async ({ api }) => {
+      const params = { id: news.id };
+      for (const wait of (await api("GET /threads/:id", { params })).waits) {
         if (!("key" in wait)) continue;
         const entries = trail.ledger.filter((entry) => entry.key === wait.key);
         const refused = trail.order.fate === "unshipped" && wait.node === "ship";
         const outcome = entries.some(({ done }) => done) ? "applied" : refused ? "failed" : "retry";
-        const output = { receipt: wait.key };
+        const body = { wait: wait.id, outcome, output: { receipt: wait.key } } as const;
         // A kill can take the reply to a resolution that was stored, and the repeat then finds nothing held.
-        await caller.api(`${path}/resolve`, { wait: wait.id, outcome, output }).catch((error) => {
-          if (!messageOf(error).includes("not_held")) throw error;
+        await api("POST /threads/:id/resolve", { params, body }).catch((error) => {
+          if (error.code !== "not_held") throw error;
         });
       }
     });

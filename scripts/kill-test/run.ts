@@ -1,10 +1,6 @@
 // Starts the orders, kills the runtime on the way, and audits what came of it.
 import { randomBytes } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
-import type { Replayed } from "../../src/history/replay/replay.ts";
-import type { Metrics } from "../../src/views/metrics.ts";
-import type { Page } from "../../src/views/page.ts";
-import type { ThreadItem } from "../../src/views/summary.ts";
 import type { ThreadView } from "../../src/views/thread.ts";
 import { Caller, PATIENCE_MS, pooled } from "../caller.ts";
 import { listen, Runtime } from "../tickets-runtime.ts";
@@ -31,18 +27,20 @@ export interface Result {
   violations: string[];
 }
 
-async function all<Item>(caller: Caller, path: string, after = ""): Promise<Item[]> {
-  const { items, next } = await caller.api<Page<Item>>(`${path}?limit=1000${after}`);
-  return next ? [...items, ...(await all<Item>(caller, path, `&after=${next}`))] : items;
+async function all<Item>(source: AsyncIterable<Item>): Promise<Item[]> {
+  const items: Item[] = [];
+  for await (const item of source) items.push(item);
+  return items;
 }
 
 /** The Directory, once it agrees or has had its time. */
-async function settled(caller: Caller, trails: Trail[]): Promise<Listing> {
+async function settled({ api }: Caller, trails: Trail[]): Promise<Listing> {
+  const query = { limit: 1000 };
   for (const giveUp = Date.now() + PATIENCE_MS; ; await delay(200)) {
     const listing = {
-      threads: await all<ThreadItem>(caller, "/threads"),
-      approvals: await all(caller, "/approvals"),
-      metrics: (await caller.api<Page<Metrics>>("/metrics")).items,
+      threads: await all(api.items("GET /threads", { query })),
+      approvals: await all(api.items("GET /approvals", { query })),
+      metrics: (await api("GET /metrics")).items,
     };
     if (auditDirectory(trails, listing).length === 0 || Date.now() > giveUp) return listing;
   }
@@ -69,7 +67,7 @@ async function drive(
       });
     const { id, graph, input } = trail.order;
     live++;
-    await caller.api("/threads", { id, graph, input });
+    await caller.api("POST /threads", { body: { id, graph, input } });
     for (let over = false; !over; ) {
       const kills = await runtime.serving();
       over = await Promise.race([
@@ -106,7 +104,10 @@ export async function killTest(options: Options): Promise<Result> {
   const caller = new Caller(runtime, token);
   try {
     for (const graph of ["plain", "careful"] as const)
-      await caller.api(`/graphs/${graph}/versions`, documentOf(graph, `http://${host}`));
+      await caller.api("POST /graphs/:id/versions", {
+        params: { id: graph },
+        body: documentOf(graph, `http://${host}`),
+      });
     const trails = [...outside.trails.values()];
     const { caught, stuck } = await drive(runtime, caller, trails, options);
     // A read repairs a thread's alarm, so the Directory is judged before any thread is read.
@@ -114,8 +115,8 @@ export async function killTest(options: Options): Promise<Result> {
     const violations = [...stuck, ...auditDirectory(trails, listing)];
     const listed = new Map(listing.threads.map(({ id, steps }) => [id, steps]));
     const threads = await pooled(orders, 8, async ({ id }) => {
-      const thread = await caller.api<ThreadView>(`/threads/${id}`);
-      const { same } = await caller.api<Replayed>(`/threads/${id}/replay`, {});
+      const thread = await caller.api("GET /threads/:id", { params: { id } });
+      const { same } = await caller.api("POST /threads/:id/replay", { params: { id } });
       if (!same) violations.push(`${id} does not replay.`);
       if (listed.get(id) !== thread.steps) violations.push(`${id} is listed with other steps.`);
       return thread;
