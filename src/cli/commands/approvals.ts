@@ -11,9 +11,7 @@ import { listing, remote } from "./command.ts";
 import { VALUE, WAIT, yes } from "./options.ts";
 
 const by = () =>
-  new Option("--by <address>", "one of the people asked; else the token's own person").env(
-    "EDGEWEAVE_PERSON",
-  );
+  new Option("--by <address>", "who decides; else the token's person").env("EDGEWEAVE_PERSON");
 
 interface Decision extends Server {
   by?: string;

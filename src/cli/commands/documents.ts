@@ -55,7 +55,7 @@ const draw = remote(
   .addOption(worker())
   .action(async (name, options) => {
     const ofGraph = async (): Promise<string> => {
-      const { graphAt } = await import("../files/graph-at.ts");
+      const { graphAt } = await import("../files/graphs.ts");
       return (await import("../../graph/drawing/mermaid.ts")).drawing(await graphAt(name, options));
     };
     const mermaid = await (options.thread

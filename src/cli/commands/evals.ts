@@ -41,11 +41,8 @@ const evaluate = remote(
     const { anyGraphAt, suitesIn } = await import("../files/suites.ts");
     const { compare, evaluate } = await import("../../evals/index.ts");
     const api = options.record && apiOf(options);
-    const [after, before] = await Promise.all(
-      [options.graph, options.against].map((name) =>
-        name ? anyGraphAt(name, options) : undefined,
-      ),
-    );
+    const after = options.graph ? await anyGraphAt(options.graph, options) : undefined;
+    const before = options.against ? await anyGraphAt(options.against, options) : undefined;
     const runs: { report: Report; comparison?: Comparison }[] = [];
     for (const suite of await suitesIn(file, options)) {
       const comparison = before && (await compare(suite, { before, after, onProgress }));

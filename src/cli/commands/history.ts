@@ -73,12 +73,13 @@ const record = remote(
   .action(async (id, options) => {
     const found = await apiOf(options)("GET /threads/:id/record", { params: { id } });
     const steps = [...found.grounds, ...found.approvals, ...found.effects];
-    const inOrder = [...new Map(steps.map((step) => [step.step, step])).values()];
+    const distinct = new Map(steps.map((step) => [step.step, step]));
+    const inOrder = [...distinct.values()].sort((a, b) => a.step - b.step);
     const head = `${id} is ${statusText(found)}. Effects: ${found.effects.length}.`;
     const cutOff = found.abandoned.map(
       ({ node, key }) => `${node} was cut off, and may have happened. Its key: ${key}`,
     );
-    answer(options, found, head, cutOff, inOrder.sort((a, b) => a.step - b.step).flatMap(stepText));
+    answer(options, found, head, cutOff, inOrder.flatMap(stepText));
   });
 
 const exporting = remote(

@@ -62,7 +62,7 @@ const diff = remote(
   .argument("[after]")
   .addOption(worker())
   .action(async (one, other, options) => {
-    const { graphAt } = await import("../files/graph-at.ts");
+    const { graphAt } = await import("../files/graphs.ts");
     const after = await graphAt(other ?? one, options);
     const before = await graphAt(other ? one : `${after.document.id}@release`, options);
     const changes = (await import("../../graph/diff/diff.ts")).diff(before, after);
@@ -87,17 +87,10 @@ const release = remote(
   .action(async (id, name, options) => {
     const api = apiOf(options);
     const version = await versionOf(api, id, name);
-    const body =
-      options.canary === undefined
-        ? { version }
-        : {
-            version: await versionOf(api, id, "release"),
-            canary: { version, percent: options.canary },
-          };
-    const released = await api("PUT /graphs/:id/release", {
-      params: { id },
-      body: { ...body, note: options.note },
-    });
+    const { canary: percent, note } = options;
+    const canary = percent === undefined ? undefined : { version, percent };
+    const body = { version: canary ? await versionOf(api, id, "release") : version, canary, note };
+    const released = await api("PUT /graphs/:id/release", { params: { id }, body });
     answer(options, released, releaseText(id, released));
   });
 

@@ -36,10 +36,7 @@ const fork = remote(
   .argument("<step>", "0 is the start", count)
   .option("--set <fields>", VALUE)
   .option("--version <version>", "else the one that the thread was on")
-  .option(
-    "--live",
-    "carry effects out; else the parent's receipts are reused, and a new effect holds it",
-  )
+  .option("--live", "carry effects out; else the parent's are reused, and a new one holds it")
   .option("--id <id>", "of the new thread")
   .action(async (id, step, options) => {
     const set = await readFields("--set", options.set);

@@ -18,8 +18,8 @@ export type Filter = Partial<Record<"graph" | "version" | "status" | "since" | "
 
 export async function filterOf(api: Api, options: Filter): Promise<Filter> {
   const { graph, version, status, since, until } = options;
-  if (version === undefined || isWholeVersion(version))
-    return { graph, version, status, since, until };
+  const filter = { graph, version, status, since, until };
+  if (version === undefined || isWholeVersion(version)) return filter;
   if (!graph) throw new Stop("--version needs --graph, unless it is the whole hash.");
-  return { graph, version: await versionOf(api, graph, version), status, since, until };
+  return { ...filter, version: await versionOf(api, graph, version) };
 }

@@ -91,8 +91,8 @@ const show = remote(
   .argument("[step]", "with the state after it", count)
   .option("--reveal", "show the thread's sensitive fields too, which needs admin")
   .addOption(waiting())
-  .action(async (id, step, options) => {
-    if (options.reveal && step !== undefined)
+  .action(async (id, step, { reveal, ...options }) => {
+    if (reveal && step !== undefined)
       throw new Stop("A step is always masked. --reveal shows a thread as it is now.");
     const api = apiOf(options);
     if (options.wait) answerNoIf(wentWrong(await settled(api, id)));
@@ -100,10 +100,7 @@ const show = remote(
       const found = await api("GET /threads/:id/steps/:step", { params: { id, step } });
       return answer(options, found, stepText(found), stateText(found.state));
     }
-    const thread = await api("GET /threads/:id", {
-      params: { id },
-      query: { reveal: options.reveal },
-    });
+    const thread = await api("GET /threads/:id", { params: { id }, query: { reveal } });
     answer(options, thread, threadText(thread));
   });
 

@@ -1,14 +1,18 @@
-// The graphs of a file: documents in JSON or YAML, or a module's exports.
+// The graphs that an argument names: documents in JSON or YAML, a module's exports, or a stored version.
+import { existsSync } from "node:fs";
 import type { BuiltGraph } from "../../builder/built.ts";
 import { compile } from "../../check/compile.ts";
 import type { Declaration, Declarations } from "../../check/handlers.ts";
-import type { DocumentInput } from "../../graph/document.ts";
+import type { Document, DocumentInput } from "../../graph/document.ts";
+import { Graph } from "../../graph/graph.ts";
 import { isObject } from "../../graph/json.ts";
 import { modelHandlers } from "../../graph/model-call.ts";
-import type { Version } from "../../graph/version.ts";
+import { graphOf, type Version } from "../../graph/version.ts";
 import type { Code } from "../../http/deploy-check.ts";
 import { builtIn } from "../../runtime/handlers/built-in.ts";
 import { located, Stop } from "../exit.ts";
+import { versionOf } from "../names.ts";
+import { apiOf, type Server } from "../server.ts";
 import { type Data, readData } from "./data.ts";
 import { lineOf } from "./finding-line.ts";
 import { importModule, isModule } from "./module.ts";
@@ -60,12 +64,6 @@ export async function graphsIn(name: string): Promise<Source[]> {
 
 const idsOf = (sources: Source[]): string => sources.map(({ document }) => document.id).join(", ");
 
-export async function graphIn(name: string): Promise<Source> {
-  const all = await graphsIn(name);
-  if (all[0] && !all[1]) return all[0];
-  throw new Stop(`${name} has several graphs (${idsOf(all)}). Name one as ${name}#ID.`);
-}
-
 /** What a Worker's module brings to a deploy. */
 export async function workerIn(file: string): Promise<{ Thread: { code: Code } }> {
   const exports = await importModule(file);
@@ -88,4 +86,27 @@ export function checked(source: Source, handlers: Declarations): Version {
   } catch (error) {
     locate(source, error);
   }
+}
+
+export const STORED = /^([\w.-]+)@(\w+)$/;
+
+/** The graph that an argument names: a file's, or `GRAPH@VERSION` on the server. */
+export async function sourceAt(name: string, server: Server): Promise<Source> {
+  const [, id, named] = (!existsSync(name) && STORED.exec(name)) || [];
+  if (!id || !named) {
+    const all = await graphsIn(name);
+    if (all[0] && !all[1]) return all[0];
+    throw new Stop(`${name} has several graphs (${idsOf(all)}). Name one as ${name}#ID.`);
+  }
+  const api = apiOf(server);
+  const params = { id, version: await versionOf(api, id, named) };
+  const document = await api("GET /graphs/:id/versions/:version", { params });
+  return { file: name, document, isStored: true };
+}
+
+export async function graphAt(name: string, options: Server & { worker?: string }): Promise<Graph> {
+  const source = await sourceAt(name, options);
+  // A stored version has passed its checks, and has its defaults filled in.
+  if (source.isStored) return new Graph(source.document as Document);
+  return graphOf(checked(source, await handlersOf(options.worker)));
 }

@@ -5,8 +5,7 @@ import { isObject } from "../../graph/json.ts";
 import { Stop } from "../exit.ts";
 import type { Server } from "../server.ts";
 import { readData, readText } from "./data.ts";
-import { STORED, sourceAt } from "./graph-at.ts";
-import { handlersOf } from "./graphs.ts";
+import { handlersOf, STORED, sourceAt } from "./graphs.ts";
 import { importModule, isModule } from "./module.ts";
 
 export interface Overrides extends Server {

@@ -6,12 +6,10 @@ import { Stop } from "../exit.ts";
 
 export const ownRoot = fileURLToPath(new URL("../../..", import.meta.url));
 
-type Ranges = Record<string, string>;
 interface Manifest {
   version: string;
-  engines: Ranges;
-  dependencies: Ranges;
-  devDependencies: Ranges;
+  dependencies: Record<string, string>;
+  devDependencies: Record<string, string>;
 }
 
 const read = <Value>(file: string): Value | undefined =>
