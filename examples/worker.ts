@@ -11,7 +11,7 @@ import { support } from "./support.ts";
 const app = edgeweave({
   graphs: [support, release, research],
   models: exampleModels,
-  extras: [dashboard(), evals(), openapi(evals())],
+  extras: [dashboard(), evals(), openapi()],
   webhooks: {
     github: webhook.github({
       secret: "GITHUB_SECRET",

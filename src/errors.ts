@@ -181,3 +181,13 @@ export function abridged(message: string): string {
   if (message.length <= limits.messageLength) return message;
   return `${message.slice(0, half - 1)}…${message.slice(-half)}`.toWellFormed();
 }
+
+/** As `attempt`, for work that is awaited. */
+export async function attempted<T>(work: () => Promise<T>): Promise<T | EdgeweaveError> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof EdgeweaveError) return error;
+    throw error;
+  }
+}

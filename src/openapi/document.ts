@@ -91,16 +91,10 @@ function operationOf(name: string, path: string, route: Route, components: Compo
   };
 }
 
-/**
- * The API as OpenAPI 3.1. `url` is where the app is served, and `more` has the routes of its extras.
- *
- * @example
- * writeFileSync("openapi.json", JSON.stringify(openapiDocument("https://flows.example.com")));
- */
-export function openapiDocument(url = "", more: Routes = {}): object {
+export function describeRoutes(served: Routes, url: string): object {
   const components = new Components();
   const paths: Record<string, Record<string, object>> = {};
-  for (const [name, route] of Object.entries<Route>({ ...routes, ...more })) {
+  for (const [name, route] of Object.entries<Route>(served)) {
     const [method, path] = name.split(" ") as [string, string];
     const template = path.replace(/:(\w+)/g, "{$1}");
     paths[template] ??= {};
@@ -117,3 +111,11 @@ export function openapiDocument(url = "", more: Routes = {}): object {
     },
   };
 }
+
+/**
+ * The API as OpenAPI 3.1. `url` is where the app is served.
+ *
+ * @example
+ * writeFileSync("openapi.json", JSON.stringify(openapiDocument("https://flows.example.com")));
+ */
+export const openapiDocument = (url = ""): object => describeRoutes(routes, url);

@@ -103,13 +103,15 @@ export const approvalsRequest = z.strictObject({
 export const bulkRequest = z
   .strictObject({
     ...threadFilter,
+    /** Of those that the filter finds, only these: for acting on just what a dry run showed. */
+    ids: z.array(idSchema).max(limits.bulkItems).optional(),
     after: listing.after,
     limit: z.int().min(1).max(limits.bulkItems).default(100),
     dryRun: z.boolean().default(false),
   })
   .refine(
-    ({ graph, version, status }) => graph ?? version ?? status,
-    "give a graph, a version or a status",
+    ({ graph, version, status, ids }) => graph ?? version ?? status ?? ids,
+    "give a graph, a version, a status or ids",
   );
 
 export const metricsRequest = z.strictObject({

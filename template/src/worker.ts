@@ -7,7 +7,7 @@ import { refunds } from "./refunds.ts";
 const app = edgeweave({
   graphs: [refunds],
   // Each is optional: the console, the routes that run evals, and GET /v1/openapi.json.
-  extras: [dashboard(), evals(), openapi(evals())],
+  extras: [dashboard(), evals(), openapi()],
 });
 
 export const { Thread, Registry, Directory } = app;

@@ -35,7 +35,7 @@ const app = edgeweave({
       },
     },
   },
-  extras: [evals(), openapi(evals())],
+  extras: [evals(), openapi()],
 });
 
 export const { Thread, Registry, Directory } = app;

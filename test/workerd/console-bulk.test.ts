@@ -28,15 +28,9 @@ test("a bulk cancel acts only on threads that its dry run showed", async () => {
   const early = await admin.open(path);
   ids.push(await start(graph));
   await listed(`graph=${graph}`, 2);
-  const refused = await admin.post(path, early.hidden);
-  expect([refused.status, refused.text]).toEqual([
-    409,
-    expect.stringContaining("Cancel 2 threads?"),
-  ]);
-  const statuses = () => Promise.all(ids.map(async (id) => (await settled(id)).status));
-  expect(await statuses()).toEqual(["waiting", "waiting"]);
-  await admin.post(path, refused.hidden);
-  expect(await statuses()).toEqual(["cancelled", "cancelled"]);
+  expect((await admin.post(path, early.hidden)).text).toContain("1 thread cancelled");
+  const statuses = await Promise.all(ids.map(async (id) => (await settled(id)).status));
+  expect(statuses).toEqual(["cancelled", "waiting"]);
   expect((await admin.open("/bulk/cancel")).status).toBe(422);
 });
 

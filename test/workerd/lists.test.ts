@@ -241,6 +241,17 @@ describe("a bulk request", () => {
     expect((await settled(id)).status).toBe("waiting");
   });
 
+  test("with ids, acts on those of them that fit the filter, and on no others", async () => {
+    const [{ graph, ids }, other] = [await three(pause), await three(pause)];
+    const named = [ids[0], ids[2], ids[2], other.ids[0], "nobody"];
+    expect((await post("/v1/bulk/cancel", { graph, ids: named })).body).toEqual({
+      items: [ids[0], ids[2]].map((id) => ({ id, status: "cancelled" })),
+      next: null,
+    });
+    expect((await post("/v1/bulk/cancel", { graph, ids: [] })).body.items).toEqual([]);
+    for (const id of [ids[1], other.ids[0]]) expect((await settled(id)).status).toBe("waiting");
+  });
+
   test("needs a filter", async () => {
     expectRefusal(await post("/v1/bulk/cancel", {}), 422, "invalid_request", "give a graph");
   });

@@ -1,4 +1,5 @@
 import type { Api, ItemOf } from "../../client/index.ts";
+import { limits } from "../../limits.ts";
 import { capitalised } from "../../text.ts";
 import { answerNoIf, Stop } from "../exit.ts";
 import { answer, confirm, table } from "../output.ts";
@@ -11,15 +12,23 @@ import { type Filter, filtered, filterOf } from "./thread-filter.ts";
 type Verb = "cancel" | "retry";
 type Item = ItemOf<"POST /bulk/cancel">;
 
-async function everyPage(
-  api: Api,
-  verb: Verb,
-  body: Filter & { dryRun: boolean },
-): Promise<Item[]> {
-  const items: Item[] = [];
-  for await (const item of api.items(`POST /bulk/${verb}`, { body }))
-    progress(`${items.push(item)} ${body.dryRun ? "found" : "done"}`);
-  return items;
+async function find(api: Api, verb: Verb, filter: Filter): Promise<Item[]> {
+  const found: Item[] = [];
+  for await (const item of api.items(`POST /bulk/${verb}`, { body: { ...filter, dryRun: true } }))
+    progress(`${found.push(item)} found`);
+  return found;
+}
+
+/** By their ids, so that a thread which comes to fit the filter while the question is open is not touched. */
+async function act(api: Api, verb: Verb, filter: Filter, found: Item[]): Promise<Item[]> {
+  const done: Item[] = [];
+  const limit = limits.bulkItems;
+  for (let from = 0; from < found.length; from += limit) {
+    const ids = found.slice(from, from + limit).map(({ id }) => id);
+    const { items } = await api(`POST /bulk/${verb}`, { body: { ...filter, ids, limit } });
+    progress(`${done.push(...items)} done`);
+  }
+  return done;
 }
 
 const columns = {
@@ -43,13 +52,12 @@ const change = (verb: Verb, summary: string, filter: string) =>
         const receipt = await api(`POST /threads/:id/${verb}`, { params: { id } });
         return answer(options, receipt, `${id} is ${receipt.status}.`);
       }
-      // So that a thread which starts while the question is open is not touched.
-      filter.until ??= new Date().toISOString();
-      const found = await everyPage(api, verb, { ...filter, dryRun: true });
+
+      const found = await find(api, verb, filter);
       if (found.length === 0) return answer(options, found, "No thread matches.");
       if (options.dryRun) return answer(options, found, table(found, columns));
       await confirm(options, `Threads found: ${found.length}. ${capitalised(verb)} them?`);
-      const done = await everyPage(api, verb, { ...filter, dryRun: false });
+      const done = await act(api, verb, filter, found);
       answer(options, done, table(done, columns));
       answerNoIf(done.some(({ error }) => error));
     });

@@ -1,7 +1,7 @@
 // One part of the Directory: the threads whose ids hash to it, their open approvals and their totals.
 
 import type * as z from "zod";
-import { statuses } from "../../core/status.ts";
+import { type Status, statuses } from "../../core/status.ts";
 import { checkFormat } from "../../errors.ts";
 import { sha256 } from "../../graph/json.ts";
 import type { approvalsRequest, threadsRequest } from "../../operations/requests.ts";
@@ -17,7 +17,7 @@ const DELETED_MS = 24 * 3600 * 1000;
 
 /** An item's JSON, and its place in the order of its list. */
 export type Placed = { place: string; body: string };
-export type ThreadQuery = z.output<typeof threadsRequest>;
+export type ThreadQuery = z.output<typeof threadsRequest> & { ids?: string[] };
 export type ApprovalQuery = z.output<typeof approvalsRequest>;
 
 type Known = Standing & { started: number; seq: number; counted: string | null; asks: number };
@@ -123,21 +123,26 @@ export class Shard {
       sql.exec("DELETE FROM inbox WHERE person = ? AND place = ?", person, place);
   }
 
-  /** One more than a page for each status, newest first. Each is a walk along one index. */
-  threads({ graph, version, status, since, until, after, limit }: ThreadQuery): Placed[] {
+  /** One more than a page for each status, newest first. Each is a walk along one index, or a look for each of `ids`. */
+  threads({ graph, version, status, since, until, after, limit, ids }: ThreadQuery): Placed[] {
     const index = version ? "version" : graph ? "graph" : "status";
+    const from = ids ? "threads" : `threads INDEXED BY threads_by_${index}`;
     const [before] = [after ?? [], until ? timePart(Date.parse(until)) : []].flat().sort();
-    return [...new Set(status ?? statuses)].flatMap((one) => {
+    const find = (one: Status, id?: string): Placed[] => {
       const [tests, ...values] = where({
+        "id =": id,
         "status =": one,
         "graph =": graph,
         "version =": version,
         "place >=": since && timePart(Date.parse(since)),
         "place <": before,
       });
-      const query = `SELECT place, body FROM threads INDEXED BY threads_by_${index} WHERE ${tests} ORDER BY place DESC LIMIT ?`;
+      const query = `SELECT place, body FROM ${from} WHERE ${tests} ORDER BY place DESC LIMIT ?`;
       return this.#sql.exec<Placed>(query, ...values, limit + 1).toArray();
-    });
+    };
+    return [...new Set(status ?? statuses)].flatMap((one) =>
+      ids ? [...new Set(ids)].flatMap((id) => find(one, id)) : find(one),
+    );
   }
 
   approvals({ to = "", graph, after, limit }: ApprovalQuery): Placed[] {

@@ -1,7 +1,5 @@
 // Cancelling or retrying all that a filter finds. The page that asks is the dry run.
 import { html } from "hono/html";
-import { EdgeweaveError } from "../../errors.ts";
-import { sha256 } from "../../graph/json.ts";
 import type { BulkItem } from "../../http/client.ts";
 import { type Html, text } from "../../http/link/markup.ts";
 import { limits } from "../../limits.ts";
@@ -19,8 +17,6 @@ const warnings = {
     "This cannot be taken back. Each thread stops, its open requests close, and those of its effects that have an undo are undone.",
   retry: "Each thread goes on from where it failed, and its effects from there on are real.",
 };
-
-const markOf = ({ id }: BulkItem): string => sha256(id).slice(0, 12);
 
 const listing = (visitor: Visitor, items: BulkItem[]): Html =>
   html`<div class="boxed" tabindex="0" role="region" aria-label="Threads">${table(items, {
@@ -45,10 +41,14 @@ function resultScreen(visitor: Visitor, action: Action, { items, next }: Page<Bu
 export const bulkDialog = (action: Action): Endpoint =>
   dialog([`POST /bulk/${action}`], async (visitor) => {
     const filter = filterOf(visitor);
-    const request = { ...filter, after: visitor.query.after, limit: limits.bulkItems };
-    const { items, next } = await visitor.client.bulk(action, { ...request, dryRun: true });
+    const request = { ...filter, limit: limits.bulkItems };
+    const { items, next } = await visitor.client.bulk(action, {
+      ...request,
+      after: visitor.query.after,
+      dryRun: true,
+    });
     const words = `${capitalised(action)} ${counted(items.length, "thread")}`;
-    const marks = items.map(markOf);
+
     return {
       title: items[0] ? `${words}?` : `There is nothing to ${action}`,
       section: "threads",
@@ -57,16 +57,14 @@ export const bulkDialog = (action: Action): Endpoint =>
       about: html`<p>This is a dry run: nothing has changed yet.</p>${pairs(filter)}
 ${items[0] && [listing(visitor, items), callout("warn", warnings[action])]}
 ${next && html`<p>More threads fit the filter. These are the newest ${items.length}, and the rest come next.</p>`}`,
-      carried: { seen: marks.join() },
+      // No id has a line break.
+      carried: { shown: items.map(({ id }) => id).join("\n"), next: next ?? "" },
       confirm: items.length > 0 && words,
       grave: action === "cancel",
       async act(_, carried) {
-        const seen = new Set(carried.seen?.split(","));
-        const limit = marks.filter((mark) => seen.has(mark)).length;
-        if (limit === 0 || !marks.slice(0, limit).every((mark) => seen.has(mark)))
-          throw new EdgeweaveError("status_changed", "The list has changed. This is the new one.");
-        const result = await visitor.client.bulk(action, { ...request, limit });
-        return resultScreen(visitor, action, result);
+        const ids = carried.shown?.split(/\r?\n/) ?? [];
+        const done = await visitor.client.bulk(action, { ...request, ids });
+        return resultScreen(visitor, action, { ...done, next: carried.next || null });
       },
     };
   });

@@ -1,10 +1,9 @@
 // Cancelling one thread, once the person has seen what becomes of its effects.
 import { html } from "hono/html";
 import { hasEnded } from "../../core/status.ts";
-import { EdgeweaveError } from "../../errors.ts";
+import { attempted, EdgeweaveError } from "../../errors.ts";
 import { graphOf } from "../../graph/version.ts";
 import type { ThreadView } from "../../views/thread.ts";
-import { attempted } from "../attempted.ts";
 import { type Content, callout, pairs } from "../parts/blocks.ts";
 import type { Visitor } from "../visitor.ts";
 import { backTo, repair } from "./repairs.ts";

@@ -4,7 +4,7 @@ import { FilledForm } from "../../channels/filled-form.ts";
 import { formOf } from "../../channels/form.ts";
 import { requestOf } from "../../channels/submission.ts";
 import { endingOf, personOf } from "../../channels/wording.ts";
-import { EdgeweaveError, statusOf } from "../../errors.ts";
+import { attempted, EdgeweaveError, statusOf } from "../../errors.ts";
 import { addressSchema } from "../../graph/names.ts";
 import type { FormState } from "../../http/link/controls.ts";
 import { type Html, hidden, option, text } from "../../http/link/markup.ts";
@@ -19,7 +19,6 @@ import {
 import { demandPerson, demandScope } from "../../http/tokens.ts";
 import { checked } from "../../operations/requests.ts";
 import type { ApprovalView } from "../../views/approval.ts";
-import { attempted } from "../attempted.ts";
 import { badge, type Content, callout, empty, heading, live, padded } from "../parts/blocks.ts";
 import { anchor, button, crumbs, filters, pager } from "../parts/navigation.ts";
 import { timeHtml } from "../parts/words.ts";
