@@ -5,10 +5,10 @@
 // so each model call and each tool call is a step, and a call enters the transcript with its result.
 import type { DocumentInput, NodeInput } from "../graph/document.ts";
 import type { JsonObject } from "../graph/json.ts";
-import type { Budget } from "../graph/kinds/common.ts";
-import { agentFields, type LlmInput } from "../graph/model-call.ts";
+import { type AgentInput, agentFields, type LlmInput } from "../graph/model-call.ts";
+import type { StateSchema } from "../graph/schema/json-schema.ts";
 import { fromState, type Place } from "./inline.ts";
-import type { Tool } from "./tool.ts";
+import type { Tool, Wiring } from "./tool.ts";
 import type { CallOptions, Field, Template, Value } from "./types.ts";
 
 export interface LlmOptions<S, Prompt extends string, Instructions extends string>
@@ -46,7 +46,7 @@ export interface AgentOptions<
 type ArgumentsOf<T extends Tool> = NonNullable<T["arguments"]>;
 
 /** The options with their types widened, which is all that making the document needs. */
-interface Asking {
+interface LooseLlm {
   model?: string;
   instructions?: string;
   prompt: string;
@@ -55,8 +55,8 @@ interface Asking {
   repairs?: number;
 }
 
-interface Acting
-  extends Asking,
+interface LooseAgent
+  extends LooseLlm,
     Pick<
       AgentOptions<never, string, string, Record<string, Tool>>,
       "tools" | "maxToolCalls" | "maxTurns" | "patience" | "window" | "retry" | "timeout"
@@ -68,25 +68,10 @@ interface Acting
 const template = (text: string | undefined): JsonObject | undefined =>
   text === undefined ? undefined : { $text: text };
 
-export function llmNode({
-  model = "default",
-  instructions,
-  prompt,
-  settings,
-  repairs,
-  ...rest
-}: Asking): object {
-  return {
-    ...rest,
-    handler: "llm",
-    with: {
-      model,
-      instructions: template(instructions),
-      prompt: template(prompt),
-      settings,
-      repairs,
-    },
-  };
+export function llmNode(options: LooseLlm): object {
+  const { model = "default", instructions, prompt, settings, repairs, ...rest } = options;
+  const texts = { instructions: template(instructions), prompt: template(prompt) };
+  return { ...rest, handler: "llm", with: { model, ...texts, settings, repairs } };
 }
 
 const { transcript, calls, stop } = agentFields;
@@ -99,12 +84,12 @@ const set = (values: JsonObject): object => ({
   writes: Object.keys(values),
 });
 
-function toolNode(
-  name: string,
-  tool: Tool,
-  bound: string[],
-  place: Place,
-): { node: object; offer: object } {
+interface ToolNode {
+  node: object;
+  offer: AgentInput["tools"][number];
+}
+
+function toolNode(name: string, tool: Tool, bound: string[], place: Place): ToolNode {
   if (ownNodes.includes(name) || !/^[\w-]+$/.test(name)) {
     throw new Error(
       `${place.handler}: a tool's name has only ASCII letters, digits, _ and -, and is not ${ownNodes.join(", ")}. Rename "${name}".`,
@@ -119,68 +104,33 @@ function toolNode(
   };
 }
 
-export function agentNode(place: Place, options: Acting): NodeInput {
-  const {
-    model = "default",
-    instructions,
-    prompt,
-    settings,
-    repairs,
-    writes,
-    retry,
-    timeout,
-    tools,
-    given = {},
-    budget = {},
-    ...others
-  } = options;
-  const {
-    maxToolCalls = 20,
-    maxTurns = maxToolCalls + 1,
-    patience = 2,
-    window = 50,
-    ...common
-  } = others;
-  const names = Object.keys(tools);
-  const made = names.map((name) =>
-    toolNode(name, tools[name] as Tool, Object.keys(Reflect.get(given, name) ?? {}), place),
-  );
+function stateOf({ properties, $defs }: StateSchema, writes: readonly string[]): object {
   // With no default, a field that the agent did not write is not returned.
-  const answer = writes.map((field) => [
+  const written = writes.map((field) => [
     field,
-    { ...(place.state.properties[field] as object), default: undefined },
+    { ...(properties[field] as object), default: undefined },
   ]);
   const untyped = ["_instructions", "_prompt", "_given", "_call", "_spent", stop, ...locals].map(
     (field) => [field, {}],
   );
   const list = { type: "array", default: [] };
-  const graph = {
-    format: 1,
-    id: "agent",
-    state: {
-      $defs: place.state.$defs,
-      properties: {
-        ...Object.fromEntries([...answer, ...untyped]),
-        [transcript]: list,
-        [calls]: list,
-      },
+  return {
+    $defs,
+    properties: {
+      ...Object.fromEntries([...written, ...untyped]),
+      [transcript]: list,
+      [calls]: list,
     },
-    input: ["_instructions", "_prompt", "_given"],
-    reducers: { [transcript]: "append" },
+  };
+}
+
+/** The nodes and edges of the loop round `think`. */
+function loopOf(think: object, tools: ToolNode[]): Wiring {
+  const names = tools.map(({ offer }) => offer.name);
+  return {
     start: "think",
     nodes: {
-      think: {
-        kind: "task",
-        handler: "agent",
-        with: {
-          ...{ model, settings, repairs, maxToolCalls, maxTurns, patience, window },
-          ...fromState(["instructions", "prompt", "transcript"], "_"),
-          tools: made.map(({ offer }) => offer),
-        },
-        writes: [...writes, transcript, calls, stop],
-        ...{ retry, timeout, into: "_spent", maxVisits: maxTurns + 1 },
-        converge: Object.keys(budget).length > 0 ? budget : undefined,
-      },
+      think,
       spent: set({
         [stop]: {
           code: { $state: "_spent.code" },
@@ -189,7 +139,7 @@ export function agentNode(place: Place, options: Acting): NodeInput {
       }),
       tools: { kind: "map", over: calls, as: "_call", start: "pick", locals },
       pick: set({}),
-      ...Object.fromEntries(made.map(({ node }, index) => [names[index], node])),
+      ...Object.fromEntries(tools.map(({ node, offer }) => [offer.name, node])),
       report: set({
         [transcript]: [fromState(["call", "result", "decision", "edited", "problem"], "_")],
       }),
@@ -209,13 +159,48 @@ export function agentNode(place: Place, options: Acting): NodeInput {
       { from: "report", to: "join" },
     ],
   };
+}
+
+export function agentNode(place: Place, options: LooseAgent): NodeInput {
+  const { model = "default", instructions, prompt, settings, repairs, ...rest } = options;
+  const { writes, retry, timeout, tools, given = {}, budget = {}, ...others } = rest;
+  const {
+    maxToolCalls = 20,
+    maxTurns = maxToolCalls + 1,
+    patience = 2,
+    window = 50,
+    ...common
+  } = others;
+  const toolNodes = Object.entries(tools).map(([name, tool]) =>
+    toolNode(name, tool, Object.keys(Reflect.get(given, name) ?? {}), place),
+  );
+  const think = {
+    kind: "task",
+    handler: "agent",
+    with: {
+      ...{ model, settings, repairs, maxToolCalls, maxTurns, patience, window },
+      ...fromState(["instructions", "prompt", "transcript"], "_"),
+      tools: toolNodes.map(({ offer }) => offer),
+    },
+    writes: [...writes, transcript, calls, stop],
+    ...{ retry, timeout, into: "_spent", maxVisits: maxTurns + 1 },
+    converge: Object.keys(budget).length > 0 ? budget : undefined,
+  };
+  const graph = {
+    format: 1,
+    id: "agent",
+    state: stateOf(place.state, writes),
+    input: ["_instructions", "_prompt", "_given"],
+    reducers: { [transcript]: "append" },
+    ...loopOf(think, toolNodes),
+  };
   const { tokens, costUsd } = budget;
   return {
     kind: "subgraph",
     ...common,
     // `converge` looks between turns. This also bounds repairs, retries and the models inside tools.
     budget: (tokens ?? costUsd) === undefined ? undefined : { tokens, costUsd },
-    graph: graph as unknown as DocumentInput,
+    graph: graph as DocumentInput,
     with: {
       _instructions: template(instructions ?? ""),
       _prompt: template(prompt),

@@ -3,6 +3,7 @@
 import type * as z from "zod";
 import { type Condition, pathsTested } from "../graph/condition.ts";
 import type { DocumentInput } from "../graph/document.ts";
+import { fieldOf } from "../graph/path.ts";
 import type { StateSchema } from "../graph/schema/json-schema.ts";
 import { pathsIn } from "../graph/values.ts";
 import type { Context } from "../runtime/handler.ts";
@@ -11,6 +12,7 @@ import { inlineNode, type Loose, type Place } from "./inline.ts";
 import { jsonSchemaOf } from "./state.ts";
 import type { ApprovalOptions, CallOptions, EffectOptions, Field } from "./types.ts";
 
+/** What `tool.task`, `tool.effect` and `tool.graph` give, for an agent's `tools`. */
 export interface Tool<Arguments = unknown> {
   /** For the model: what it does, and when to use it. */
   readonly description: string;
@@ -58,7 +60,7 @@ function gateOf(
 ): object {
   const title = { $text: approval.title };
   const optional = pathsIn(title, true)
-    .map((path) => path.split(".")[0] as string)
+    .map(fieldOf)
     .find((name) => name in properties && !required.includes(name));
   if (optional)
     throw new Error(
@@ -77,6 +79,20 @@ function gateOf(
     title,
     autoApprove,
     into: "_decision",
+  };
+}
+
+/** The part of a document that says what runs when. */
+export type Wiring = { start: string; nodes: object; edges: object[] };
+
+function wiringOf(run: object, gate: object | undefined): Wiring {
+  const done = { from: "run", to: "end" };
+  if (!gate) return { start: "run", nodes: { run }, edges: [done] };
+  const expired = { from: "gate", on: "expired", to: "end", verdict: "rejected" };
+  return {
+    start: "gate",
+    nodes: { gate, run },
+    edges: [{ from: "gate", to: "run" }, expired, done],
   };
 }
 
@@ -113,26 +129,9 @@ function inlineTool<Input extends z.ZodObject, Result>(
         _edited: approval?.editable && used,
       }),
     );
-    const graph = {
-      format: 1,
-      id: name,
-      state,
-      input: reads,
-      start: "run",
-      nodes: { run: node },
-      edges: [{ from: "run", to: "end" }],
-    };
-    if (!approval) return { graph: graph as DocumentInput, returns };
-    const gate = gateOf(approval, given, place.handler);
-    const edges = [
-      { from: "gate", to: "run" },
-      { from: "gate", on: "expired", to: "end", verdict: "rejected" },
-      ...graph.edges,
-    ];
-    return {
-      graph: { ...graph, start: "gate", nodes: { gate, run: node }, edges } as DocumentInput,
-      returns,
-    };
+    const gate = approval && gateOf(approval, given, place.handler);
+    const graph = { format: 1, id: name, state, input: reads, ...wiringOf(node, gate) };
+    return { graph: graph as DocumentInput, returns };
   };
   return { description, define };
 }
