@@ -1,81 +1,21 @@
 // One call of a model: charged before it is made, streamed, and charged again for what it really used.
-import type {
-  LanguageModelV4CallOptions,
-  LanguageModelV4StreamPart,
-  SharedV4ProviderMetadata,
-} from "@ai-sdk/provider";
+import type { LanguageModelV4CallOptions } from "@ai-sdk/provider";
 import { noUsage, sum, type Usage } from "../core/bounds/usage.ts";
 import type { LlmInput } from "../graph/model-call.ts";
-import { limits, mebibytes } from "../limits.ts";
 import { type Context, fault, type Site } from "../runtime/handler.ts";
 import type { Catalogue, Price } from "./catalogue.ts";
-import { faultOf, wasTurnedAway } from "./faults.ts";
+import { Completion } from "./completion.ts";
+import { modelFault, wasTurnedAway } from "./faults.ts";
 
 /** Rough, and only used until or unless the provider gives the count. */
 const CHARACTERS_A_TOKEN = 4;
 
-export type Question = Pick<LanguageModelV4CallOptions, "prompt" | "tools" | "responseFormat">;
-
-/** A provider's metadata goes back to it with the part: some sign their reasoning and their calls. */
-export type Said = { providerOptions?: SharedV4ProviderMetadata } & (
-  | Words
-  | Pick<Part<"custom">, "type" | "kind">
-);
-type Words = { type: "text" | "reasoning"; text: string };
-type Part<Type> = Extract<LanguageModelV4StreamPart, { type: Type }>;
-
-/** A reply as it comes in. */
-export class Reply {
-  readonly calls: Part<"tool-call">[] = [];
-  finish: Part<"finish"> | undefined;
-  length = 0;
-  /** The calls whose arguments came in pieces, and were counted as they came. */
-  readonly #pieced = new Set<string>();
-  readonly #parts: Said[] = [];
-  /** By id, which a provider may use again once a part has ended. */
-  readonly #open = new Map<string, Said & Words>();
-
-  get said(): Said[] {
-    return this.#parts.filter(
-      (part) => part.type === "custom" || part.text || part.providerOptions,
-    );
-  }
-
-  get text(): string {
-    return this.said.map((part) => (part.type === "text" ? part.text : "")).join("");
-  }
-
-  add(part: LanguageModelV4StreamPart): void {
-    if (part.type === "error") throw part.error;
-    if (part.type === "finish") this.finish = part;
-    else if (part.type === "tool-call" && !part.providerExecuted) {
-      this.calls.push(part);
-      if (!this.#pieced.has(part.toolCallId)) this.length += part.input.length;
-    } else if (part.type === "tool-input-delta") {
-      this.#pieced.add(part.id);
-      this.length += part.delta.length;
-    } else if (part.type === "custom") {
-      this.#parts.push({ type: "custom", kind: part.kind, providerOptions: part.providerMetadata });
-    } else if (/^(text|reasoning)-(start|delta|end)$/.test(part.type)) {
-      const { id, delta = "", providerMetadata } = part as Part<"text-delta">;
-      const type = part.type.startsWith("text") ? "text" : "reasoning";
-      const said = this.#open.get(type + id) ?? { type, text: "" };
-      if (!this.#open.has(type + id)) this.#parts.push(said);
-      said.text += delta;
-      said.providerOptions = providerMetadata ?? said.providerOptions;
-      if (part.type.endsWith("end")) this.#open.delete(type + id);
-      else this.#open.set(type + id, said);
-      this.length += delta.length;
-    }
-    if (this.length > limits.resultBytes)
-      throw fault("too_large", `The reply is over ${mebibytes(limits.resultBytes)}.`);
-  }
-}
+type ModelRequest = Pick<LanguageModelV4CallOptions, "prompt" | "tools" | "responseFormat">;
 
 /** An agent sends the same messages turn after turn, so each is measured once. */
 const lengths = new WeakMap<object, number>();
 
-function lengthOf({ prompt, tools = [], responseFormat }: Question): number {
+function lengthOf({ prompt, tools = [], responseFormat }: ModelRequest): number {
   let total = 0;
   for (const part of [...prompt, ...tools, responseFormat ?? {}]) {
     if (!lengths.has(part)) lengths.set(part, JSON.stringify(part).length);
@@ -85,7 +25,7 @@ function lengthOf({ prompt, tools = [], responseFormat }: Question): number {
 }
 
 /** With a key of your own at the provider, OpenRouter's `cost` is only its fee. */
-function billedFor(finish: Part<"finish"> | undefined): number | undefined {
+function billedFor(finish: Completion["finish"]): number | undefined {
   const { cost, costDetails } = (finish?.providerMetadata?.openrouter?.usage ?? {}) as {
     cost?: number;
     costDetails?: { upstreamInferenceCost: number };
@@ -94,10 +34,14 @@ function billedFor(finish: Part<"finish"> | undefined): number | undefined {
   return costDetails && cost + costDetails.upstreamInferenceCost;
 }
 
-function usageOf(askedLength: number, { finish, length }: Reply, price: Price | undefined): Usage {
+function usageOf(
+  requestLength: number,
+  { finish, length }: Completion,
+  price: Price | undefined,
+): Usage {
   // A count of 0 beside a prompt or a reply is a provider's way of not saying.
   const [input, output] = [finish?.usage.inputTokens.total, finish?.usage.outputTokens.total];
-  const inputTokens = input || Math.ceil(askedLength / CHARACTERS_A_TOKEN);
+  const inputTokens = input || Math.ceil(requestLength / CHARACTERS_A_TOKEN);
   const outputTokens = output || Math.ceil(length / CHARACTERS_A_TOKEN);
   const costUsd =
     billedFor(finish) ?? (price && (inputTokens * price.input + outputTokens * price.output) / 1e6);
@@ -112,7 +56,7 @@ function usageOf(askedLength: number, { finish, length }: Reply, price: Price | 
 }
 
 /** Why the reply ended, where a provider's package reports an ordinary end that was not one. */
-function endingOf({ finish }: Reply, provider: string, most = Infinity): string {
+function endingOf({ finish }: Completion, provider: string, most = Infinity): string {
   if (!finish) return "error";
   const { unified, raw } = finish.finishReason;
   if (raw === "content_filter") return "content-filter";
@@ -125,7 +69,7 @@ function endingOf({ finish }: Reply, provider: string, most = Infinity): string 
 }
 
 /** Throws unless the model came to the end of what it had to say, and said something. */
-function checkFinish(reply: Reply, ending: string, model: string): void {
+function checkFinish(reply: Completion, ending: string, model: string): void {
   if (ending === "content-filter")
     throw fault("model_refused", `${model} refused${reply.text ? `: ${reply.text}` : "."}`);
   if (ending === "length")
@@ -139,24 +83,24 @@ function checkFinish(reply: Reply, ending: string, model: string): void {
     throw fault("empty_reply", `${model} replied with nothing.`, { retry: true });
 }
 
-export async function ask(
+export async function callModel(
   catalogue: Catalogue,
   input: LlmInput,
-  question: Question,
+  request: ModelRequest,
   context: Context,
   site: Site,
-): Promise<Reply> {
+): Promise<Completion> {
   const { model, price } = catalogue.open(input.model, context.env);
-  const [reply, askedLength] = [new Reply(), lengthOf(question)];
+  const [reply, requestLength] = [new Completion(), lengthOf(request)];
   // The estimate is stored before the request leaves, so a timeout or a crash cannot make a call free.
-  const estimate = usageOf(askedLength, reply, price);
+  const estimate = usageOf(requestLength, reply, price);
   site.charge({ model: model.modelId, usage: estimate, opening: true });
   context.signal.throwIfAborted();
   let free = false;
   try {
     const { stream } = await model.doStream({
       ...input.settings,
-      ...question,
+      ...request,
       abortSignal: context.signal,
     });
     for await (const part of stream) {
@@ -166,11 +110,11 @@ export async function ask(
     }
   } catch (error) {
     free = reply.length === 0 && wasTurnedAway(error);
-    throw faultOf(error, model.modelId);
+    throw modelFault(error, model.modelId);
   } finally {
     site.charge({
       model: model.modelId,
-      usage: sum(free ? noUsage : usageOf(askedLength, reply, price), estimate, -1),
+      usage: sum(free ? noUsage : usageOf(requestLength, reply, price), estimate, -1),
     });
   }
   checkFinish(

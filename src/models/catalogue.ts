@@ -1,6 +1,7 @@
 // The deployment's models, by the names that graphs use.
 import type { LanguageModelV4 } from "@ai-sdk/provider";
 import { wrapLanguageModel } from "ai";
+import * as z from "zod";
 import { quoted } from "../errors.ts";
 import type { Graph } from "../graph/graph.ts";
 import { isObject } from "../graph/json.ts";
@@ -8,36 +9,44 @@ import type { Call } from "../graph/kinds/task.ts";
 
 type AnyModel = Parameters<typeof wrapLanguageModel>[0]["model"];
 /** Any AI SDK model, or a way to make it from the Worker's bindings and secrets. */
-export type ModelSource = AnyModel | ((env: Cloudflare.Env) => AnyModel);
+type ModelSource = AnyModel | ((env: Cloudflare.Env) => AnyModel);
 
+const dollars = z.number().nonnegative();
+const priceSchema = z.object({ input: dollars, output: dollars });
 /** In dollars for a million tokens. */
-export interface Price {
-  input: number;
-  output: number;
+export type Price = z.output<typeof priceSchema>;
+
+interface Priced {
+  model: ModelSource;
+  price?: Price;
 }
 
-export type ModelEntry = ModelSource | { model: ModelSource; price: Price };
+/** An AI SDK model or a function of `env` that makes one, alone or as `{ model, price }`. */
+export type ModelEntry = ModelSource | Priced;
+
+const isSource = (given: unknown): given is ModelSource =>
+  typeof given === "function" || (isObject(given) && "doStream" in given);
+
+function pricedOf(name: string, entry: ModelEntry): Priced {
+  const priced = isSource(entry) ? { model: entry } : entry;
+  if (!isSource(priced?.model))
+    throw new Error(
+      `The model "${name}" must be an AI SDK model, a function of env that makes one, or { model, price }.`,
+    );
+  if (!priceSchema.optional().safeParse(priced.price).success)
+    throw new Error(
+      `The price of the model "${name}" is { input, output }, each in dollars for a million tokens.`,
+    );
+  return priced;
+}
 
 export class Catalogue {
-  readonly #entries: Map<string, { model: ModelSource; price?: Price }>;
+  readonly #entries: Map<string, Priced>;
 
   constructor(entries: Record<string, ModelEntry>) {
     this.#entries = new Map(
-      Object.entries(entries).map(([name, entry]) => [
-        name,
-        "price" in entry ? entry : { model: entry },
-      ]),
+      Object.entries(entries).map(([name, entry]) => [name, pricedOf(name, entry)]),
     );
-    for (const [name, { price }] of this.#entries) {
-      if (
-        !price ||
-        [price.input, price.output].every((dollars) => Number.isFinite(dollars) && dollars >= 0)
-      )
-        continue;
-      throw new Error(
-        `The price of the model "${name}" is { input, output }, each in dollars for a million tokens.`,
-      );
-    }
   }
 
   lacks(call: Call, graph: Graph): string | undefined {
@@ -51,7 +60,7 @@ export class Catalogue {
   }
 
   open(name: string, env: Cloudflare.Env): { model: LanguageModelV4; price?: Price } {
-    const { model, price } = this.#entries.get(name) as { model: ModelSource; price?: Price };
+    const { model, price } = this.#entries.get(name) as Priced;
     // With no middleware, this only brings a model of an older specification up to the current one.
     return {
       model: wrapLanguageModel({

@@ -54,7 +54,7 @@ export function wasTurnedAway(error: unknown): boolean {
   return LoadAPIKeyError.isInstance(error) || (status < 500 && status !== 408);
 }
 
-export function faultOf(error: unknown, model: string): FaultError {
+export function modelFault(error: unknown, model: string): FaultError {
   if (error instanceof FaultError) return error;
   const status = statusOf(error);
   const { isRetryable, cause } = (error ?? {}) as Reported;

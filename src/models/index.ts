@@ -2,12 +2,12 @@ import { parse } from "../graph/issues.ts";
 import type { JsonObject } from "../graph/json.ts";
 import { agentInput, llmInput } from "../graph/model-call.ts";
 import type { Handler, Handlers } from "../runtime/handler.ts";
-import { Answer } from "./answer.ts";
-import { ask } from "./call.ts";
+import { callModel } from "./call.ts";
 import { Catalogue, type ModelEntry } from "./catalogue.ts";
+import { ReplyFormat } from "./reply-format.ts";
 import { think } from "./think.ts";
 
-export type { ModelEntry, Price } from "./catalogue.ts";
+export type { ModelEntry } from "./catalogue.ts";
 export { type Cue, type Line, scripted } from "./scripted.ts";
 
 /**
@@ -21,16 +21,10 @@ export function models(entries: Record<string, ModelEntry>): Handlers {
   const lacks: Handler["lacks"] = (call, graph) => catalogue.lacks(call, graph);
   const llm: Handler["run"] = async (given, context, site) => {
     const input = parse(llmInput, given, "invalid_value");
-    const answer = new Answer(site.node.writes, input, site);
-    const responseFormat = answer.schema && ({ type: "json", schema: answer.schema } as const);
-    const reply = await ask(
-      catalogue,
-      input,
-      { prompt: answer.messages(), responseFormat },
-      context,
-      site,
-    );
-    return answer.writes(reply.text);
+    const format = new ReplyFormat(site.node.writes, input, site);
+    const responseFormat = format.schema && ({ type: "json", schema: format.schema } as const);
+    const request = { prompt: format.messages(), responseFormat };
+    return format.writes((await callModel(catalogue, input, request, context, site)).text);
   };
   const agent: Handler["run"] = (given, context, site) => {
     // The transcript is the agent's own, and going through it on each turn would cost more and more.

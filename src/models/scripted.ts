@@ -48,29 +48,20 @@ function textsOf(
 function partsOf(line: Exclude<Line, string | Error>): LanguageModelV4StreamPart[] {
   const { json, text = json === undefined ? "" : JSON.stringify(json), calls = [], usage } = line;
   const unified = line.finish ?? (calls.length > 0 ? "tool-calls" : "stop");
+  const uncached = { noCache: undefined, cacheRead: undefined, cacheWrite: undefined };
+  const inputTokens = { total: usage?.input, ...uncached };
+  const outputTokens = { total: usage?.output, text: undefined, reasoning: undefined };
+  const asked = calls.map(({ name: toolName, input, id = "" }): LanguageModelV4StreamPart => {
+    const sent = typeof input === "string" ? input : JSON.stringify(input);
+    return { type: "tool-call", toolCallId: id, toolName, input: sent };
+  });
   return [
     ...(text ? [{ type: "text-delta", id: "0", delta: text } as const] : []),
-    ...calls.map(
-      ({ name, input, id = "" }) =>
-        ({
-          type: "tool-call",
-          toolCallId: id,
-          toolName: name,
-          input: typeof input === "string" ? input : JSON.stringify(input),
-        }) as const,
-    ),
+    ...asked,
     {
       type: "finish",
       finishReason: { unified, raw: unified },
-      usage: {
-        inputTokens: {
-          total: usage?.input,
-          noCache: undefined,
-          cacheRead: undefined,
-          cacheWrite: undefined,
-        },
-        outputTokens: { total: usage?.output, text: undefined, reasoning: undefined },
-      },
+      usage: { inputTokens, outputTokens },
     },
   ];
 }

@@ -2,13 +2,14 @@
 // result together. So no window, pause or cancel can part the two.
 import type {
   LanguageModelV4Message,
+  LanguageModelV4ToolCallPart,
   LanguageModelV4ToolResultOutput,
   SharedV4ProviderMetadata,
 } from "@ai-sdk/provider";
 import { hashOf, type Json, type JsonObject, same } from "../graph/json.ts";
 import { asText } from "../graph/values.ts";
-import { userSays } from "./answer.ts";
-import type { Said } from "./call.ts";
+import type { Said } from "./completion.ts";
+import { userSays } from "./reply-format.ts";
 
 export interface ToolCall {
   id: string;
@@ -19,7 +20,7 @@ export interface ToolCall {
   problem?: string;
 }
 
-export interface Exchange {
+interface Exchange {
   call: ToolCall;
   result?: Json;
   /** How the tool's graph failed or was rejected. */
@@ -29,7 +30,7 @@ export interface Exchange {
   edited?: JsonObject;
 }
 
-export type Entry = { said: Said[] } | Exchange;
+export type TranscriptEntry = { said: Said[] } | Exchange;
 
 export interface AgentTurn {
   calls: ToolCall[];
@@ -68,20 +69,12 @@ function outputOf(exchange: Exchange): LanguageModelV4ToolResultOutput {
 const sendable = (name: string): string => name.replace(/[^\w-]/g, "_").slice(0, 64) || "_";
 
 function turnOf(said: Said[], exchanges: Exchange[]): AgentTurn {
-  const named = ({ id, name }: ToolCall): { toolCallId: string; toolName: string } => ({
-    toolCallId: id,
-    toolName: sendable(name),
-  });
+  const named = ({ id, name }: ToolCall) => ({ toolCallId: id, toolName: sendable(name) });
   const calls = exchanges.map(({ call }) => call);
-  const asked = calls.map(
-    (call) =>
-      ({
-        type: "tool-call",
-        ...named(call),
-        input: call.input,
-        providerOptions: call.providerOptions,
-      }) as const,
-  );
+  const asked = calls.map((call): LanguageModelV4ToolCallPart => {
+    const { input, providerOptions } = call;
+    return { type: "tool-call", ...named(call), input, providerOptions };
+  });
   const results = exchanges.map(
     (exchange) =>
       ({ type: "tool-result", ...named(exchange.call), output: outputOf(exchange) }) as const,
@@ -99,16 +92,16 @@ function turnOf(said: Said[], exchanges: Exchange[]): AgentTurn {
 }
 
 /** By a turn's first entry. Entries are frozen, and a turn is whole before the next one begins. */
-const known = new WeakMap<Entry, AgentTurn>();
+const known = new WeakMap<TranscriptEntry, AgentTurn>();
 
-export function turnsOf(transcript: Entry[]): AgentTurn[] {
+export function turnsOf(transcript: TranscriptEntry[]): AgentTurn[] {
   const turns: AgentTurn[] = [];
   for (let index = 0; index < transcript.length; ) {
-    const first = transcript[index++] as Extract<Entry, { said: Said[] }>;
+    const first = transcript[index++] as Extract<TranscriptEntry, { said: Said[] }>;
     let turn = known.get(first);
     if (!turn) {
       let end = index;
-      while (end < transcript.length && "call" in (transcript[end] as Entry)) end++;
+      while (end < transcript.length && "call" in (transcript[end] as TranscriptEntry)) end++;
       turn = turnOf(first.said, transcript.slice(index, end) as Exchange[]);
       known.set(first, turn);
     }

@@ -9,6 +9,7 @@ import {
   builder,
   call,
   calls,
+  hanging,
   httpError,
   llm,
   run,
@@ -146,12 +147,13 @@ test("a 5xx is charged its prompt, and a 429 is free", async () => {
 });
 
 test("a call that a crash cut off still counts", async () => {
-  const script = (_, n) => (n === 1 ? httpError(429) : new Promise(() => {}));
+  const { script, hung } = hanging();
   const { world, thread, cues } = await run(llm({ budget: { tokens: 500 } }), script, {
     task: "x".repeat(4000),
   });
   const passing = world.advance("1s");
-  await expect.poll(() => cues).toHaveLength(2);
+  await hung;
+  expect(cues).toHaveLength(2);
   await Promise.all([world.restart(), passing]);
   expect({ calls: cues.length, ...(await thread.read()) }).toMatchObject(failed(2));
 });
@@ -186,5 +188,12 @@ test.each([{ input: -1, output: 1 }, { input: 1 }, { input: "1", output: 1 }])(
   "%j is not a price",
   (bad) => {
     expect(() => models({ fast: { model: scripted([]), price: bad } })).toThrow("a million tokens");
+  },
+);
+
+test.each(["openai/gpt-4.1", undefined, { price: { input: 1, output: 1 } }])(
+  "%j is not a model",
+  (fast) => {
+    expect(() => models({ fast })).toThrow('The model "fast" must be an AI SDK model');
   },
 );

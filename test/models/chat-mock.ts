@@ -61,7 +61,7 @@ export function chatMock() {
     const problem = script ? objection(body) : "There is no such script.";
     if (problem) return refuses(400, problem)(response);
     if (request.headers.authorization !== `Bearer ${KEY}`) return refuses(401, "No key.")(response);
-    const asked = { body, response, at: Date.now(), closed: false };
+    const asked = { body, response, closed: false };
     response.on("close", () => Object.assign(asked, { closed: true }));
     const reply = script.replies[script.requests.push(asked) - 1] ?? script.replies.at(-1);
     if (typeof reply === "function") return reply(response);

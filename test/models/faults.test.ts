@@ -1,6 +1,6 @@
 import { JSONParseError, LoadAPIKeyError, LoadSettingError } from "@ai-sdk/provider";
 import { expect, test } from "vitest";
-import { httpError, llm, run } from "./support.ts";
+import { hanging, httpError, llm, run } from "./support.ts";
 
 /** As a provider's package reports an error inside a stream. */
 const reported = (fields) => Object.assign(new Error("No."), fields);
@@ -82,10 +82,11 @@ test("the node's retry policy sets the attempts and the back-off", async () => {
 });
 
 test("a cancel aborts the call, which still counts", async () => {
-  const script = (_, n) => (n === 1 ? httpError(429) : new Promise(() => {}));
+  const { script, hung } = hanging();
   const { world, thread, cues } = await run(llm(), script);
   const passing = world.advance("1s");
-  await expect.poll(() => cues).toHaveLength(2);
+  await hung;
+  expect(cues).toHaveLength(2);
   expect(cues[1].options.abortSignal.aborted).toBe(false);
   await Promise.all([thread.cancel(), passing]);
   expect(cues[1].options.abortSignal.aborted).toBe(true);

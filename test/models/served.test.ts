@@ -104,11 +104,14 @@ test("a reply with no usage is estimated", async () => {
 });
 
 test("a timeout closes the connection", async () => {
-  const script = mock.script(opens(delta({ content: "Half" })));
-  const { error } = await worker.settled(
-    await start(script, { timeout: "1s", retry: { attempts: 1 } }),
-  );
-  expect(error.code).toBe("timeout");
+  const timedOut = async () => {
+    const script = mock.script(opens(delta({ content: "Half" })));
+    const id = await start(script, { timeout: "1s", retry: { attempts: 1 } });
+    expect((await worker.settled(id)).error.code).toBe("timeout");
+    // On a busy machine, the timeout may come before there is a connection to close.
+    return script.requests.length > 0 ? script : timedOut();
+  };
+  const script = await timedOut();
   await eventually(() => script.requests.map(({ closed }) => closed)).toEqual([true]);
 });
 

@@ -15,6 +15,12 @@ export function listening(script) {
   return { model, cues };
 }
 
+/** A script that is turned away once and then never answers. `hung` resolves as that call starts. */
+export function hanging() {
+  const { promise: hung, resolve } = Promise.withResolvers();
+  return { hung, script: (_, n) => (n === 1 ? httpError(429) : new Promise(() => resolve())) };
+}
+
 export const problem = z.object({ code: z.string(), message: z.string() }).optional();
 
 export const builder = (fields = {}, options = {}) =>

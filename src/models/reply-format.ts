@@ -2,12 +2,16 @@
 import type { JSONSchema7, LanguageModelV4Message } from "@ai-sdk/provider";
 import { attempt, EdgeweaveError, quoted } from "../errors.ts";
 import type { Graph } from "../graph/graph.ts";
-import { isObject, type Json, type JsonObject, toJson } from "../graph/json.ts";
+import { isObject, type Json, type JsonObject, same, toJson } from "../graph/json.ts";
 import type { LlmInput } from "../graph/model-call.ts";
 import { asText } from "../graph/values.ts";
 import { fault, type Site } from "../runtime/handler.ts";
+import { clipped } from "../text.ts";
 
 const SHOWN_BACK = 20_000;
+
+export const badReply = (message: string): EdgeweaveError =>
+  new EdgeweaveError("invalid_reply", message);
 
 export const userSays = (text: string): LanguageModelV4Message => ({
   role: "user",
@@ -46,12 +50,12 @@ export function readJson(text: string, name: string): Json {
   try {
     value = JSON.parse(bare);
   } catch {
-    throw new EdgeweaveError("invalid_reply", `${name} is not JSON.`);
+    throw badReply(`${name} is not JSON.`);
   }
   return toJson(value, name);
 }
 
-export class Answer {
+export class ReplyFormat {
   /** What the reply must fit, unless the one field takes it as plain text. */
   readonly schema: JSONSchema7 | undefined;
   readonly #names: string[];
@@ -91,17 +95,8 @@ export class Answer {
 
   #read(text: string): JsonObject {
     const writes = this.schema ? readJson(text, "The reply") : { [this.#names[0] as string]: text };
-    const keys = isObject(writes) ? Object.keys(writes) : [];
-    if (
-      !isObject(writes) ||
-      keys.length !== this.#names.length ||
-      !this.#names.every((name) => keys.includes(name))
-    ) {
-      throw new EdgeweaveError(
-        "invalid_reply",
-        `The reply must be an object with exactly ${quoted(this.#names)}.`,
-      );
-    }
+    if (!isObject(writes) || !same(Object.keys(writes).sort(), this.#names.toSorted()))
+      throw badReply(`The reply must be an object with exactly ${quoted(this.#names)}.`);
     for (const name of this.#names)
       this.#site.graph.fields.demand(name, writes[name] as Json, "invalid_reply");
     return writes;
@@ -113,7 +108,7 @@ export class Answer {
     if (!(writes instanceof EdgeweaveError)) return writes;
     const left = this.#site.repairs.length < this.#input.repairs;
     const repair = left
-      ? { reply: text.slice(0, SHOWN_BACK) || "(nothing)", problem: writes.message }
+      ? { reply: clipped(text, SHOWN_BACK) || "(nothing)", problem: writes.message }
       : undefined;
     throw fault("invalid_reply", writes.message, { repair });
   }
