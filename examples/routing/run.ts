@@ -19,7 +19,7 @@ const percent = (share: number): string => (100 * share).toFixed(1);
 console.log(`Searched on ${cases.searched} messages. The frontier on ${cases.heldOut} others:\n`);
 console.log("| Candidate | Right, % (95% interval) | $ for 1,000 | Mean ms |\n|---|---|---|---|");
 for (const { name, heldOut } of frontier) {
-  const { interval, costUsd = 0, latencyMs } = heldOut;
+  const { interval, costUsd, latencyMs } = heldOut;
   const right = `${percent(interval.value)} (${percent(interval.low)} to ${percent(interval.high)})`;
   console.log(`| ${name} | ${right} | ${(1000 * costUsd).toFixed(2)} | ${latencyMs.toFixed(0)} |`);
 }
@@ -33,7 +33,7 @@ const baseline = candidates[0]?.heldOut;
 if (winner?.againstBaseline && baseline) {
   const { value, low, high } = winner.againstBaseline.passRate;
   console.log(
-    `Baseline: ${percent(baseline.passRate)}% right, $${(1000 * (baseline.costUsd ?? 0)).toFixed(2)} for 1,000, ${baseline.latencyMs.toFixed(0)} ms.`,
+    `Baseline: ${percent(baseline.passRate)}% right, $${(1000 * baseline.costUsd).toFixed(2)} for 1,000, ${baseline.latencyMs.toFixed(0)} ms.`,
   );
   console.log(
     `Winner: ${winner.name}, ${percent(value)} points (${percent(low)} to ${percent(high)}) against the baseline.`,

@@ -3,8 +3,10 @@
 //   think ─→ tools: a map over the calls, each  pick → (the tool's subgraph) → report  ─→ think
 //
 // so each model call and each tool call is a step, and a call enters the transcript with its result.
+
 import type { DocumentInput, NodeInput } from "../graph/document.ts";
 import type { JsonObject } from "../graph/json.ts";
+import { type Budget } from "../graph/kinds/common.ts";
 import { type AgentInput, agentFields, type LlmInput } from "../graph/model-call.ts";
 import type { StateSchema } from "../graph/schema/json-schema.ts";
 import { fromState, type Place } from "./inline.ts";

@@ -1,15 +1,18 @@
+// Evals of one version, and of two on the same cases.
 import { type Coverage, coverage, type Tally } from "../graph/coverage.ts";
 import { diff } from "../graph/diff/diff.ts";
 import type { Change } from "../graph/diff/differences.ts";
 import { graphOf } from "../graph/version.ts";
+import { type AnyGraph, versionOf } from "../testing/any-graph.ts";
 import { addTally } from "../views/metrics.ts";
-import { Bench } from "./bench.ts";
-import { Meter } from "./meter.ts";
 import { type CaseResult, type Report, reportOf } from "./report.ts";
+import { Meter } from "./run/meter.ts";
+import type { Runnable } from "./run/runnable.ts";
+import { Runner } from "./run/runner.ts";
 import { type Estimate, pairedMeans, pairedProportions } from "./statistics.ts";
-import { type Subject, subjectOf } from "./subject.ts";
-import type { AnyGraph, Suite } from "./suite.ts";
+import type { Suite } from "./suite.ts";
 
+/** What `onProgress` is told after each case. */
 export interface Progress {
   /** What is being run: a version's hash, or a candidate's name. */
   name: string;
@@ -24,16 +27,19 @@ export interface RunOptions {
   signal?: AbortSignal;
 }
 
-async function reportOn(bench: Bench, subject: Subject, options: RunOptions): Promise<Report> {
-  const { version } = subject;
-  const progress = { name: version.version, done: 0, total: bench.cases.length };
-  const onCase = (): void => {
-    progress.done++;
-    options.onProgress?.({ ...progress });
-  };
-  bench.meter = new Meter(bench.settings.budget);
-  const run = await bench.run(subject, bench.cases, { onCase, signal: options.signal });
-  return reportOf(version, bench.settings, run, bench.meter.spent);
+async function reportOn(
+  runner: Runner,
+  runnable: Runnable,
+  { onProgress, signal }: RunOptions,
+): Promise<Report> {
+  const { cases, settings } = runner;
+  const { version } = runnable;
+  const meter = new Meter(settings.budget);
+  let done = 0;
+  const onCase = (): void =>
+    onProgress?.({ name: version.version, done: ++done, total: cases.length });
+  const ran = await runner.run({ runnable, cases, meter, onCase, signal });
+  return reportOf(version, settings, ran, meter.spent);
 }
 
 /**
@@ -46,8 +52,8 @@ export async function evaluate<State>(
   suite: Suite<State>,
   { graph, ...options }: RunOptions & { graph?: AnyGraph } = {},
 ): Promise<Report> {
-  const bench = new Bench(suite, graph ? [graph] : []);
-  return reportOn(bench, bench.subjects.at(-1) as Subject, options);
+  const runner = new Runner(suite, graph ? [graph] : []);
+  return reportOn(runner, runner.others[0] ?? runner.own, options);
 }
 
 /** The second version less the first, over the same cases. */
@@ -63,6 +69,7 @@ export interface Difference {
   broken: string[];
 }
 
+/** What `compare` gives. */
 export interface Comparison extends Difference {
   before: Report;
   after: Report;
@@ -90,21 +97,26 @@ export function differenceOf(before: CaseResult[], after: CaseResult[]): Differe
   };
 }
 
-/** Runs two versions on a suite's cases. Either is by default the suite's own. Each has the whole budget. */
+/**
+ * Runs two versions on a suite's cases. Either is by default the suite's own. Each has the whole budget.
+ *
+ * @example
+ * const { verdict, broken } = await compare(suite, { before: released });
+ */
 export async function compare<State>(
   suite: Suite<State>,
   { before, after, ...options }: RunOptions & { before?: AnyGraph; after?: AnyGraph },
 ): Promise<Comparison> {
-  const bench = new Bench(suite, [before ?? suite.graph, after ?? suite.graph]);
-  const [, first, second] = bench.subjects as [Subject, Subject, Subject];
+  const runner = new Runner(suite, [before ?? suite.graph, after ?? suite.graph]);
+  const [first = runner.own, second = runner.own] = runner.others;
   const reports = {
-    before: await reportOn(bench, first, options),
-    after: await reportOn(bench, second, options),
+    before: await reportOn(runner, first, options),
+    after: await reportOn(runner, second, options),
   };
   return {
     ...differenceOf(reports.before.results, reports.after.results),
     ...reports,
-    changes: diff(graphOf(first.version), graphOf(second.version)),
+    changes: diff(first.graph, second.graph),
   };
 }
 
@@ -116,6 +128,6 @@ export async function compare<State>(
  */
 export const coverageOf = (graph: AnyGraph, tallies: Tally[]): Coverage =>
   coverage(
-    graphOf(subjectOf(graph, new Map()).version),
+    graphOf(versionOf(graph)),
     tallies.reduce((sum, tally) => addTally(sum, tally), {}),
   );

@@ -2,19 +2,20 @@
 import { pathOf } from "../core/upkeep/tally.ts";
 import { type Coverage, coverage, type Tally } from "../graph/coverage.ts";
 import { graphOf, type Version } from "../graph/version.ts";
-import { OUT_OF_BUDGET } from "./cast.ts";
-import type { Outcome } from "./drive.ts";
-import type { Spent } from "./meter.ts";
+import { OUT_OF_BUDGET, type Spent } from "./run/meter.ts";
+import type { CaseRun } from "./run/trial.ts";
 import { type Estimate, mean, percentile, proportion } from "./statistics.ts";
 import type { Settings } from "./suite.ts";
 
-export interface CaseResult extends Pick<Outcome, "status" | "path" | "costUsd" | "latencyMs"> {
+/** One case in a report. */
+export interface CaseResult extends Pick<CaseRun, "status" | "path" | "costUsd" | "latencyMs"> {
   id: string;
   passed: boolean;
   failures: string[];
   labels: Record<string, string>;
 }
 
+/** Quality, cost and latency over some cases. */
 export interface Figures {
   cases: number;
   passRate: number;
@@ -24,23 +25,19 @@ export interface Figures {
   latencyMs: number;
 }
 
-/** As `POST /v1/graphs/:id/versions/:version/evals` takes it. */
-export interface Summary extends Figures {
-  suite: string;
-  passed: boolean;
-}
-
-export interface Slice extends Figures {
+interface Slice extends Figures {
   by: "version" | "path" | "label";
   /** A version's hash, `a → b → c`, or `name=value`. */
   name: string;
   interval: Estimate;
 }
 
+/** What `evaluate` gives. */
 export interface Report {
   graph: string;
   version: string;
-  summary: Summary;
+  /** As `POST /v1/graphs/:id/versions/:version/evals` takes it. */
+  summary: Figures & { suite: string; passed: boolean };
   /** Why it did not pass. */
   reasons: string[];
   /** Of the pass rate. */
@@ -52,7 +49,7 @@ export interface Report {
   results: CaseResult[];
 }
 
-export const percent = (share: number): string => `${Number((100 * share).toFixed(1))}%`;
+const percent = (share: number): string => `${Number((100 * share).toFixed(1))}%`;
 
 const passesIn = (results: CaseResult[]): number => results.filter(({ passed }) => passed).length;
 
@@ -66,28 +63,27 @@ export function figuresOf(results: CaseResult[]): Figures {
   };
 }
 
+export const intervalOf = (results: CaseResult[]): Estimate =>
+  proportion(passesIn(results), results.length);
+
 const sliceOf = (by: Slice["by"], name: string, results: CaseResult[]): Slice => ({
   ...{ by, name, ...figuresOf(results) },
-  interval: proportion(passesIn(results), results.length),
+  interval: intervalOf(results),
 });
 
 /** A path is the set of nodes visited, so the order in which lanes end and the number of passes do not part it. */
 export function slicesOf(results: CaseResult[]): Slice[] {
   const paths = Map.groupBy(results, ({ path }) => [...new Set(path)].sort().join());
-  const labelled = Map.groupBy(
-    results.flatMap((result) => Object.entries(result.labels).map((label) => ({ label, result }))),
-    ({ label }) => label.join("="),
-  );
+  const labelled = new Map<string, CaseResult[]>();
+  for (const result of results) {
+    for (const name of Object.entries(result.labels).map((label) => label.join("=")))
+      if (labelled.has(name)) labelled.get(name)?.push(result);
+      else labelled.set(name, [result]);
+  }
   const worstFirst = (a: Slice, b: Slice): number => a.passRate - b.passRate || b.cases - a.cases;
   return [
     [...paths.values()].map((some) => sliceOf("path", pathOf([...new Set(some[0]?.path)]), some)),
-    [...labelled].map(([name, some]) =>
-      sliceOf(
-        "label",
-        name,
-        some.map(({ result }) => result),
-      ),
-    ),
+    [...labelled].map(([name, some]) => sliceOf("label", name, some)),
   ].flatMap((slices) => slices.sort(worstFirst));
 }
 

@@ -7,19 +7,18 @@ import type { Extra } from "../http/app.ts";
 import type { Deployment } from "../http/graph-client.ts";
 import { type Call, type Routes, route } from "../http/routes/route.ts";
 import { limits } from "../limits.ts";
-import { rowsOf } from "./cases.ts";
+import type { AnyGraph } from "../testing/any-graph.ts";
+import { rowsOf } from "./cases/read.ts";
 import { compare, evaluate } from "./evaluate.ts";
 import { planSchema, search } from "./search.ts";
-import { type AnyGraph, budgetSchema, type Suite, settingsSchema } from "./suite.ts";
+import { budgetSchema, caseFileSchema, type Suite, settingsSchema } from "./suite.ts";
 
 const suiteRequest = settingsSchema.omit({ budget: true }).extend({
   cases: z.union([
     z.array(z.unknown()),
-    z.strictObject({
+    caseFileSchema.extend({
       content: z.string(),
       name: z.string().max(limits.idLength).optional(),
-      columns: z.record(z.string(), z.union([z.string(), z.array(z.string())])).optional(),
-      decimal: z.enum([".", ","]).optional(),
     }),
   ]),
   /** Off unless asked for, since here it spends the deployment's own money. */

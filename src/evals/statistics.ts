@@ -1,13 +1,18 @@
 // Every interval here is a two-sided one of 95%.
-import { rounded } from "./meter.ts";
 
+/** A figure with its interval. */
 export interface Estimate {
   value: number;
   low: number;
   high: number;
 }
 
+type Range = [least: number, most: number];
+
 const Z = 1.959964;
+
+/** Without the noise that sums of fractions gather. */
+export const rounded = (value: number): number => Number(value.toPrecision(10));
 
 export const mean = (values: number[]): number =>
   rounded(values.reduce((sum, value) => sum + value, 0) / values.length);
@@ -16,13 +21,7 @@ export const mean = (values: number[]): number =>
 export const percentile = (values: number[], share: number): number =>
   values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1] as number;
 
-const around = (
-  value: number,
-  centre: number,
-  reach: number,
-  least: number,
-  most: number,
-): Estimate => ({
+const around = (value: number, centre: number, reach: number, [least, most]: Range): Estimate => ({
   value: rounded(value),
   low: rounded(Math.min(value, Math.max(least, centre - reach))),
   high: rounded(Math.max(value, Math.min(most, centre + reach))),
@@ -32,14 +31,14 @@ const around = (
 export function proportion(passes: number, cases: number): Estimate {
   const widened = cases + Z ** 2;
   const reach = (Z * Math.sqrt((passes * (cases - passes)) / cases + Z ** 2 / 4)) / widened;
-  return around(passes / cases, (passes + Z ** 2 / 2) / widened, reach, 0, 1);
+  return around(passes / cases, (passes + Z ** 2 / 2) / widened, reach, [0, 1]);
 }
 
 /** The change in pass rate over the same cases, by Bonett and Price's adjusted Wald interval. */
 export function pairedProportions(fixed: number, broken: number, cases: number): Estimate {
   const [up, down] = [(fixed + 1) / (cases + 2), (broken + 1) / (cases + 2)];
   const reach = Z * Math.sqrt((up + down - (up - down) ** 2) / (cases + 2));
-  return around((fixed - broken) / cases, up - down, reach, -1, 1);
+  return around((fixed - broken) / cases, up - down, reach, [-1, 1]);
 }
 
 /** Student's t. From three degrees of freedom on, a series that is within 1% of it. */
@@ -57,5 +56,5 @@ export function pairedMeans(differences: number[]): Estimate | null {
   const value = mean(differences);
   const squares = differences.reduce((sum, difference) => sum + (difference - value) ** 2, 0);
   const reach = student(count - 1) * Math.sqrt(squares / (count - 1) / count);
-  return around(value, value, reach, -Infinity, Infinity);
+  return around(value, value, reach, [-Infinity, Infinity]);
 }

@@ -1,6 +1,7 @@
-// What a user declares: cases, what stands in for the world, and how an outcome is scored.
+// What a user declares: cases, what stands in for the world, and how a case is scored.
 import * as z from "zod";
 import type { BuiltGraph } from "../builder/built.ts";
+import { EdgeweaveError } from "../errors.ts";
 import { type Condition, conditionProblem } from "../graph/condition.ts";
 import type { DocumentInput } from "../graph/document.ts";
 import { durationUpTo } from "../graph/duration.ts";
@@ -8,9 +9,16 @@ import { isObject, type Json, type JsonObject } from "../graph/json.ts";
 import { idSchema } from "../graph/names.ts";
 import { limits } from "../limits.ts";
 import type { Handlers } from "../runtime/handler.ts";
-import type { Replacement } from "../testing/stage.ts";
-import type { CaseFile } from "./cases.ts";
-import type { Outcome } from "./drive.ts";
+import type { AnyGraph } from "../testing/any-graph.ts";
+import type { Replacement } from "../testing/calls.ts";
+import type { CaseRun } from "./run/trial.ts";
+
+/** For a suite or a search that cannot be run as it is written. */
+export const invalid = (message: string): EdgeweaveError =>
+  new EdgeweaveError("invalid_request", message);
+
+export const badCases = (message: string): EdgeweaveError =>
+  new EdgeweaveError("invalid_cases", message);
 
 const json = z.custom<Json>((value) => value !== undefined, "a value is needed");
 const object = z.custom<JsonObject>(isObject, "an object is needed");
@@ -25,7 +33,7 @@ const condition = z.custom<Condition>().check(({ value, issues }) => {
 const inTurn = <T extends z.ZodType>(one: T): z.ZodUnion<[z.ZodArray<T>, T]> =>
   z.union([z.array(one).min(1), one]);
 
-const answer = z.union([
+const waitAnswer = z.union([
   z.enum(["approve", "reject", "ignore"]),
   z.strictObject({
     approved: z.boolean(),
@@ -38,10 +46,10 @@ const answer = z.union([
 
 /** What a case may say for itself, and a suite for all its cases. */
 const script = {
-  /** Conditions on the outcome. All must hold. */
+  /** Conditions on how it went. All must hold. */
   expect: inTurn(condition).optional(),
   /** For each approval, question and wait, by its node. */
-  answers: z.record(z.string(), inTurn(answer)).optional(),
+  answers: z.record(z.string(), inTurn(waitAnswer)).optional(),
   /** What a task, an effect or `NODE.undo` gives, by node or handler: its output, `{$error}` or `{$refused}`. */
   results: z.record(z.string(), inTurn(object)).optional(),
 };
@@ -76,6 +84,20 @@ export const caseSchema = z.strictObject({
   /** From `recordedCalls`. One is used only for the same node, handler and input. */
   calls: z.array(recordedCall).optional(),
   ...script,
+});
+
+export const caseFileSchema = z.strictObject({
+  /** JSON Lines, a JSON list or CSV, as text or as UTF-8. */
+  content: z.custom<string | Uint8Array>(
+    (content) => typeof content === "string" || ArrayBuffer.isView(content),
+    "the text of a file is needed",
+  ),
+  /** For messages. */
+  name: z.string().optional(),
+  /** Where each column of a CSV file goes, such as `{ category: ["expected.intent", "labels.intent"] }`. */
+  columns: z.record(z.string(), z.union([z.string(), z.array(z.string())])).optional(),
+  /** The decimal mark, where a number such as 1,234 could be read in two ways. */
+  decimal: z.enum([".", ","]).optional(),
 });
 
 export const budgetSchema = z.strictObject({
@@ -122,12 +144,16 @@ export const settingsSchema = z.strictObject({
   budget: budgetSchema.default({}),
 });
 
+/** An input, and what must come of it. */
 export type Case = z.input<typeof caseSchema>;
+/** Cases as a file holds them. */
+export type CaseFile = z.input<typeof caseFileSchema>;
 export type NamedCase = Omit<z.output<typeof caseSchema>, "id"> & { id: string };
-export type Answer = z.output<typeof answer>;
+export type Script = Pick<NamedCase, keyof typeof script>;
+export type WaitAnswer = z.output<typeof waitAnswer>;
 export type Settings = z.output<typeof settingsSchema>;
-export type AnyGraph = BuiltGraph<unknown, unknown> | DocumentInput;
 
+/** A graph, its cases, what stands in for the world, and how a case is scored. */
 export interface Suite<State = JsonObject> extends z.input<typeof settingsSchema> {
   graph: BuiltGraph<State, unknown> | DocumentInput;
   cases: Case[] | CaseFile;
@@ -139,10 +165,7 @@ export interface Suite<State = JsonObject> extends z.input<typeof settingsSchema
   code?: Handlers;
   env?: object;
   /** For what a condition cannot say. Gives the reason why the case fails, if it does. */
-  check?(
-    outcome: Outcome<State>,
-    given: NamedCase,
-  ): string | undefined | Promise<string | undefined>;
+  check?(run: CaseRun<State>, given: NamedCase): string | undefined | Promise<string | undefined>;
 }
 
 export interface AnySuite extends Omit<Suite<never>, "graph"> {
@@ -158,21 +181,7 @@ export interface AnySuite extends Omit<Suite<never>, "graph"> {
 export const suite = <State = JsonObject>(declared: Suite<State>): Suite<State> => declared;
 
 /** A key that comes from outside, to which `constructor` is a key like any other. */
-export const entry = <T>(table: Record<string, T> | undefined, key: string): T | undefined =>
+export const ownValue = <T>(table: Record<string, T> | undefined, key: string): T | undefined =>
   table && Object.hasOwn(table, key) ? table[key] : undefined;
 
-/** Counts how often each key has come up. */
-export class Turns {
-  readonly #counts = new Map<string, number>();
-
-  /** From 0. */
-  next(key: string): number {
-    const turn = this.#counts.get(key) ?? 0;
-    this.#counts.set(key, turn + 1);
-    return turn;
-  }
-
-  pick<T>(key: string, given: T | T[]): T {
-    return Array.isArray(given) ? (given[Math.min(this.next(key), given.length - 1)] as T) : given;
-  }
-}
+export const conditionsOf = (expect: Script["expect"]): Condition[] => [expect ?? []].flat();

@@ -1,13 +1,9 @@
 // An exported thread, in a test: replayed against a graph, or read for what its handlers answered.
-import type { BuiltGraph } from "../builder/built.ts";
-import { compile } from "../check/compile.ts";
-import type { Declarations } from "../check/handlers.ts";
 import type { Usage } from "../core/bounds/usage.ts";
 import { labelOf } from "../core/flow.ts";
 import { nodeOf, type Thread } from "../core/thread.ts";
 import type { CallVisit } from "../core/visit.ts";
 import { EdgeweaveError, messageOf } from "../errors.ts";
-import type { DocumentInput } from "../graph/document.ts";
 import { type Json, type JsonObject, sha256 } from "../graph/json.ts";
 import type { CallNode } from "../graph/traits.ts";
 import { momentsAfter } from "../history/moments.ts";
@@ -16,6 +12,7 @@ import { type Replayed, replay as replayed } from "../history/replay/replay.ts";
 import { inputAt } from "../history/replay/shadow.ts";
 import { Journal } from "../runtime/journal.ts";
 import { parseRow } from "../runtime/rows.ts";
+import { type AnyGraph, versionOf } from "./any-graph.ts";
 import { MemoryStore } from "./memory-store.ts";
 
 export interface Recording {
@@ -57,23 +54,21 @@ function opened(exported: string): [Journal, Thread] {
   }
 }
 
-/** Nothing is called, so a document may name any handler. */
-const anyHandler = { get: () => ({}) } as unknown as Declarations;
-
 /**
  * Goes through an exported thread again by the rules of `graph`, or of its own version. No handler runs.
  *
  * @example
  * expect(replay(await readFile("threads/refund.jsonl", "utf8"), support)).toEqual({ same: true });
  */
-export function replay(
-  exported: string,
-  graph?: BuiltGraph<unknown, unknown> | DocumentInput,
-): Replayed {
-  const version = graph && ("inputSchema" in graph ? graph.version : compile(graph, anyHandler));
-  return replayed(...opened(exported), version);
-}
+export const replay = (exported: string, graph?: AnyGraph): Replayed =>
+  replayed(...opened(exported), graph && versionOf(graph));
 
+/**
+ * An exported thread's input, and what each of its handlers was given and returned. It is an eval's case as it stands.
+ *
+ * @example
+ * const cases = [{ ...recordedCalls(exported), expected: { intent: "refund" } }];
+ */
 export function recordedCalls(exported: string): Recording {
   const [journal] = opened(exported);
   const [, row] = journal.rows();

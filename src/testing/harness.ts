@@ -1,11 +1,8 @@
-import { setImmediate } from "node:timers/promises";
 import type { BuiltGraph } from "../builder/built.ts";
-import { checkDeployed, compile } from "../check/compile.ts";
 import { EdgeweaveError } from "../errors.ts";
 import type { DocumentInput } from "../graph/document.ts";
 import { type Duration, durationSchema, millis } from "../graph/duration.ts";
-import { parse } from "../graph/issues.ts";
-import { type Json, type JsonObject, toJson } from "../graph/json.ts";
+import type { Json, JsonObject } from "../graph/json.ts";
 import { graphOf, recall, type Version } from "../graph/version.ts";
 import type { Versions } from "../operations/handle.ts";
 import { type Invoke, perform } from "../operations/operations.ts";
@@ -16,10 +13,11 @@ import type { Commit } from "../runtime/ports.ts";
 import { parseRow } from "../runtime/rows.ts";
 import type { ApprovalView } from "../views/approval.ts";
 import type { Parcel } from "../views/parcels.ts";
+import { type AnyGraph, isBuilt, storedInput, versionOf } from "./any-graph.ts";
+import { CallTracker, type HandlerCall, type Replacement } from "./calls.ts";
 import { Host } from "./host.ts";
-import { checkReplacements, type RecordedCall, type Replacement, Stage } from "./stage.ts";
+import { replacementsOf } from "./replacements.ts";
 import { TestThread } from "./test-thread.ts";
-import { toolReplacements } from "./tools.ts";
 import { VirtualClock } from "./virtual-clock.ts";
 
 export interface HarnessOptions<State> {
@@ -31,11 +29,18 @@ export interface HarnessOptions<State> {
   models?: Handlers;
   /** Stands in for every channel and the outgoing webhook. Throw `Refused` for a lasting fault. */
   deliver?: (parcel: Parcel) => Json | undefined;
+  /** The handlers' `env`. */
   env?: object;
   /** The virtual clock's first time. */
   now?: Date;
   /** Asked as each of a thread's steps is stored. `true` crashes that thread there and then. */
   restartAfter?: (step: number) => boolean;
+}
+
+interface Deployed {
+  graph: AnyGraph;
+  version: Version;
+  handlers: Handlers;
 }
 
 /** The real pump, on an in-memory store and a virtual clock. */
@@ -44,28 +49,29 @@ export class Harness<State, Input> {
   readonly notices: (ApprovalView & { reminder: boolean })[] = [];
   readonly #options: HarnessOptions<State>;
   readonly #clock: VirtualClock;
-  readonly #stage: Stage;
-  readonly #replacements: Record<string, Replacement<never>>;
+  readonly #tracker: CallTracker;
+  readonly #replacements: Map<string, Replacement<never>>;
   readonly #hosts = new Map<string, Host>();
-  readonly #errors: unknown[] = [];
-  #code: { version: Version; handlers: Handlers; inputSchema?: BuiltGraph["inputSchema"] };
+  #code: Deployed;
 
-  constructor(graph: BuiltGraph<State, Input> | DocumentInput, options: HarnessOptions<State>) {
+  constructor(graph: AnyGraph, options: HarnessOptions<State>) {
     this.#options = options;
-    this.#clock = new VirtualClock((options.now ?? new Date("2030-01-01T00:00:00Z")).getTime());
-    this.#stage = new Stage(this.#clock);
+    this.#clock = new VirtualClock(options.now?.getTime());
+    this.#tracker = new CallTracker(this.#clock);
     this.#code = this.#deployed(graph);
-    const { handlers = {}, tools = {} } = options;
-    const first = graphOf(this.#code.version);
-    checkReplacements(first, Object.keys(handlers));
-    this.#replacements = { ...toolReplacements(first, tools), ...handlers };
+    this.#replacements = replacementsOf(
+      graphOf(this.#code.version),
+      options.handlers,
+      options.tools,
+    );
   }
 
   /** Every start of a handler, in order. */
-  get calls(): RecordedCall[] {
-    return this.#stage.calls;
+  get calls(): HandlerCall[] {
+    return this.#tracker.calls;
   }
 
+  /** The virtual clock's time. */
   get now(): Date {
     return new Date(this.#clock.now());
   }
@@ -75,9 +81,13 @@ export class Harness<State, Input> {
     input: Input,
     { id = `thread-${this.#hosts.size + 1}` } = {},
   ): Promise<TestThread<State>> {
-    const { version, inputSchema } = this.#code;
-    const json = toJson(inputSchema ? parse(inputSchema, input, "invalid_input") : input, "input");
-    await this.#invoke(id, "start", { id, version, pinned: false, input: json });
+    const { graph, version } = this.#code;
+    await this.#invoke(id, "start", {
+      id,
+      version,
+      pinned: false,
+      input: storedInput(graph, input),
+    });
     return new TestThread(this.#invoke, this.#version, id);
   }
 
@@ -87,17 +97,13 @@ export class Harness<State, Input> {
   }
 
   /** Crashes every thread, and with `graph`, deploys that in place of the code before. */
-  restart(graph?: BuiltGraph<unknown, unknown> | DocumentInput): Promise<void> {
+  restart(graph?: AnyGraph): Promise<void> {
     if (graph) this.#code = this.#deployed(graph);
     for (const host of this.#hosts.values()) host.kill();
     return this.#run(this.#clock.now());
   }
 
-  #deployed(graph: BuiltGraph<unknown, unknown> | DocumentInput): {
-    version: Version;
-    handlers: Handlers;
-  } {
-    const built = "inputSchema" in graph ? graph : undefined;
+  #deployed(graph: AnyGraph): Deployed {
     const supplied = Object.keys(this.#options.handlers ?? {}).map((name): [string, Handler] => [
       name,
       { run: () => null },
@@ -105,11 +111,9 @@ export class Harness<State, Input> {
     const handlers = new Map([
       ...supplied,
       ...(this.#options.models ?? []),
-      ...(built?.handlers ?? builtIn),
+      ...(isBuilt(graph) ? graph.handlers : builtIn),
     ]);
-    if (!built) return { version: compile(graph, handlers), handlers };
-    checkDeployed(built.version, handlers);
-    return { ...built, handlers };
+    return { graph, version: versionOf(graph, handlers), handlers };
   }
 
   #deliver(parcel: Parcel): Json | undefined {
@@ -120,7 +124,7 @@ export class Harness<State, Input> {
     return ref;
   }
 
-  #host(id: string): Host {
+  #newHost(id: string): Host {
     const { env = {}, restartAfter, deliver } = this.#options;
     let steps = 0;
     const crashes = ({ rows }: Commit): boolean => {
@@ -129,17 +133,17 @@ export class Harness<State, Input> {
       const finished = facts.filter((fact) => typeof fact === "object" && fact.type === "left");
       return finished.map(() => restartAfter?.(++steps)).includes(true);
     };
-    const host =
-      this.#hosts.get(id) ??
-      new Host({
-        env,
-        crashes,
-        clock: this.#clock,
-        handlers: (life) => this.#stage.cast(this.#code.handlers, this.#replacements, life),
-        announces: deliver !== undefined,
-        deliver: (_, parcel) => this.#deliver(parcel),
-        report: (error) => this.#errors.push(error),
-      });
+    const replacementFor = (label: string, handler: string): Replacement<never> | undefined =>
+      this.#replacements.get(label) ?? this.#replacements.get(handler);
+    const host = new Host({
+      env,
+      crashes,
+      clock: this.#clock,
+      handlers: (life) => this.#tracker.tracked(this.#code.handlers, replacementFor, life),
+      announces: deliver !== undefined,
+      deliver: (_, parcel) => this.#deliver(parcel),
+      report: (error) => this.#tracker.errors.push(error),
+    });
     this.#hosts.set(id, host);
     return host;
   }
@@ -153,24 +157,21 @@ export class Harness<State, Input> {
 
   /** Results go through JSON, as they would on their way out of a real object. */
   readonly #invoke = (async (id, name, ...args) => {
-    const pending = perform(this.#host(id).operations, name, name === "read" ? [0, args[1]] : args);
+    const host = this.#hosts.get(id) ?? this.#newHost(id);
+    const pending = perform(host.operations, name, name === "read" ? [0, args[1]] : args);
     if (name === "text" || name === "export") return pending;
     const result = JSON.parse(JSON.stringify(await pending));
     await this.#run(this.#clock.now());
-    return name === "submit"
-      ? { id, status: (await this.#host(id).operations.read(0)).status }
-      : result;
+    return name === "submit" ? { id, status: (await host.operations.read(0)).status } : result;
   }) as Invoke;
 
   async #run(until: number): Promise<void> {
     for (;;) {
-      await setImmediate();
-      if (await this.#stage.quiet()) continue;
-      if (this.#errors.length > 0) throw this.#errors.shift();
+      await this.#tracker.settled();
       // One alarm follows another by a millisecond at least, so that much counts as at once.
       const soon = this.#clock.now() + 1;
       const alarmed = [...this.#hosts.values()].some(({ store }) => store.alarm === soon);
-      if (!this.#clock.step(alarmed ? Math.max(until, soon) : Math.max(until, soon - 1))) return;
+      if (!this.#clock.step(Math.max(until, alarmed ? soon : soon - 1))) return;
     }
   }
 }

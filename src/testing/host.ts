@@ -10,7 +10,7 @@ export interface Surroundings extends Omit<Ports, "store" | "handlers"> {
   /** The handlers of one instance. None may start once `life` is aborted. */
   handlers(life: AbortSignal): Handlers;
   /** Whether to crash, just after this commit. */
-  crashes(commit: Commit): boolean;
+  crashes?(commit: Commit): boolean;
   /** Called just before a commit. It may kill the host, or throw as a write that fails does. */
   storing?(commit: Commit): void;
   /** How long to put off an alarm that is due. `Infinity` drops it, though its time stays stored. */
@@ -72,7 +72,7 @@ export class Host {
       if (life.signal.aborted) return;
       store.commit(change);
       if (change.alarm !== undefined) this.#schedule();
-      if (crashes(change)) this.kill();
+      if (crashes?.(change)) this.kill();
     };
     const pump = new Pump({
       ...ports,

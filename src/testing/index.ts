@@ -1,5 +1,5 @@
-export { type Cue, type Line, scripted } from "../models/scripted.ts";
+export { scripted } from "../models/scripted.ts";
+export type { HandlerCall, TestContext } from "./calls.ts";
 export { type Recording, recordedCalls, replay } from "./exported.ts";
 export { type Harness, type HarnessOptions, harness } from "./harness.ts";
-export type { RecordedCall, TestContext } from "./stage.ts";
-export type { Answer, TestThread } from "./test-thread.ts";
+export type { TestThread } from "./test-thread.ts";

@@ -6,7 +6,7 @@ import type { Invoke } from "../operations/operations.ts";
 import type { ApprovalWait } from "../views/approval.ts";
 
 /** By default, the first person asked who has not said yes answers the one approval that is open. */
-export interface Answer extends Partial<Omit<DecisionRequest, "approved">> {
+interface Deciding extends Partial<Omit<DecisionRequest, "approved">> {
   /** Which approval, when several are open: its node, or the wait itself. */
   at?: string | ApprovalWait;
 }
@@ -20,6 +20,7 @@ export class TestThread<State> extends ThreadHandle<State> {
     this.#invoke = invoke;
   }
 
+  /** Every step, in order of finishing. */
   async history(): Promise<Step[]> {
     const steps: Step[] = [];
     for (let after: string | null = "0"; after !== null; ) {
@@ -40,29 +41,38 @@ export class TestThread<State> extends ThreadHandle<State> {
     return (await this.read()).waits.filter((wait) => "to" in wait);
   }
 
-  approve(answer: Answer = {}): Promise<Receipt> {
-    return this.#decide({ approved: true }, answer);
+  /**
+   * Says yes to an open approval.
+   *
+   * @example
+   * await thread.approve({ at: "gate", by: "user:lead", edits: { amount: 20 } });
+   */
+  approve(options: Deciding = {}): Promise<Receipt> {
+    return this.#decide({ approved: true }, options);
   }
 
-  reject(answer: Answer = {}): Promise<Receipt> {
-    return this.#decide({ approved: false }, answer);
+  /** Says no to an open approval. */
+  reject(options: Deciding = {}): Promise<Receipt> {
+    return this.#decide({ approved: false }, options);
   }
 
-  answer(answer: unknown, who: Pick<Answer, "by" | "at"> = {}): Promise<Receipt> {
-    return this.#decide({ answer }, who);
+  /** Answers an open question. */
+  answer(answer: unknown, options: Pick<Deciding, "by" | "at"> = {}): Promise<Receipt> {
+    return this.#decide({ answer }, options);
   }
 
   async #standing(): Promise<string> {
     const { status, error, waits } = await this.read();
-    const places = [...(error ? [{ node: error.node, error }] : []), ...waits].map(
-      (one) => `At "${one.node}"${"error" in one ? `: ${one.error.message}` : "."}`,
-    );
+    const places = [
+      ...(error ? [`At "${error.node}": ${error.message}`] : []),
+      ...waits.map(({ node }) => `At "${node}".`),
+    ];
     return [`The thread is ${status}.`, ...places].join(" ");
   }
 
   async #decide(
     what: { approved: boolean } | { answer: unknown },
-    { at, ...answer }: Answer,
+    { at, ...options }: Deciding,
   ): Promise<Receipt> {
     const open =
       typeof at === "object"
@@ -81,7 +91,7 @@ export class TestThread<State> extends ThreadHandle<State> {
         ...what,
         by: wait.to.find((person) => !wait.approvedBy.includes(person)) as string,
         hash: wait.hash,
-        ...answer,
+        ...options,
       }),
     );
   }

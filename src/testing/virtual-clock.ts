@@ -1,11 +1,16 @@
 import type { Clock } from "../runtime/ports.ts";
 
+interface Timer {
+  time: number;
+  wake(): void;
+}
+
 /** A clock that moves only when it is told to. */
 export class VirtualClock implements Clock {
-  readonly #timers = new Set<{ time: number; wake: () => void }>();
+  readonly #timers = new Set<Timer>();
   #now: number;
 
-  constructor(now: number) {
+  constructor(now = Date.parse("2030-01-01T00:00:00Z")) {
     this.#now = now;
   }
 
@@ -33,7 +38,7 @@ export class VirtualClock implements Clock {
 
   /** Moves to the first timer that is due by `until` and fires it. With none, moves to `until`. */
   step(until: number): boolean {
-    let first: { time: number; wake: () => void } | undefined;
+    let first: Timer | undefined;
     for (const timer of this.#timers) {
       if (timer.time <= until && timer.time < (first?.time ?? Infinity)) first = timer;
     }

@@ -1,14 +1,15 @@
 import { expect, test } from "vitest";
-import { Bench } from "../../src/evals/bench.ts";
+import { Runner } from "../../src/evals/run/runner.ts";
 import { chain, set } from "../support/documents.ts";
 
 const fields = {
+  intent: { enum: ["refund", "question"] },
   ok: { type: "boolean" },
   ticket: { type: "object", properties: { id: { type: "string" }, size: { type: "integer" } } },
 };
 const graph = chain({ a: set({}) }, { fields });
 const read = (content, more) =>
-  new Bench({ graph, cases: { content, name: "cases.txt", ...more } }).cases;
+  new Runner({ graph, cases: { content, name: "cases.txt", ...more } }).cases;
 
 const clean =
   'text,amount,expected.ok,labels.lang\n"Hello, you\nthere",12.5,true,en\n007,3,false,\n';
@@ -89,6 +90,8 @@ test.each([
   ["text\n", "no cases"],
   ["id,text\n1,a\n1,b", 'line 3: Its id "1" is that of line 2 too'],
   ["text,expected.okay\na,1", 'line 2: It expects "okay"'],
+  ["text,expected.intent\na,Refund", 'line 2: It expects what cannot be: "intent"'],
+  ["[]", "no cases"],
   ['{"input":{}}\n\n{"input":', "line 3: It is not JSON"],
   ['{"input":{"amount":"1"}}', 'line 1: "amount" does not fit its schema'],
   ['{"input":{},"expcet":{}}', "expcet"],
@@ -97,6 +100,16 @@ test.each([
   expect(() => read(content)).toThrow(
     expect.objectContaining({ code: "invalid_cases", message: expect.stringContaining(words) }),
   );
+});
+
+test("a JSON list with something before it is refused once, and not line by line", () => {
+  expect(() => read(`// Exported\n${JSON.stringify(cases, null, 2)}`, { name: "a.json" })).toThrow(
+    /^a\.json: It must be a JSON list of cases.*$/,
+  );
+});
+
+test("a misspelt option of a file is refused", () => {
+  expect(() => read(clean, { colums: {} })).toThrow("colums");
 });
 
 test("the first ten bad rows are named, and the rest counted", () => {

@@ -1,47 +1,36 @@
 // Why a case fails: its expected values, its conditions, and the suite's.
-import { attempt, EdgeweaveError, quoted } from "../errors.ts";
-import { type Condition, holds, pathsTested } from "../graph/condition.ts";
-import type { Graph } from "../graph/graph.ts";
-import { type Json, type JsonObject, same } from "../graph/json.ts";
-import { lookUp, type View } from "../graph/path.ts";
-import { MASK, overlaps } from "../graph/sensitive.ts";
-import { conditionInWords } from "../graph/words.ts";
-import type { Outcome } from "./drive.ts";
-import { entry, type NamedCase, type Settings } from "./suite.ts";
+import { attempt } from "../../errors.ts";
+import { holds, pathsTested } from "../../graph/condition.ts";
+import type { Graph } from "../../graph/graph.ts";
+import { type Json, type JsonObject, same } from "../../graph/json.ts";
+import { fieldOf, lookUp, type View } from "../../graph/path.ts";
+import { MASK, overlaps } from "../../graph/sensitive.ts";
+import { conditionInWords } from "../../graph/words.ts";
+import { clipped } from "../../text.ts";
+import { conditionsOf, invalid, type NamedCase, ownValue, type Script } from "../suite.ts";
+import type { CaseRun } from "./trial.ts";
 
-const byNode = ["exits", "effects", "undos"];
-const parts = [
-  ...["status", "verdict", "state", "error", "path", "asked", "costUsd", "latencyMs"],
-  ...[...byNode, "input", "expected", "reference", "labels"],
-];
-
-export const viewOfObject = (object: JsonObject): View => ({
+const viewOfObject = (object: JsonObject): View => ({
   fields: Object.keys(object),
-  get: (field) => entry(object, field),
+  get: (field) => ownValue(object, field),
 });
 
-const conditionsOf = (expect: Settings["expect"]): Condition[] => [expect ?? []].flat();
+export const valueAt = (object: JsonObject, path: string): Json | undefined =>
+  lookUp(viewOfObject(object), path);
 
-/** A misspelt path under `$exists` or `$not` would pass for ever. `labels` are those of the nodes. */
-export function checkExpect(
-  expect: Settings["expect"],
-  graphs: Graph[],
-  labels: Set<string>,
-): void {
-  for (const path of conditionsOf(expect).flatMap(pathsTested)) {
-    const [part = "", name] = path.split(".");
-    const refuse = (why: string): never => {
-      throw new EdgeweaveError("invalid_request", `expect tests "${path}", but ${why}.`);
-    };
-    if (!parts.includes(part)) refuse(`a path starts with one of ${quoted(parts)}`);
-    if (name === undefined) continue;
-    if (part === "state" && graphs.every(({ fields }) => fields.schema(name) === undefined))
-      refuse(`the state has no field "${name}"`);
-    if (byNode.includes(part) && !labels.has(name)) refuse(`there is no node "${name}"`);
+/** A value that no version's state can hold, such as "Refund" for "refund", would count against the graph. */
+export function checkExpected({ expected = {} }: NamedCase, graphs: Graph[]): void {
+  for (const [path, value] of Object.entries(expected)) {
+    const having = graphs.filter(({ fields }) => fields.schema(fieldOf(path)) !== undefined);
+    if (having.length === 0) throw invalid(`It expects "${path}", which the state does not have.`);
+    const problems = having.map(
+      ({ fields }) => path === fieldOf(path) && fields.problem(path, value),
+    );
+    if (problems.every(Boolean)) throw invalid(`It expects what cannot be: ${problems[0]}`);
   }
 }
 
-/** Whether a value at this path of an outcome may hold something that the graph marks sensitive. */
+/** Whether a value at this path of a run may hold something that the graph marks sensitive. */
 function isSensitive(graph: Graph, path: string): boolean {
   const [part, ...keys] = path.split(".");
   const { sensitive = [] } = graph.document;
@@ -52,14 +41,14 @@ function isSensitive(graph: Graph, path: string): boolean {
 }
 
 export function failuresOf(
-  outcome: Outcome,
+  run: CaseRun,
   given: NamedCase,
-  expect: Settings["expect"],
+  expect: Script["expect"],
   graph: Graph,
 ): string[] {
   const { input, expected = {}, reference = {}, labels = {} } = given;
   const view = viewOfObject({
-    ...outcome,
+    ...run,
     input,
     expected,
     reference,
@@ -67,13 +56,13 @@ export function failuresOf(
   } as unknown as JsonObject);
   const show = (path: string, value: Json | undefined): string => {
     if (value === undefined) return "absent";
-    return isSensitive(graph, path) ? MASK : JSON.stringify(value).slice(0, 200);
+    return isSensitive(graph, path) ? MASK : clipped(JSON.stringify(value), 200);
   };
   const found = (path: string): string => `${path} is ${show(path, lookUp(view, path))}`;
 
   const conditions = [...conditionsOf(expect), ...conditionsOf(given.expect)];
   const minded = conditions.flatMap(pathsTested).some((path) => /^(status|error)\b/.test(path));
-  const { status, error } = outcome;
+  const { status, error } = run;
   const cause = error ? ` at "${error.node}": ${error.message}` : ".";
   const ending = status === "completed" || minded ? [] : [`The thread ended ${status}${cause}`];
   const wrong = Object.entries(expected).flatMap(([field, value]) => {
@@ -97,7 +86,7 @@ export function labelsOf(
   graph: Graph,
 ): Record<string, string> {
   const own = Object.entries(graph.document.labels ?? {}).map(
-    ([name, path]) => [name, lookUp(viewOfObject(shown), path)] as const,
+    ([name, path]) => [name, valueAt(shown, path)] as const,
   );
   return Object.fromEntries(
     [...own, ...Object.entries(given.labels ?? {})].flatMap(([name, value]) =>

@@ -1,3 +1,8 @@
+import { rounded } from "../statistics.ts";
+import { invalid, type Settings } from "../suite.ts";
+
+export const OUT_OF_BUDGET = "The budget ran out.";
+
 /** What an eval or a search has really used, against what it may. Reused results are free. */
 export class Meter {
   costUsd = 0;
@@ -7,9 +12,9 @@ export class Meter {
   reusedCalls = 0;
   /** Whether a model was called whose price is not known. */
   unpriced = false;
-  budget: { costUsd?: number; steps?: number };
+  budget: Settings["budget"];
 
-  constructor(budget: Meter["budget"]) {
+  constructor(budget: Settings["budget"]) {
     this.budget = budget;
   }
 
@@ -19,6 +24,13 @@ export class Meter {
 
   get outOfSteps(): boolean {
     return this.steps > (this.budget.steps ?? Infinity);
+  }
+
+  checkPriced(): void {
+    if (this.unpriced && this.budget.costUsd !== undefined)
+      throw invalid(
+        'The budget is in dollars, but a model has no price. Give it { model, price }, or a "costUsd" in "prices".',
+      );
   }
 
   get spent(): Spent {
@@ -34,6 +46,3 @@ export interface Spent {
   liveCalls: number;
   reusedCalls: number;
 }
-
-/** Without the noise that sums of fractions gather. */
-export const rounded = (value: number): number => Number(value.toPrecision(10));

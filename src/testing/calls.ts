@@ -1,11 +1,11 @@
-// Runs handlers for the harness, and knows which of them are at work, so that it can tell when all is quiet.
-import { quoted } from "../errors.ts";
+// Runs handlers on a virtual clock, and knows which are at work, so that time moves only when none is.
+import { setImmediate } from "node:timers/promises";
 import { after, type Duration } from "../graph/duration.ts";
-import type { Graph } from "../graph/graph.ts";
-import { callsOf } from "../graph/traits.ts";
+import type { Json } from "../graph/json.ts";
 import type { Context, Handler, Handlers, Site } from "../runtime/handler.ts";
 import type { Clock } from "../runtime/ports.ts";
 
+/** What a replacement is given: a handler's context, and two ways to wait. */
 export interface TestContext extends Context {
   /** Waits on the virtual clock. */
   sleep(duration: Duration): Promise<void>;
@@ -13,40 +13,47 @@ export interface TestContext extends Context {
   hang(): Promise<never>;
 }
 
-export type Replacement<State> = (input: State, context: TestContext, site: Site) => unknown;
+export type Replacement<Input> = (input: Input, context: TestContext, site: Site) => unknown;
 
-export interface RecordedCall {
+/** One start of a handler. */
+export interface HandlerCall {
   thread: string;
   /** The node, or `NODE.undo`. */
   node: string;
-  input: unknown;
+  input: Json;
   key: string;
 }
 
+export const callLabel = ({ node }: Context, site: Site): string =>
+  site.call === site.node ? node : `${node}.undo`;
+
 const never = (): Promise<never> => new Promise(() => {});
 
-export class Stage {
-  readonly calls: RecordedCall[] = [];
+export class CallTracker {
+  readonly calls: HandlerCall[] = [];
+  /** What the pump has reported, for `settled` to throw. */
+  readonly errors: unknown[] = [];
   readonly #clock: Clock;
   readonly #working = new Set<Context>();
-  #quiet: (() => void) | undefined;
+  readonly #waiting: (() => void)[] = [];
 
   constructor(clock: Clock) {
     this.#clock = clock;
   }
 
-  /** Resolves when no handler is at work. Says whether any was. */
-  async quiet(): Promise<boolean> {
-    if (this.#working.size === 0) return false;
-    await new Promise<void>((resolve) => {
-      this.#quiet = resolve;
-    });
-    return true;
+  /** Resolves once nothing more can happen until time passes. */
+  async settled(): Promise<void> {
+    await setImmediate();
+    while (this.#working.size > 0) {
+      await new Promise<void>((wake) => this.#waiting.push(wake));
+      await setImmediate();
+    }
+    if (this.errors.length > 0) throw this.errors.shift();
   }
 
   #rest(context: Context): void {
     this.#working.delete(context);
-    if (this.#working.size === 0) this.#quiet?.();
+    if (this.#working.size === 0) for (const wake of this.#waiting.splice(0)) wake();
   }
 
   #extended(context: Context, life: AbortSignal): TestContext {
@@ -63,22 +70,22 @@ export class Stage {
     return { ...context, sleep, hang };
   }
 
-  /** `handlers`, watched, each giving way to a replacement named for it or for the node that calls it. */
-  cast(
+  /** `handlers` for one instance, each giving way to the replacement for its call, if there is one. */
+  tracked(
     handlers: Handlers,
-    replacements: Record<string, Replacement<never>>,
+    replacementFor: (label: string, handler: string) => Replacement<never> | undefined,
     life: AbortSignal,
   ): Handlers {
     const mine = new Set<Context>();
     life.addEventListener("abort", () => {
       for (const context of mine) this.#rest(context);
     });
-    const watched =
+    const runOf =
       (name: string, handler: Handler): Handler["run"] =>
       async (input, context, site) => {
         if (life.aborted) return never();
-        const node = site.call === site.node ? context.node : `${context.node}.undo`;
-        const replacement = replacements[node] ?? replacements[name];
+        const node = callLabel(context, site);
+        const replacement = replacementFor(node, name);
         this.calls.push({ thread: context.thread, node, input, key: context.key });
         mine.add(context);
         this.#working.add(context);
@@ -93,19 +100,7 @@ export class Stage {
         }
       };
     return new Map(
-      [...handlers].map(([name, handler]) => [name, { ...handler, run: watched(name, handler) }]),
+      [...handlers].map(([name, handler]) => [name, { ...handler, run: runOf(name, handler) }]),
     );
   }
-}
-
-/** A replacement with a misspelt name would let the real handler run. */
-export function checkReplacements(graph: Graph, names: string[]): void {
-  const known = [...graph.everyNode()].flatMap(({ label, node }) =>
-    callsOf(node).flatMap((call) => [call === node ? label : `${label}.undo`, call.handler]),
-  );
-  const strays = names.filter((name) => !known.includes(name));
-  if (strays.length > 0)
-    throw new Error(
-      `No task, effect or handler is named ${quoted(strays)}. An agent's tool is replaced in the harness's "tools".`,
-    );
 }

@@ -1,38 +1,19 @@
 // Cases from a list or a file, each checked against the graph before any is run.
-import { attempt, EdgeweaveError, messageOf, quoted } from "../errors.ts";
-import type { Graph } from "../graph/graph.ts";
-import { parse } from "../graph/issues.ts";
-import { toJson } from "../graph/json.ts";
-import { fieldOf } from "../graph/path.ts";
+import { attempt, EdgeweaveError, messageOf } from "../../errors.ts";
+import type { Graph } from "../../graph/graph.ts";
+import { parse } from "../../graph/issues.ts";
+import { toJson } from "../../graph/json.ts";
+import { oneLine } from "../../text.ts";
+import { badCases, type CaseFile, caseFileSchema, caseSchema, type NamedCase } from "../suite.ts";
 import { csvRows } from "./csv.ts";
-import { caseSchema, type NamedCase } from "./suite.ts";
-
-export interface CaseFile {
-  /** JSON Lines, a JSON list or CSV, as text or as UTF-8. */
-  content: string | Uint8Array;
-  /** For messages. */
-  name?: string;
-  /** Where each column of a CSV file goes, such as `{ category: ["expected.intent", "labels.intent"] }`. */
-  columns?: Record<string, string | string[]>;
-  /** The decimal mark, where a number such as 1,234 could be read in two ways. */
-  decimal?: "." | ",";
-}
 
 /** A case not yet read. `where` is such as `line 7`. */
-export interface Row {
-  where: string;
-  read(): unknown;
-}
+export type Row = { where: string; read(): unknown };
 
 const SHOWN = 10;
 
-export const badCases = (message: string): EdgeweaveError =>
-  new EdgeweaveError("invalid_cases", message);
-
 function textOf({ content }: CaseFile): string {
   if (typeof content === "string") return content.replace(/^\uFEFF/, "");
-  if (!ArrayBuffer.isView(content))
-    throw badCases("Give a list of cases, or { content } with the text of a file.");
   try {
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: false }).decode(content);
   } catch {
@@ -44,7 +25,7 @@ function jsonOf(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw badCases(`It is not JSON: ${messageOf(error)}.`);
+    throw badCases(`It is not JSON: ${oneLine(messageOf(error))}.`);
   }
 }
 
@@ -58,10 +39,12 @@ const jsonRows = (text: string): Row[] =>
 export function rowsOf(source: unknown[] | CaseFile, graph: Graph): Row[] {
   if (Array.isArray(source))
     return source.map((given, index) => ({ where: `case ${index + 1}`, read: () => given }));
-  const text = textOf(source).replace(/\r\n?/g, "\n");
-  if (/^\s*\[\s*\{/.test(text)) return rowsOf(jsonOf(text) as unknown[], graph);
-  const isJson = /\.(jsonl?|ndjson)$/i.test(source.name ?? "") || /^\s*\{/.test(text);
-  return isJson ? jsonRows(text) : csvRows(text, source, graph);
+  const file = parse(caseFileSchema, source, "invalid_cases");
+  const text = textOf(file).replace(/\r\n?/g, "\n");
+  if (/^\s*\[\s*[{\]]/.test(text)) return rowsOf(jsonOf(text) as unknown[], graph);
+  if (/^\s*\{/.test(text) || /\.(jsonl|ndjson)$/i.test(file.name ?? "")) return jsonRows(text);
+  if (!/\.json$/i.test(file.name ?? "") || text.trim() === "") return csvRows(text, file, graph);
+  throw badCases('It must be a JSON list of cases, with nothing before its "[{".');
 }
 
 /** `vet` may refuse a case. Every bad one is named, by its line if it has one. */
@@ -83,10 +66,6 @@ export function casesOf(
       const other = places.get(given.id);
       if (other) throw badCases(`Its id "${given.id}" is that of ${other} too.`);
       places.set(given.id, where);
-      const paths = Object.keys(given.expected ?? {});
-      const strays = paths.filter((path) => graph.fields.schema(fieldOf(path)) === undefined);
-      if (strays.length > 0)
-        throw badCases(`It expects ${quoted(strays)}, which the state does not have.`);
       vet(given);
       return given;
     });

@@ -1,29 +1,25 @@
 // Cases from a table, as a spreadsheet saves it. A cell is read as the type of the field that it is for.
 import { CsvError, parse } from "csv-parse/sync";
-import { EdgeweaveError, quoted } from "../errors.ts";
-import type { Graph } from "../graph/graph.ts";
-import { isObject, type Json, type JsonObject, put } from "../graph/json.ts";
-import { admits } from "../graph/schema/json-schema.ts";
-import type { CaseFile, Row } from "./cases.ts";
-import { caseSchema } from "./suite.ts";
+import { quoted } from "../../errors.ts";
+import type { Graph } from "../../graph/graph.ts";
+import { describe, isObject, type Json, type JsonObject, put } from "../../graph/json.ts";
+import { admits } from "../../graph/schema/json-schema.ts";
+import { badCases, type CaseFile, caseSchema } from "../suite.ts";
+import type { Row } from "./read.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 /** The header is among this many of the first lines. */
 const HEADER_LINES = 30;
 
-const bad = (message: string): EdgeweaveError => new EdgeweaveError("invalid_cases", message);
 const isBlank = (cell: string): boolean => cell.trim() === "";
 const plainName = (cell: string): string => cell.trim().normalize().toLowerCase();
 const isPlace = (name: string): boolean =>
   Object.hasOwn(caseSchema.shape, name.split(".")[0] ?? "");
 
-function recordsOf(
-  text: string,
-  delimiter: string,
-  skipped: number,
-  lenient = false,
-): { line: number; cells: string[] }[] {
-  const records: { line: number; cells: string[] }[] = [];
+type Cells = { line: number; cells: string[] };
+
+function recordsOf(text: string, delimiter: string, skipped: number, lenient = false): Cells[] {
+  const records: Cells[] = [];
   let line = skipped + 1;
   try {
     parse(text, {
@@ -42,7 +38,7 @@ function recordsOf(
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     if (lenient) return [];
-    throw bad(
+    throw badCases(
       `The row at line ${line} has a quote out of place. Put a cell that has quotes inside quotes, and double its own.`,
     );
   }
@@ -89,7 +85,7 @@ function headerOf(lines: string[], file: CaseFile, graph: Graph): Header | undef
 
 function checkHeader({ line, cells, places }: Header, { columns }: CaseFile): void {
   const refuse = (message: string): never => {
-    throw bad(`The header at line ${line} ${message}`);
+    throw badCases(`The header at line ${line} ${message}`);
   };
   const absent = Object.keys(columns ?? {}).filter(
     (name) => !cells.map(plainName).includes(plainName(name)),
@@ -117,7 +113,9 @@ function numberOf(
   // Where cells are not parted by commas, a point too may group thousands.
   const grouped = /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/.test(text) && (mark === "," || delimiter !== ",");
   if (grouped && !decimal)
-    throw bad(`${text} can be read in two ways. Set "decimal" to "." or ",", and group no digits.`);
+    throw badCases(
+      `${text} can be read in two ways. Set "decimal" to "." or ",", and group no digits.`,
+    );
   return Number(text.replace(",", "."));
 }
 
@@ -151,7 +149,7 @@ function readerOf(place: string, file: CaseFile, { delimiter }: Header, graph: G
       if (!isNumber || !/^[-\d]/.test(text)) return JSON.parse(text);
     } catch {}
     const wanted = isNumber ? "a plain number" : isBoolean ? "true or false" : "JSON";
-    throw bad(`${place} is ${JSON.stringify(text.slice(0, 60))}, which is not ${wanted}.`);
+    throw badCases(`${place} is ${describe(text)}, which is not ${wanted}.`);
   };
 }
 
@@ -176,7 +174,7 @@ export function csvRows(text: string, file: CaseFile, graph: Graph): Row[] {
     const wanted = file.columns
       ? quoted(Object.keys(file.columns))
       : "a column such as input.FIELD";
-    throw bad(`None of its first ${HEADER_LINES} lines is a header with ${wanted}.`);
+    throw badCases(`None of its first ${HEADER_LINES} lines is a header with ${wanted}.`);
   }
   checkHeader(header, file);
   const columns = header.places.flatMap((places, index) =>
@@ -185,9 +183,9 @@ export function csvRows(text: string, file: CaseFile, graph: Graph): Row[] {
   const width = header.cells.findLastIndex((cell) => !isBlank(cell)) + 1;
   const caseOf = (cells: string[]): JsonObject => {
     if (cells.length < width || !cells.slice(width).every(isBlank))
-      throw bad(`The header has ${width} cells, and this row has ${cells.length}.`);
+      throw badCases(`The header has ${width} cells, and this row has ${cells.length}.`);
     if (/^(grand )?total:?$/.test(plainName(cells[0] ?? "")) && cells.slice(0, width).some(isBlank))
-      throw bad("It looks like a row of totals, not a case. Delete it.");
+      throw badCases("It looks like a row of totals, not a case. Delete it.");
     const given: JsonObject = { input: {} };
     for (const { index, place, read } of columns) {
       const cell = cells[index] as string;

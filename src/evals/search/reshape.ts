@@ -1,11 +1,11 @@
 // The variations that change a document's shape. Each changes it in place.
-import { pathsTested } from "../graph/condition.ts";
-import { isGate } from "../graph/diff/gates.ts";
-import type { Document, Edge, Node } from "../graph/document.ts";
-import { Graph } from "../graph/graph.ts";
-import { fieldOf } from "../graph/path.ts";
-import { laneStarts, normalExit } from "../graph/traits.ts";
-import { invalid } from "./bench.ts";
+import { pathsTested } from "../../graph/condition.ts";
+import { isGate } from "../../graph/diff/gates.ts";
+import type { Document, Edge, Node } from "../../graph/document.ts";
+import { Graph } from "../../graph/graph.ts";
+import { fieldOf } from "../../graph/path.ts";
+import { laneStarts, normalExit } from "../../graph/traits.ts";
+import { invalid } from "../suite.ts";
 
 export function inSeries({ nodes }: Document, name: string): void {
   const node = nodes[name];

@@ -1,43 +1,42 @@
 // Which candidate a search tries next, and whether its document alone rules it out.
-import { attempt, EdgeweaveError } from "../errors.ts";
-import type { Document } from "../graph/document.ts";
-import { Graph } from "../graph/graph.ts";
-import { graphOf } from "../graph/version.ts";
-import { type Bench, invalid } from "./bench.ts";
-import { type Breach, type Evidence, gateBreaches, unseenEvidence } from "./constraints.ts";
-import type { Subject } from "./subject.ts";
-import type { AnyGraph } from "./suite.ts";
+import { attempt, EdgeweaveError } from "../../errors.ts";
+import type { Document } from "../../graph/document.ts";
+import { Graph } from "../../graph/graph.ts";
+import type { AnyGraph } from "../../testing/any-graph.ts";
+import type { Runnable } from "../run/runnable.ts";
+import type { Runner } from "../run/runner.ts";
+import { invalid } from "../suite.ts";
+import { type Breach, gateBreaches, type NeededPaths, unseenEvidence } from "./constraints.ts";
 import type { Edit } from "./variations.ts";
 
 /** For each variation, its option from 1, or 0 for the graph as it is. */
-export type Point = number[];
+type Choices = number[];
 
 export interface Proposal {
   name: string;
-  point?: Point;
+  choices?: Choices;
   /** Absent if it fails a check. */
-  subject?: Subject;
+  runnable?: Runnable;
   breaches: Breach[];
 }
 
 export class Proposals {
-  readonly #bench: Bench;
+  readonly #runner: Runner;
   readonly #axes: Edit[][];
-  readonly #evidence: Evidence;
+  readonly #evidence: NeededPaths;
   readonly #tried = new Set<string>();
-  /** Points whose neighbours have all been tried. */
-  readonly #surrounded = new Set<Point>();
+  /** Choices whose neighbours have all been tried. */
+  readonly #surrounded = new Set<Choices>();
 
-  constructor(bench: Bench, axes: Edit[][], evidence: Evidence) {
-    this.#bench = bench;
+  constructor(runner: Runner, axes: Edit[][], evidence: NeededPaths) {
+    this.#runner = runner;
     this.#evidence = evidence;
-    const { text } = bench.subjects[0].version;
     const changes = (edit: Edit): boolean => {
       const document = this.#document();
       const error = attempt(() => edit.apply(document));
       if (error)
         throw invalid(`The variation ${edit.name} does not fit the graph. ${error.message}`);
-      return JSON.stringify(document) !== JSON.stringify(JSON.parse(text));
+      return JSON.stringify(document) !== JSON.stringify(this.#document());
     };
     this.#axes = axes.map((edits) => edits.filter(changes));
   }
@@ -48,34 +47,30 @@ export class Proposals {
   }
 
   #document(): Document {
-    return JSON.parse(this.#bench.subjects[0].version.text);
+    return JSON.parse(this.#runner.own.version.text);
   }
 
   #vetted(name: string, make: () => AnyGraph, conceded: Edit[]): Proposal {
-    const subject = attempt(() => this.#bench.subject(make()));
-    if (subject instanceof EdgeweaveError) {
-      const reasons = (subject.body.findings ?? [subject]).map(
+    const runnable = attempt(() => this.#runner.runnable(make()));
+    if (runnable instanceof EdgeweaveError) {
+      const reasons = (runnable.body.findings ?? [runnable]).map(
         ({ code, message }) => `${code}: ${message}`,
       );
       return { name, breaches: reasons.map((reason) => ({ constraint: "check", reason })) };
     }
     const loosened = this.#document();
     for (const edit of conceded) attempt(() => edit.concede?.(loosened));
-    const [baseline, candidate] = [
-      graphOf(this.#bench.subjects[0].version),
-      graphOf(subject.version),
-    ];
     const breaches = [
-      ...gateBreaches(new Graph(loosened), candidate),
-      ...unseenEvidence(this.#evidence, baseline, candidate),
+      ...gateBreaches(new Graph(loosened), runnable.graph),
+      ...unseenEvidence(this.#evidence, this.#runner.own.graph, runnable.graph),
     ];
-    return { name, subject, breaches };
+    return { name, runnable, breaches };
   }
 
   baseline(): Proposal {
-    const point = this.#axes.map(() => 0);
-    this.#tried.add(point.join());
-    return { name: "baseline", point, subject: this.#bench.subjects[0], breaches: [] };
+    const choices = this.#axes.map(() => 0);
+    this.#tried.add(choices.join());
+    return { name: "baseline", choices, runnable: this.#runner.own, breaches: [] };
   }
 
   /** One that the user wrote whole. Nothing is conceded to it. */
@@ -84,25 +79,25 @@ export class Proposals {
   }
 
   /** The first option of every variation comes before the second of any. */
-  #neighbour(point: Point): Point | undefined {
+  #neighbour(choices: Choices): Choices | undefined {
     const longest = Math.max(0, ...this.#axes.map((edits) => edits.length));
     for (let option = 0; option <= longest; option++) {
       for (const [axis, edits] of this.#axes.entries()) {
-        const next = point.with(axis, option);
+        const next = choices.with(axis, option);
         if (option <= edits.length && !this.#tried.has(next.join())) return next;
       }
     }
-    this.#surrounded.add(point);
+    this.#surrounded.add(choices);
     return undefined;
   }
 
-  /** An untried point that differs in one variation from the first of `near` that has one. */
-  next(near: Point[]): Proposal | undefined {
+  /** Untried choices that differ in one variation from the first of `near` that has one. */
+  next(near: Choices[]): Proposal | undefined {
     for (const from of near) {
-      const point = this.#surrounded.has(from) ? undefined : this.#neighbour(from);
-      if (!point) continue;
-      this.#tried.add(point.join());
-      const edits = point.flatMap((option, axis) => this.#axes[axis]?.[option - 1] ?? []);
+      const choices = this.#surrounded.has(from) ? undefined : this.#neighbour(from);
+      if (!choices) continue;
+      this.#tried.add(choices.join());
+      const edits = choices.flatMap((option, axis) => this.#axes[axis]?.[option - 1] ?? []);
       // Changes of shape come last, since they may take away the node that another is for.
       const ordered = edits.toSorted((a, b) => Number(a.reshapes ?? 0) - Number(b.reshapes ?? 0));
       const make = (): Document => {
@@ -110,7 +105,7 @@ export class Proposals {
         for (const edit of ordered) edit.apply(document);
         return document;
       };
-      return { ...this.#vetted(edits.map(({ name }) => name).join("; "), make, ordered), point };
+      return { ...this.#vetted(edits.map(({ name }) => name).join("; "), make, ordered), choices };
     }
     return undefined;
   }

@@ -1,0 +1,54 @@
+// Answers the approvals, questions and waits of one case, as its `answers` or the suite's say.
+import { attempt, EdgeweaveError } from "../../errors.ts";
+import { decisionCommand } from "../../operations/decisions.ts";
+import type { Operations } from "../../operations/operations.ts";
+import type { Wait } from "../../views/thread.ts";
+import { ownValue, type Script, type WaitAnswer } from "../suite.ts";
+import { Rotation } from "./rotation.ts";
+
+function submit(operations: Operations, wait: Wait, answer: Exclude<WaitAnswer, "ignore">): void {
+  const said = typeof answer === "string" ? { approved: answer === "approve" } : answer;
+  if (wait.kind === "wait" && "event" in said)
+    return void operations.submit({ type: "signal", name: wait.event, data: said.event });
+  if (!("to" in wait) || "event" in said)
+    throw new EdgeweaveError("invalid_answer", "A wait takes {event}, and nothing else does.");
+  const [first = "", ...others] = wait.to.slice(
+    0,
+    "approved" in said && said.approved ? wait.need : 1,
+  );
+  operations.submit(decisionCommand(wait.id, { ...said, by: first, hash: wait.hash }, "eval"));
+  // The first to approve makes the edits, and the others approve what came of them.
+  for (const by of others) {
+    const { hash } = operations.approval(wait.id, by);
+    operations.submit(decisionCommand(wait.id, { approved: true, by, hash }, "eval"));
+  }
+}
+
+export class People {
+  /** The nodes at which people were asked. */
+  readonly asked: string[] = [];
+  readonly #answers: Script["answers"];
+  readonly #met = new Set<string>();
+  readonly #rotation = new Rotation();
+
+  constructor(answers: Script["answers"]) {
+    this.#answers = answers;
+  }
+
+  /** The first wait that has not been met yet. A sleep needs nobody. */
+  unmet(waits: Wait[]): Wait | undefined {
+    return waits.find(({ id, kind }) => kind !== "sleep" && !this.#met.has(id));
+  }
+
+  /** Gives the reason if the case cannot go on. */
+  meet(wait: Wait, operations: Operations): string | undefined {
+    this.#met.add(wait.id);
+    if ("to" in wait) this.asked.push(wait.node);
+    const answers = ownValue(this.#answers, wait.node);
+    if (!answers) return `"${wait.node}" waits, and "answers" has nothing for it.`;
+    const answer = this.#rotation.pick(wait.node, answers);
+    if (answer === "ignore") return undefined;
+    const refusal = attempt(() => submit(operations, wait, answer));
+    return refusal ? `The answer for "${wait.node}" was refused: ${refusal.message}` : undefined;
+  }
+}

@@ -1,0 +1,42 @@
+// A graph that is ready to be evaluated: its version, with its handlers' code kept apart from their names.
+import type { Graph } from "../../graph/graph.ts";
+import type { JsonObject } from "../../graph/json.ts";
+import { graphOf, type Version } from "../../graph/version.ts";
+import type { Handlers } from "../../runtime/handler.ts";
+import {
+  type AnyGraph,
+  isBuilt,
+  storedInput,
+  stubsOf,
+  versionOf,
+} from "../../testing/any-graph.ts";
+
+export interface Runnable {
+  version: Version;
+  graph: Graph;
+  /** All that the pump is given. */
+  stubs: Handlers;
+  /** The code of the handlers that a task may call. One that declares a mode is not among them. */
+  tasks: Handlers;
+  /** The labels of its effects. */
+  effects: string[];
+  admit(input: JsonObject): JsonObject;
+}
+
+/** A document has no schema in code for its input, so it takes that of `sibling`. */
+export function runnableOf(given: AnyGraph, shared: Handlers, sibling = given): Runnable {
+  const code = new Map([...shared, ...(isBuilt(given) ? given.handlers : [])]);
+  const stubs = stubsOf(given, code);
+  const version = versionOf(given, stubs);
+  const graph = graphOf(version);
+  return {
+    version,
+    graph,
+    stubs,
+    tasks: new Map([...code].filter(([, { mode }]) => mode === undefined)),
+    effects: [...graph.everyNode()].flatMap(({ label, node }) =>
+      node.kind === "effect" ? label : [],
+    ),
+    admit: (input) => storedInput(isBuilt(given) ? given : sibling, input) as JsonObject,
+  };
+}

@@ -1,0 +1,118 @@
+// One case, run to its end by the real pump on a clock of its own, so that no case waits for another.
+import { labelOf } from "../../core/flow.ts";
+import { hasEnded } from "../../core/status.ts";
+import type { Tally } from "../../graph/coverage.ts";
+import type { Json, JsonObject } from "../../graph/json.ts";
+import { momentsAfter } from "../../history/moments.ts";
+import { Journal } from "../../runtime/journal.ts";
+import { CallTracker, type HandlerCall } from "../../testing/calls.ts";
+import { Host } from "../../testing/host.ts";
+import { VirtualClock } from "../../testing/virtual-clock.ts";
+import type { ThreadView } from "../../views/thread.ts";
+import type { NamedCase } from "../suite.ts";
+import { OUT_OF_BUDGET } from "./meter.ts";
+import { People } from "./people.ts";
+import { Responder, type Setup } from "./responder.ts";
+
+/** How a case went, which is what it is scored on. */
+export interface CaseRun<State = JsonObject>
+  extends Pick<ThreadView<State>, "status" | "verdict" | "state" | "error"> {
+  /** The node of each step, in order of finishing. */
+  path: string[];
+  /** The exit that each node last took. */
+  exits: Record<string, string>;
+  /** For each effect, the input of each visit that would have been carried out, and of each undo. */
+  effects: Record<string, Json[]>;
+  undos: Record<string, Json[]>;
+  /** The nodes at which people were asked. */
+  asked: string[];
+  /** `null` if a model has no price. */
+  costUsd: number | null;
+  /** Along the slowest lane, without the time spent waiting for people, events and sleeps. */
+  latencyMs: number;
+}
+
+export interface Trial {
+  run: CaseRun;
+  /** The state with its sensitive parts masked. */
+  shown: JsonObject;
+  tally: Tally;
+  journal: Journal;
+  /** Why it could not be run to its end. */
+  problem?: string;
+}
+
+function stepsOf(journal: Journal): Pick<CaseRun, "path" | "exits"> {
+  const steps = Array.from(momentsAfter(journal, 0), ({ flow, fact }): [string, string] => [
+    labelOf(flow),
+    fact.exit,
+  ]);
+  return { path: steps.map(([node]) => node), exits: Object.fromEntries(steps) };
+}
+
+function effectsOf(calls: HandlerCall[], labels: string[]): Pick<CaseRun, "effects" | "undos"> {
+  // An effect's attempts share a key.
+  const visits = new Map(calls.map((call) => [call.key, call]));
+  const byNode = Map.groupBy(visits.values(), ({ node }) => node);
+  const inputsOf = (node: string): Json[] => byNode.get(node)?.map(({ input }) => input) ?? [];
+  return {
+    effects: Object.fromEntries(labels.map((label) => [label, inputsOf(label)])),
+    undos: Object.fromEntries(labels.map((label) => [label, inputsOf(`${label}.undo`)])),
+  };
+}
+
+export async function runTrial(setup: Setup, given: NamedCase): Promise<Trial> {
+  const { runnable, meter, settings, env } = setup;
+  const clock = new VirtualClock();
+  const tracker = new CallTracker(clock);
+  const responder = new Responder(setup, given);
+  const people = new People({ ...settings.answers, ...given.answers });
+  const host = new Host({
+    clock,
+    env,
+    handlers: (life) => tracker.tracked(runnable.stubs, () => responder.respond, life),
+    announces: false,
+    deliver: () => undefined,
+    report: (error) => tracker.errors.push(error),
+  });
+  const { operations } = host;
+  const input = runnable.admit(given.input);
+  if (meter.outOfSteps) responder.problem = OUT_OF_BUDGET;
+  operations.start({ id: `eval-${given.id}`, version: runnable.version, pinned: false, input });
+
+  let [latencyMs, counted] = [0, 0];
+  /** Answers one wait, or lets time pass to the next timer. Says whether the thread may go further. */
+  function moveOn({ status, waits, steps }: ThreadView): boolean {
+    meter.steps += steps - counted;
+    counted = steps;
+    if (responder.problem || hasEnded(status) || status === "held") return false;
+    const wait = people.unmet(waits);
+    if (meter.outOfSteps) responder.problem = OUT_OF_BUDGET;
+    else if (wait) responder.problem = people.meet(wait, operations);
+    // With no alarm, nothing is left that could move a waiting thread.
+    else if (status === "waiting" && host.store.alarm === null) return false;
+    else {
+      const before = clock.now();
+      if (!clock.step(Number.MAX_SAFE_INTEGER)) throw new Error(`The case "${given.id}" is stuck.`);
+      if (status !== "waiting") latencyMs += clock.now() - before;
+    }
+    return true;
+  }
+  let view: ThreadView;
+  do {
+    await tracker.settled();
+    view = await operations.read(0, true);
+  } while (moveOn(view));
+
+  const [{ state: shown }, tally] = [await operations.read(0), operations.tally()];
+  host.kill();
+  const journal = new Journal(host.store);
+  const { status, verdict, state, error, usage } = view;
+  const run = {
+    ...{ status, verdict, state, error, latencyMs, asked: people.asked },
+    ...stepsOf(journal),
+    ...effectsOf(tracker.calls, runnable.effects),
+    costUsd: usage ? usage.costUsd : 0,
+  };
+  return { run, shown, tally, journal, problem: responder.problem };
+}

@@ -1,0 +1,58 @@
+// What a test's replacements are named for. A misspelt name would let the real handler run.
+import { quoted } from "../errors.ts";
+import type { Graph } from "../graph/graph.ts";
+import type { JsonObject } from "../graph/json.ts";
+import { type CallNode, callsOf, isCall } from "../graph/traits.ts";
+import type { Replacement } from "./calls.ts";
+
+/** Every name of a graph's calls, or of those of one kind: each node, `NODE.undo` and handler. */
+export const callNames = (graph: Graph, kind?: CallNode["kind"]): string[] =>
+  [...graph.everyNode()]
+    .filter(({ node }) => node.kind === (kind ?? node.kind))
+    .flatMap(({ label, node }) =>
+      callsOf(node).flatMap((call) => [call === node ? label : `${label}.undo`, call.handler]),
+    );
+
+/** A tool is a subgraph whose `run` writes fields of the agent's, which a test should not have to know. */
+function forTools(
+  graph: Graph,
+  tools: Map<string, Replacement<JsonObject>>,
+): Map<string, Replacement<JsonObject>> {
+  const replacements = new Map<string, Replacement<JsonObject>>();
+  const known = new Set<string>();
+  for (const { label, node } of graph.everyNode()) {
+    const name = /([^/]+)\/run$/.exec(label)?.[1];
+    if (!name || !isCall(node) || !node.writes.includes("_result")) continue;
+    known.add(name);
+    if (node.kind === "effect" && node.undo) known.add(`${name}.undo`);
+    const [run, undo] = [tools.get(name), tools.get(`${name}.undo`)];
+    if (run)
+      replacements.set(label, async (used, ...rest) => ({
+        _result: await run(used, ...rest),
+        _edited: used,
+      }));
+    if (undo)
+      replacements.set(`${label}.undo`, ({ _result, _edited, ...used }, ...rest) =>
+        undo(used, ...rest),
+      );
+  }
+  const strays = [...tools.keys()].filter((name) => !known.has(name));
+  if (strays.length > 0)
+    throw new Error(`No tool is named ${quoted(strays)}. There are: ${quoted(known) || "none"}.`);
+  return replacements;
+}
+
+/** By the name of a call. A tool's replacement stands for its node in every agent. */
+export function replacementsOf(
+  graph: Graph,
+  handlers: Record<string, Replacement<never>> = {},
+  tools: Record<string, Replacement<JsonObject>> = {},
+): Map<string, Replacement<never>> {
+  const known = callNames(graph);
+  const strays = Object.keys(handlers).filter((name) => !known.includes(name));
+  if (strays.length > 0)
+    throw new Error(
+      `No task, effect or handler is named ${quoted(strays)}. An agent's tool is replaced in the harness's "tools".`,
+    );
+  return new Map([...forTools(graph, new Map(Object.entries(tools))), ...Object.entries(handlers)]);
+}
