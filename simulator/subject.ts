@@ -1,6 +1,6 @@
 // The graph that a seed runs, in two versions that have passed the real checks.
 import { compile } from "../src/check/compile.ts";
-import { attempt, EdgeweaveError } from "../src/errors.ts";
+import { EdgeweaveError, orRefusal } from "../src/errors.ts";
 import type { Document, Node } from "../src/graph/document.ts";
 import { millis } from "../src/graph/duration.ts";
 import type { Version } from "../src/graph/version.ts";
@@ -31,7 +31,7 @@ const nodesOf = ({ nodes }: Document): [string, Node][] =>
 
 function make(dice: Dice): Subject {
   const written = randomGraph(dice);
-  const first = attempt(() => compile(written, declared));
+  const first = orRefusal(() => compile(written, declared));
   if (first instanceof EdgeweaveError) return make(dice);
   const document: Document = JSON.parse(first.text);
   const versions: Subject["versions"] = [first, compile(revised(written, dice), declared)];

@@ -131,17 +131,17 @@ export class EdgeweaveError extends Error {
   }
 
   get status(): Status {
-    return statusOf(this.code);
+    return httpStatusOf(this.code);
   }
 }
 
 type Status = (typeof refusals)[keyof typeof refusals];
 
-export const statusOf = (code: ErrorCode): Status =>
+export const httpStatusOf = (code: ErrorCode): Status =>
   code in refusals ? refusals[code as keyof typeof refusals] : 422;
 
 /** Runs `work`, and gives an `EdgeweaveError` back as a value. Any other error is a bug and goes on. */
-export function attempt<T>(work: () => T): T | EdgeweaveError {
+export function orRefusal<T>(work: () => T): T | EdgeweaveError {
   try {
     return work();
   } catch (error) {
@@ -182,8 +182,8 @@ export function abridged(message: string): string {
   return `${message.slice(0, half - 1)}…${message.slice(-half)}`.toWellFormed();
 }
 
-/** As `attempt`, for work that is awaited. */
-export async function attempted<T>(work: () => Promise<T>): Promise<T | EdgeweaveError> {
+/** As `orRefusal`, for work that is awaited. */
+export async function orRefusalAsync<T>(work: () => Promise<T>): Promise<T | EdgeweaveError> {
   try {
     return await work();
   } catch (error) {

@@ -9,7 +9,7 @@ export type { Duration } from "./graph/duration.ts";
 export type { Json } from "./graph/json.ts";
 export type { DecisionRecord } from "./history/record.ts";
 export type { Step } from "./history/steps.ts";
-export { type App, edgeweave, type Options } from "./http/app.ts";
+export { type App, type AppOptions, edgeweave } from "./http/app.ts";
 export type { Client } from "./http/client.ts";
 export { cron } from "./http/cron.ts";
 export { checkDeploy, type DeployCheck, type Stranded } from "./http/deploy-check.ts";

@@ -76,6 +76,8 @@ export const limits = {
   variations: 50,
   /** Candidates that one search looks at, those that it throws out unrun too. */
   proposals: 1000,
+  /** Unless a budget says otherwise. A search runs every case many times over. */
+  searchCostUsd: 10,
   /** Of an eval or a search that runs inside one request. */
   servedCases: 500,
   servedSteps: 20_000,

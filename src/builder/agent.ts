@@ -6,7 +6,7 @@
 
 import type { DocumentInput, NodeInput } from "../graph/document.ts";
 import type { JsonObject } from "../graph/json.ts";
-import { type Budget } from "../graph/kinds/common.ts";
+import type { Budget } from "../graph/kinds/common.ts";
 import { type AgentInput, agentFields, type LlmInput } from "../graph/model-call.ts";
 import type { StateSchema } from "../graph/schema/json-schema.ts";
 import { fromState, type Place } from "./inline.ts";

@@ -2,7 +2,7 @@
 import { html } from "hono/html";
 import { clipped, oneLine } from "../text.ts";
 import type { Message } from "./channel.ts";
-import { callToAction, summaryOf, timeInWords } from "./wording.ts";
+import { callToAction, payloadRows, timeInWords } from "./wording.ts";
 
 export interface Letter {
   subject: string;
@@ -17,7 +17,7 @@ const inert = (text: string): string =>
 export function letterOf({ request, reminder, link }: Message): Letter {
   const { kind, graph, deadline, need } = request;
   const title = clipped(oneLine(request.title), 500);
-  const { rows, leftOut } = summaryOf(request, { rows: 40, length: 600 });
+  const { rows, leftOut } = payloadRows(request, { rows: 40, length: 600 });
   const action = kind === "ask" ? "Answer" : "Review and decide";
   const notes = [
     deadline && `Please answer by ${timeInWords(deadline)}.`,

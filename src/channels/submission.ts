@@ -1,6 +1,6 @@
 // A filled form as a decision, from the link's page or from Slack. This runs in the thread's own
 // object, so that reading the form, deciding and showing the outcome are one call.
-import { attempt, EdgeweaveError, type ErrorBody } from "../errors.ts";
+import { EdgeweaveError, type ErrorBody, orRefusal } from "../errors.ts";
 import {
   type AnswerRequest,
   type DecisionRequest,
@@ -45,7 +45,7 @@ export function checkVisitor(
   );
 }
 
-export function requestOf(
+export function decisionIn(
   { kind }: ApprovalView,
   by: string,
   sent: URLSearchParams,
@@ -74,8 +74,8 @@ export function submitForm(
   if (visitor) checkVisitor(before, to, visitor.email);
   const sent = readForm(form);
   const filled = new FilledForm(formOf(before, spare), (name) => sent.get(name));
-  const result = attempt(() =>
-    operations.submit(decisionCommand(wait, requestOf(before, to, sent, filled), via)),
+  const result = orRefusal(() =>
+    operations.submit(decisionCommand(wait, decisionIn(before, to, sent, filled), via)),
   );
   const request = operations.approval(wait, to);
   return result instanceof EdgeweaveError

@@ -23,7 +23,10 @@ export function endingOf(
     : outcome && `${capitalised(outcome)} by ${decidedBy.map(name).join(", ")}.`;
 }
 
-export function tallyOf({ need, approvedBy }: ApprovalView, name = personOf): string | undefined {
+export function votesInWords(
+  { need, approvedBy }: ApprovalView,
+  name = personOf,
+): string | undefined {
   return need > 1
     ? `${need} people must approve. So far: ${approvedBy.map(name).join(", ") || "nobody"}.`
     : undefined;
@@ -36,7 +39,7 @@ function* leaves(value: Json, path: string): Generator<[string, string]> {
 }
 
 /** A payload, and then its context, as rows of a path and a value, and in words, what did not fit. */
-export function summaryOf(
+export function payloadRows(
   { payload, context = null }: { payload: Json; context?: Json },
   most: { rows: number; length: number },
 ): { rows: [string, string][]; leftOut?: string } {

@@ -1,6 +1,6 @@
 // From what a user wrote to a checked, content-addressed version.
 
-import { abridged, attempt, EdgeweaveError, type Finding } from "../errors.ts";
+import { abridged, EdgeweaveError, type Finding, orRefusal } from "../errors.ts";
 import { documentSchema } from "../graph/document.ts";
 import { metered } from "../graph/effort.ts";
 import { Graph } from "../graph/graph.ts";
@@ -112,7 +112,7 @@ function* findingsOf(top: Graph, handlers: Declarations): Generator<Finding> {
 /** Throws `invalid_graph` if `find` gives anything, or takes too much work. */
 function demandNone(written: unknown, find: () => Iterable<Finding>): void {
   const findings: Finding[] = [];
-  const stop = attempt(() =>
+  const stop = orRefusal(() =>
     metered(() => {
       for (const { path, message, ...rest } of find()) {
         if (findings.length === limits.findings)

@@ -16,7 +16,7 @@ export interface Scope {
   parent?: { scope: Scope; node: string; lane: number };
 }
 
-export const isLane = ({ graph, parent }: Scope): boolean => parent?.scope.graph === graph;
+export const endsAtJoin = ({ graph, parent }: Scope): boolean => parent?.scope.graph === graph;
 
 /** Each flow of `graph`, outermost first. A start that two nodes share is listed twice, but entered once. */
 export function scopesOf(graph: Graph): Scope[] {

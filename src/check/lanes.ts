@@ -5,10 +5,12 @@ import { isEnding } from "../graph/document.ts";
 import { without } from "../graph/names.ts";
 import { hasJoin, type JoinNode, laneStarts } from "../graph/traits.ts";
 import { limits } from "../limits.ts";
-import { at, isLane, type Scope } from "./flows.ts";
+import { at, endsAtJoin, type Scope } from "./flows.ts";
 
 const flowName = (scope: Scope): string =>
-  isLane(scope) ? `the lane "${scope.start}" of "${scope.parent?.node}"` : "the graph's main flow";
+  endsAtJoin(scope)
+    ? `the lane "${scope.start}" of "${scope.parent?.node}"`
+    : "the graph's main flow";
 
 /** The proofs that go down through lanes rely on this finding nothing. */
 export function* checkTree(scopes: Scope[]): Generator<Finding> {
@@ -31,7 +33,7 @@ export function* checkTree(scopes: Scope[]): Generator<Finding> {
 }
 
 export function* checkEndings(scope: Scope): Generator<Finding> {
-  const ending = isLane(scope) ? "join" : "end";
+  const ending = endsAtJoin(scope) ? "join" : "end";
   for (const name of scope.graph.flow(scope.start)) {
     const stray = scope.graph.routes(name).find(({ to }) => isEnding(to) && to !== ending);
     if (!stray) continue;

@@ -76,8 +76,12 @@ export const comparisonText = ({
 ];
 
 export function searchText(report: SearchReport): string[] {
-  const { cases, candidates, frontier, winner, stopped } = report;
-  const ending = { exhausted: "", candidates: ", the most allowed", budget: " within the budget" };
+  const { cases, candidates, frontier, winner, stopped, budget } = report;
+  const ending = {
+    exhausted: "",
+    candidates: ", the most allowed",
+    budget: ` within budget.costUsd ($${budget.costUsd})${budget.steps ? ` and budget.steps (${budget.steps})` : ""}`,
+  };
   const rows = frontier.map(({ name, heldOut }) => ({ name, ...heldOut }));
   const against = winner?.changes.length ? winner.againstBaseline?.passRate : undefined;
   return [

@@ -1,6 +1,6 @@
 // The Worker that a command talks to.
 import { type Api, connect } from "../client/index.ts";
-import { attempt, EdgeweaveError } from "../errors.ts";
+import { EdgeweaveError, orRefusal } from "../errors.ts";
 import { Stop } from "./exit.ts";
 import { dataFolder, kept, servedUrl } from "./project/dev-data.ts";
 
@@ -23,7 +23,7 @@ export function apiOf(server: Server): Api {
   const { CF_ACCESS_CLIENT_ID: id, CF_ACCESS_CLIENT_SECRET: secret } = process.env;
   const headers =
     id && secret ? { "cf-access-client-id": id, "cf-access-client-secret": secret } : undefined;
-  const api = attempt(() => connect({ ...settingsOf(server), headers }));
+  const api = orRefusal(() => connect({ ...settingsOf(server), headers }));
   if (api instanceof EdgeweaveError)
     throw new Stop(api.message, api.code === "unauthorized" ? "token" : "usage");
   return api;

@@ -4,7 +4,7 @@ import { csrf } from "hono/csrf";
 import { HTTPException } from "hono/http-exception";
 import { baseRoutePath } from "hono/route";
 import { readForm } from "../channels/form-text.ts";
-import { attempt, EdgeweaveError } from "../errors.ts";
+import { EdgeweaveError, orRefusal } from "../errors.ts";
 import { routes } from "../http/api.ts";
 import type { Client } from "../http/client.ts";
 import { type AppEnv, bounded, ownSecrets, refusalOf } from "../http/guards.ts";
@@ -57,7 +57,7 @@ export function consoleRoutes(clientOf: (env: Cloudflare.Env) => Client): Hono<A
     const [base, form] = [rootOf(c), readForm(await c.req.text())];
     const wanted = URL.parse(form.get("next") ?? "", c.req.url);
     const next = wanted?.pathname.startsWith(`${base}/`) ? wanted.pathname + wanted.search : base;
-    const refusal = attempt(() => signIn(c, base, form.get("token")?.trim() ?? ""));
+    const refusal = orRefusal(() => signIn(c, base, form.get("token")?.trim() ?? ""));
     if (!refusal) return c.redirect(next, 303);
     if (refusal.code !== "unauthorized") throw refusal;
     return shown(c, { ...signInScreen(base, next, true), status: 401 });

@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
 import type { Context } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
-import { attempt, EdgeweaveError } from "../errors.ts";
+import { EdgeweaveError, orRefusal } from "../errors.ts";
 import { addressSchema } from "../graph/names.ts";
 import { emailOf } from "../http/access.ts";
 import { type AppEnv, ownSecrets } from "../http/guards.ts";
@@ -64,7 +64,7 @@ function accessCaller(env: Cloudflare.Env, person: string): Caller {
 export async function sessionOf(c: Context<AppEnv>): Promise<Session | undefined> {
   const cookie = getCookie(c, COOKIE) ?? "";
   const token = opened(c.env, cookie);
-  const caller = attempt(() => callerOf(c.env, token));
+  const caller = orRefusal(() => callerOf(c.env, token));
   if (!(caller instanceof EdgeweaveError))
     return { caller, by: "token", csrf: derived(c.env, "token", cookie) };
   const person = addressSchema.safeParse(`email:${(await emailOf(c)) ?? ""}`).data;

@@ -1,6 +1,6 @@
 // Moves flows on for as long as that takes nothing from outside.
 
-import { attempt, EdgeweaveError } from "../errors.ts";
+import { EdgeweaveError, orRefusal } from "../errors.ts";
 import type { KindName, kinds, Node } from "../graph/document.ts";
 import { isCall } from "../graph/traits.ts";
 import { nextTimer } from "./agenda.ts";
@@ -32,7 +32,7 @@ const rulesOf = ({ kind }: Node): Rules<Node> => (rules[kind as Ruled] ?? pause)
 
 /** Runs a rule for a flow, and fails the flow if the rule objects. */
 export function guard(turn: Turn, flow: Flow, rule: () => void): void {
-  const error = attempt(rule);
+  const error = orRefusal(rule);
   if (!(error instanceof EdgeweaveError)) return;
   // A failure of this flow alone would leave its open lanes running.
   const forked =

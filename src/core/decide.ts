@@ -2,21 +2,21 @@
 // the same thread, input and time always give the same facts.
 
 import { type Declarations, misfit } from "../check/handlers.ts";
-import { attempt, EdgeweaveError } from "../errors.ts";
+import { EdgeweaveError, orRefusal } from "../errors.ts";
 import type { JsonObject } from "../graph/json.ts";
 import { advance, catchUp, guard } from "./advance.ts";
 import { isSettled } from "./agenda.ts";
 import type { Flow } from "./flow.ts";
 import { conclude, type Decision, vote } from "./nodes/approval.ts";
-import { type Answer, leaveAnswered, reply } from "./nodes/ask.ts";
+import { type Answer, leaveAnswered, takeAnswer } from "./nodes/ask.ts";
 import {
   type Charge,
   callOf,
   charge,
   lacksHandler,
   launch,
+  makeReady,
   type Resolution,
-  release,
   settleDoubt,
 } from "./nodes/call.ts";
 import { openGraph } from "./nodes/subgraph.ts";
@@ -80,7 +80,7 @@ function cancel(turn: Turn): void {
 function hear(turn: Turn, command: Extract<Command, { type: "decide" }>): void {
   const { flow, node, visit } = findApproval(turn.thread, command.wait);
   if (node.kind === "ask" && "answer" in command) {
-    if (reply(turn, flow, node, visit, command) && flow)
+    if (takeAnswer(turn, flow, node, visit, command) && flow)
       guard(turn, flow, () => leaveAnswered(turn, flow, node));
   } else if (node.kind === "approval" && "approved" in command) {
     const outcome = vote(turn, flow, node, visit, command);
@@ -117,7 +117,7 @@ function recover(turn: Turn, handlers: Declarations): void {
   for (const flow of [...thread.live.phases.held]) {
     const { node, call } = callOf(thread, flow);
     if (lacksHandler(flow.visit as CallVisit) && !misfit(thread.live.graph, node, call, handlers))
-      release(turn, flow);
+      makeReady(turn, flow);
   }
   unsettleAll(thread);
 }
@@ -185,7 +185,7 @@ function handle(turn: Turn, input: Input): void {
  */
 export function decide(turn: Turn, input: Input): EdgeweaveError | undefined {
   if (input.type !== "recover") catchUp(turn);
-  const refusal = attempt(() => handle(turn, input));
+  const refusal = orRefusal(() => handle(turn, input));
   advance(turn);
   if (input.type === "recover" && turn.facts.length > 0) turn.emit({ type: "loaded" });
   return refusal || undefined;

@@ -3,7 +3,7 @@
 
 import { newFlow, open, rebase } from "./beginnings.ts";
 import { sum } from "./bounds/usage.ts";
-import type { Change, Fact, Left } from "./facts.ts";
+import type { Fact, Left, VisitChange } from "./facts.ts";
 import { addressOf, type Flow, flowsUnder, isCourier, isRoot, isUndoing, labelOf } from "./flow.ts";
 import { isSooner } from "./people/errands.ts";
 import { apply, batchOf } from "./state.ts";
@@ -53,7 +53,7 @@ function begin(
   if (visit.kind === "fork") touch(thread, flow);
 }
 
-function change(thread: Thread, flow: Flow, set: Change): void {
+function change(thread: Thread, flow: Flow, set: VisitChange): void {
   const visit = flow.visit as Visit;
   const before = visit.phase;
   Object.assign(visit, set);
@@ -109,7 +109,7 @@ function finishStep(thread: Thread, flow: Flow, fact: Left): void {
   touch(thread, flow);
 }
 
-function resume(thread: Thread, flow: Flow, set: Change | undefined): void {
+function resume(thread: Thread, flow: Flow, set: VisitChange | undefined): void {
   const wasStopped = flow.stopped && !flow.end;
   countEnding(flow, -1);
   flow.end = undefined;

@@ -3,14 +3,14 @@
 import type { Json, JsonObject } from "../graph/json.ts";
 import type { Usage } from "./bounds/usage.ts";
 import type { Ending, Progress } from "./flow.ts";
-import type { Delivery, ThreadEnd } from "./thread.ts";
+import type { NoticeSent, ThreadEnd } from "./thread.ts";
 import type { Errand, Failure, Grant, Visit, VisitBase } from "./visit.ts";
 
 type Each<T, Keys extends PropertyKey> = T extends unknown ? Omit<T, Keys> : never;
 
 /** What a kind of node puts into a new visit. */
 export type Opening = Each<Visit, keyof VisitBase> & Pick<VisitBase, "wakeAt">;
-export type Change = Partial<Each<Visit, "id" | "node" | "since" | "kind">>;
+export type VisitChange = Partial<Each<Visit, "id" | "node" | "since" | "kind">>;
 
 /** A visit is over: this is a step. Without `to`, the flow goes no further. */
 export interface Left {
@@ -48,20 +48,20 @@ export type Fact =
   | { type: "sent"; flow: number; until: number }
   /** An estimate before a model is called, or the correction of it afterwards. */
   | { type: "used"; flow: number; model: string; usage: Usage }
-  | { type: "changed"; flow: number; why: string; set: Change }
+  | { type: "changed"; flow: number; why: string; set: VisitChange }
   | Left
   | { type: "ended"; flow: number; end: Ending }
   /** A join or a cancel cut the flow short. If it `lingers`, its effect is still seen through. */
   | { type: "stopped"; flow: number; lingers?: true }
   /** A retry takes the flow up again: with `set` in the same visit, and otherwise by a new arrival. */
-  | { type: "resumed"; flow: number; set?: Change }
+  | { type: "resumed"; flow: number; set?: VisitChange }
   | { type: "signalled"; name: string; data: Json; id?: string }
   | { type: "took"; event: number }
   | { type: "queued"; channel: string; errand: Errand }
   /** A courier puts its errand aside, or takes up the first of those that it has. */
   | { type: "deferred" | "recalled"; flow: number }
   /** A courier's errand is over, done or not. */
-  | ({ type: "delivered"; flow: number } & Pick<Delivery, "ref" | "failure">)
+  | ({ type: "delivered"; flow: number } & Pick<NoticeSent, "ref" | "failure">)
   | { type: "superseded"; by: string }
   /** The effect that `flow` is at takes this one of the thread's reusable receipts. */
   | { type: "reused"; flow: number; receipt: number }

@@ -1,6 +1,6 @@
 // The run-time half of "nothing destructive without a yes". The proof makes these checks redundant;
 // they stand in case it is ever wrong.
-import { attempt, EdgeweaveError } from "../errors.ts";
+import { EdgeweaveError, orRefusal } from "../errors.ts";
 import type { Graph } from "../graph/graph.ts";
 import { hashOf, type Json } from "../graph/json.ts";
 import { lookUp, type View } from "../graph/path.ts";
@@ -37,7 +37,7 @@ export function shareOut(
   if (!batch) return undefined;
   const grants: Record<string, Grant> = {};
   for (const name of graph.guarded(start)) {
-    const payload = attempt(() => payloadOf(graph, name, view));
+    const payload = orRefusal(() => payloadOf(graph, name, view));
     if (!(payload instanceof EdgeweaveError))
       grants[name] = { hash: hashOf(payload), step: batch.step };
   }

@@ -14,7 +14,7 @@ type JoinExit = "met" | "unmet" | "vetoed" | "expired";
 /** `blocked`: it comes after a lane that failed, so it will never start. */
 type Standing = Ending["outcome"] | "open" | "blocked";
 
-const sizeOf = (flow: Flow): number => (flow.visit as ForkVisit).size;
+const laneCount = (flow: Flow): number => (flow.visit as ForkVisit).size;
 
 function standing(flow: Flow, node: JoinNode, lane: number): Standing {
   const { lanes, ended } = forkOf(flow);
@@ -25,7 +25,7 @@ function standing(flow: Flow, node: JoinNode, lane: number): Standing {
 }
 
 const standings = (flow: Flow, node: JoinNode): Standing[] =>
-  Array.from({ length: sizeOf(flow) }, (_, lane) => standing(flow, node, lane));
+  Array.from({ length: laneCount(flow) }, (_, lane) => standing(flow, node, lane));
 
 /** Vetoes first, then the lanes that are required, then the count. */
 function judge(flow: Flow, node: JoinNode, late: boolean): JoinExit | undefined {
@@ -46,11 +46,15 @@ function judge(flow: Flow, node: JoinNode, late: boolean): JoinExit | undefined 
     failed > 0 && node.kind === "parallel"
       ? standings(flow, node).filter((state) => state === "blocked").length
       : 0;
-  const open = sizeOf(flow) - passed - rejected - failed - skipped - blocked;
+  const open = laneCount(flow) - passed - rejected - failed - skipped - blocked;
   const counted = policy === "any" ? passed + rejected : passed;
-  const needed = { all: sizeOf(flow) - skipped, any: 1, first_success: 1, quorum, all_required: 0 }[
-    policy
-  ];
+  const needed = {
+    all: laneCount(flow) - skipped,
+    any: 1,
+    first_success: 1,
+    quorum,
+    all_required: 0,
+  }[policy];
   if (counted + open < needed) return "unmet";
   const patient = policy === "all_required" && open > 0 && !late;
   if (counted >= needed && !awaited.includes("open") && !patient) return "met";

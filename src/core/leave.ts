@@ -1,6 +1,6 @@
 // How a visit ends: its writes, then the first edge that matches.
 
-import { attempt, EdgeweaveError } from "../errors.ts";
+import { EdgeweaveError, orRefusal } from "../errors.ts";
 import { holds } from "../graph/condition.ts";
 import { isEnding, type Node } from "../graph/document.ts";
 import type { Graph, Route } from "../graph/graph.ts";
@@ -84,7 +84,7 @@ export function leave(turn: Turn, flow: Flow, way: Exit): void {
   const wrote = Object.keys(writes).length > 0;
   if (undo !== undefined) reserve(turn, undo);
   if (wrote || merge) checkBatch(turn, flow, batch, writes);
-  const route = attempt(() => firstMatch(routes, view));
+  const route = orRefusal(() => firstMatch(routes, view));
   const stuck = route instanceof EdgeweaveError;
   const edge = stuck ? undefined : route?.index;
   const to = stuck ? undefined : (route?.to ?? (isTop(flow) ? "end" : "join"));

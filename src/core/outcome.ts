@@ -1,7 +1,7 @@
 // What follows from an attempt's result or its fault. A task that may have run is run again; an
 // effect is never assumed not to have happened.
 
-import { attempt, EdgeweaveError, quoted } from "../errors.ts";
+import { EdgeweaveError, orRefusal, quoted } from "../errors.ts";
 import { millis } from "../graph/duration.ts";
 import { describe, isObject, type Json, type JsonObject } from "../graph/json.ts";
 import type { CallNode } from "../graph/traits.ts";
@@ -125,7 +125,7 @@ export function takeResult(turn: Turn, flow: Flow, outcome: Outcome): void {
     const repairs = [...(visitOf(flow).repairs ?? []), repair];
     return turn.change(flow, "repairing", { phase: "ready", wakeAt: null, repairs });
   }
-  const error = attempt(() => complete(turn, flow, node, outcome.output));
+  const error = orRefusal(() => complete(turn, flow, node, outcome.output));
   if (error) takeFault(turn, flow, node, { ...error.body, unknown: true, retry: false });
 }
 

@@ -2,7 +2,7 @@
 
 import { EdgeweaveError } from "../errors.ts";
 import { hasJoin } from "../graph/traits.ts";
-import type { Change } from "./facts.ts";
+import type { VisitChange } from "./facts.ts";
 import { childrenOf, type Flow, forkOf, isRoot } from "./flow.ts";
 import { joinDeadline } from "./join.ts";
 import { interrupt } from "./outcome.ts";
@@ -33,7 +33,7 @@ function obstacle(thread: Thread, flows: Flow[]): string | undefined {
     : undefined;
 }
 
-function reopening(turn: Turn, flow: Flow): Change | undefined {
+function reopening(turn: Turn, flow: Flow): VisitChange | undefined {
   const { visit } = flow;
   if (visit?.kind === "call" && visit.unsure && !flow.end)
     return { phase: "running", wakeAt: null };

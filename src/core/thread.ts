@@ -31,7 +31,7 @@ export interface Reusable {
 }
 
 /** How a notice fared. `ref` is the channel's own name for the message, if it can change it later. */
-export interface Delivery {
+export interface NoticeSent {
   place: string;
   level: number;
   ref?: Json;
@@ -91,7 +91,7 @@ export interface Thread {
   closed: Record<number, Closed>;
   undoFailures: Failure[];
   /** By the id of the visit that they are about. */
-  deliveries: Record<number, Delivery[]>;
+  deliveries: Record<number, NoticeSent[]>;
   /** The thread that took over its key. */
   successor?: string;
   end?: ThreadEnd;

@@ -1,7 +1,7 @@
 import { effortSpent } from "../graph/effort.ts";
 import { limits } from "../limits.ts";
 import { evolve } from "./evolve.ts";
-import type { Change, Fact, Opening } from "./facts.ts";
+import type { Fact, Opening, VisitChange } from "./facts.ts";
 import type { Flow } from "./flow.ts";
 import type { Thread } from "./thread.ts";
 
@@ -39,7 +39,7 @@ export class Turn {
     this.emit({ type: "began", flow: flow.id, visit });
   }
 
-  change(flow: Flow, why: string, set: Change): void {
+  change(flow: Flow, why: string, set: VisitChange): void {
     this.emit({ type: "changed", flow: flow.id, why, set });
   }
 }

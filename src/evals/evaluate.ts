@@ -13,7 +13,7 @@ import { type Estimate, pairedMeans, pairedProportions } from "./statistics.ts";
 import type { Suite } from "./suite.ts";
 
 /** What `onProgress` is told after each case. */
-export interface Progress {
+export interface EvalProgress {
   /** What is being run: a version's hash, or a candidate's name. */
   name: string;
   /** Cases, of those that it is run on. */
@@ -22,7 +22,7 @@ export interface Progress {
 }
 
 export interface RunOptions {
-  onProgress?(progress: Progress): void;
+  onProgress?(progress: EvalProgress): void;
   /** No case starts once it is aborted. */
   signal?: AbortSignal;
 }
@@ -57,7 +57,7 @@ export async function evaluate<State>(
 }
 
 /** The second version less the first, over the same cases. */
-export interface Difference {
+export interface Contrast {
   /** By the interval of the pass rate: `unclear` if that holds zero. */
   verdict: "better" | "worse" | "unclear";
   passRate: Estimate;
@@ -70,13 +70,13 @@ export interface Difference {
 }
 
 /** What `compare` gives. */
-export interface Comparison extends Difference {
+export interface Comparison extends Contrast {
   before: Report;
   after: Report;
   changes: Change[];
 }
 
-export function differenceOf(before: CaseResult[], after: CaseResult[]): Difference {
+export function contrastOf(before: CaseResult[], after: CaseResult[]): Contrast {
   const pairs = before.map((old, index) => ({ old, now: after[index] as CaseResult }));
   const turned = (passed: boolean): string[] =>
     pairs
@@ -114,7 +114,7 @@ export async function compare<State>(
     after: await reportOn(runner, second, options),
   };
   return {
-    ...differenceOf(reports.before.results, reports.after.results),
+    ...contrastOf(reports.before.results, reports.after.results),
     ...reports,
     changes: diff(first.graph, second.graph),
   };

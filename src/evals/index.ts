@@ -1,5 +1,5 @@
 export type { Coverage } from "../graph/coverage.ts";
-export { type Comparison, compare, coverageOf, evaluate, type Progress } from "./evaluate.ts";
+export { type Comparison, compare, coverageOf, type EvalProgress, evaluate } from "./evaluate.ts";
 export type { CaseResult, Figures, Report } from "./report.ts";
 export { evals } from "./routes.ts";
 export type { CaseRun } from "./run/trial.ts";

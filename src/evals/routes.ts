@@ -5,7 +5,7 @@ import { EdgeweaveError } from "../errors.ts";
 import { graphOf } from "../graph/version.ts";
 import type { Extra } from "../http/app.ts";
 import type { Deployment } from "../http/graph-client.ts";
-import { type Call, type Routes, route } from "../http/routes/route.ts";
+import { type RouteContext, type Routes, route } from "../http/routes/route.ts";
 import { limits } from "../limits.ts";
 import type { AnyGraph } from "../testing/any-graph.ts";
 import { rowsOf } from "./cases/read.ts";
@@ -41,7 +41,7 @@ const searchRequest = planSchema.extend({
   budget: budgetSchema.extend({ steps, candidates }).prefault({}),
 });
 
-type Asked = Pick<Call<unknown, unknown>, "client" | "env" | "params">;
+type Asked = Pick<RouteContext<unknown, unknown>, "client" | "env" | "params">;
 
 /** A stored version as the code's own graphs are, so that it is not compiled into another. */
 async function stored(

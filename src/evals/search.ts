@@ -5,7 +5,7 @@ import type { JsonObject } from "../graph/json.ts";
 import { limits } from "../limits.ts";
 import { checked } from "../operations/requests.ts";
 import type { AnyGraph } from "../testing/any-graph.ts";
-import { differenceOf, type RunOptions } from "./evaluate.ts";
+import { contrastOf, type RunOptions } from "./evaluate.ts";
 import { Runner } from "./run/runner.ts";
 import { checkEvidence } from "./search/constraints.ts";
 import { type Contender, Phases } from "./search/phases.ts";
@@ -13,9 +13,6 @@ import { Proposals } from "./search/proposals.ts";
 import { type Candidate, type Finalist, type SearchReport, winnerOf } from "./search/ranking.ts";
 import { editsOf, variationSchema } from "./search/variations.ts";
 import { budgetSchema, invalid, type Suite, share } from "./suite.ts";
-
-/** A search runs every case many times over, so it never goes without a limit on cost. */
-const DEFAULT_COST_USD = 10;
 
 /** The part of a search that is JSON. */
 export const planSchema = z.strictObject({
@@ -73,7 +70,7 @@ export async function search<State>(
   const { suite, candidates = {}, ...rest } = declared;
   const settings = checked(planSchema, rest);
   const runner = new Runner(suite);
-  const { costUsd = DEFAULT_COST_USD, steps } = runner.settings.budget;
+  const { costUsd = limits.searchCostUsd, steps } = runner.settings.budget;
   const budget = {
     ...settings.budget,
     costUsd: settings.budget.costUsd ?? costUsd,
@@ -102,7 +99,7 @@ export async function search<State>(
         },
         document: JSON.parse(version.text),
         changes: diff(baseline, graph),
-        againstBaseline: before && differenceOf(before, results),
+        againstBaseline: before && contrastOf(before, results),
       }),
     )
     .sort((a, b) => a.heldOut.costUsd - b.heldOut.costUsd);

@@ -1,4 +1,4 @@
-import { attempt, EdgeweaveError } from "../errors.ts";
+import { EdgeweaveError, orRefusal } from "../errors.ts";
 import { metered, spend } from "./effort.ts";
 import { describe, isObject, type Json, type JsonObject, same } from "./json.ts";
 import { demand, lookUp, type View } from "./path.ts";
@@ -82,7 +82,7 @@ const everyHolds = <T>(entries: T[], judge: (entry: T) => boolean): boolean =>
   metered(() => {
     let doubt: EdgeweaveError | undefined;
     for (const entry of entries) {
-      const result = attempt(() => judge(entry));
+      const result = orRefusal(() => judge(entry));
       // An error is dear to make. One for too much work is thrown again here.
       spend(typeof result === "boolean" ? 50 : 2000);
       if (result === false) return false;

@@ -1,4 +1,4 @@
-import { abridged, attempt, EdgeweaveError, type ErrorCode, quoted } from "../errors.ts";
+import { abridged, EdgeweaveError, type ErrorCode, orRefusal, quoted } from "../errors.ts";
 import { metered } from "./effort.ts";
 import { describe, freeze, isObject, type Json, type JsonObject } from "./json.ts";
 import type { View } from "./path.ts";
@@ -51,7 +51,7 @@ export class Fields {
     if (typeof value === "number" && !Number.isFinite(value)) return `"${field}" would overflow.`;
     const unreducible = reducerProblem(this.reducer(field), value);
     if (unreducible) return `"${field}" ${unreducible}.`;
-    const found = attempt(() => metered(() => misfitOf(this.#state, this.schema(field), value)));
+    const found = orRefusal(() => metered(() => misfitOf(this.#state, this.schema(field), value)));
     if (!found) return undefined;
     if (found instanceof EdgeweaveError)
       return `"${field}" could not be checked against its schema: ${found.message}`;

@@ -5,7 +5,7 @@ import { type Flow, labelOf, lanesBefore, nameOf } from "../core/flow.ts";
 import { batchOf, stateTooLarge, viewOf } from "../core/state.ts";
 import type { Thread } from "../core/thread.ts";
 import { noteSecrets } from "../core/upkeep/secrets.ts";
-import { attempt, EdgeweaveError } from "../errors.ts";
+import { EdgeweaveError, orRefusal } from "../errors.ts";
 import { same, sizeOf } from "../graph/json.ts";
 import { lookUp } from "../graph/path.ts";
 import { limits } from "../limits.ts";
@@ -18,7 +18,7 @@ const misfits = ["missing_value", "wrong_type", "invalid_write"];
 
 /** Runs `plan`. A refusal may quote the thread's state, so it is masked. */
 export function planned<Plan>(thread: Thread, plan: () => Plan): Plan {
-  const result = attempt(plan);
+  const result = orRefusal(plan);
   if (!(result instanceof EdgeweaveError)) return result;
   const { code, message, field } = result.body;
   const refusal = misfits.includes(code) ? "does_not_fit" : code;
@@ -48,7 +48,7 @@ function checkValues(thread: Thread, flow: Flow): void {
 }
 
 /** Throws unless each flow's state fits its version, and open maps have the lists that they had in `source`. */
-export function checkState(thread: Thread, source: Thread): void {
+export function checkFit(thread: Thread, source: Thread): void {
   const flows = lanesOf(thread);
   let bytes = 0;
   for (const flow of flows) {

@@ -5,7 +5,7 @@ import { type AppEnv, baseOf, bounded, noRoute, parseJson } from "./guards.ts";
 import { approvalRoutes } from "./routes/approvals.ts";
 import { graphRoutes } from "./routes/graphs.ts";
 import { overviewRoutes } from "./routes/overview.ts";
-import type { Call, Route } from "./routes/route.ts";
+import type { Route, RouteContext } from "./routes/route.ts";
 import { threadRoutes } from "./routes/threads.ts";
 import { triggerRoutes } from "./routes/triggers.ts";
 import { type Caller, callerOf, demandScope } from "./tokens.ts";
@@ -18,7 +18,7 @@ export const routes = {
   ...triggerRoutes,
 };
 
-type Served = Pick<Call<never, never>, "routes" | "triggers">;
+type Served = Pick<RouteContext<never, never>, "routes" | "triggers">;
 type ApiEnv = AppEnv & { Variables: { caller: Caller } };
 
 async function serve(
@@ -39,7 +39,7 @@ async function serve(
     caller,
     env: c.env,
     request: c.req.raw,
-    params: c.req.param() as Call<never, never>["params"],
+    params: c.req.param() as RouteContext<never, never>["params"],
     query: route.query && checked(route.query, c.req.query()),
     body: route.body && checked(route.body, sent),
     base: () => baseOf(c, "/v1"),

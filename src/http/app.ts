@@ -26,7 +26,7 @@ import type { Routes } from "./routes/route.ts";
 import { slackRoutes } from "./slack-routes.ts";
 import type { Hook } from "./webhooks/hook.ts";
 
-export interface Options {
+export interface AppOptions {
   /** Each is released by the deploy that changes it. The graphs that webhooks and crons use need not be listed. */
   graphs?: BuiltGraph<unknown, unknown>[];
   /** Graphs as they were before a change, kept for the threads that still need their handlers. None is released. */
@@ -81,7 +81,7 @@ function versionsOf(graphs: BuiltGraph<unknown, unknown>[]): Map<string, Version
  * export const { Thread, Registry, Directory } = app;
  * export default app;
  */
-export function edgeweave(options: Options = {}): App {
+export function edgeweave(options: AppOptions = {}): App {
   const hooks = new Map(Object.entries(options.webhooks ?? {}));
   const { crons = {}, extras = [] } = options;
   const triggers = [...hooks.values(), ...Object.values(crons)];

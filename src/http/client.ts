@@ -20,7 +20,7 @@ import {
   decisionCommand,
   ownerOf,
 } from "../operations/decisions.ts";
-import { type Receipt, ThreadHandle } from "../operations/handle.ts";
+import { type Acknowledgement, ThreadHandle } from "../operations/handle.ts";
 import type { Invoke, Start } from "../operations/operations.ts";
 import {
   approvalsRequest,
@@ -40,7 +40,7 @@ import { refusalOf } from "./guards.ts";
 import { linkTo } from "./link/token.ts";
 
 /** A thread that a bulk request found, with its status afterwards, or why nothing was done to it. */
-export type BulkItem = Receipt & { error?: ErrorBody };
+export type BulkItem = Acknowledgement & { error?: ErrorBody };
 
 const applicable: Record<"cancel" | "retry", Status[]> = {
   cancel: ["running", "waiting", "held"],
@@ -184,7 +184,7 @@ export class Client extends GraphClient {
     wait: string,
     decision: DecisionRequest | AnswerRequest,
     via?: string,
-  ): Promise<Receipt> {
+  ): Promise<Acknowledgement> {
     return this.#invoke(ownerOf(wait), "submit", decisionCommand(wait, decision, via));
   }
 

@@ -1,6 +1,6 @@
 // The fields that a model is to write: how they are asked for, read from its reply, and corrected.
 import type { JSONSchema7, LanguageModelV4Message } from "@ai-sdk/provider";
-import { attempt, EdgeweaveError, quoted } from "../errors.ts";
+import { EdgeweaveError, orRefusal, quoted } from "../errors.ts";
 import type { Graph } from "../graph/graph.ts";
 import { isObject, type Json, type JsonObject, same, toJson } from "../graph/json.ts";
 import type { LlmInput } from "../graph/model-call.ts";
@@ -104,7 +104,7 @@ export class ReplyFormat {
 
   /** The writes in a reply. One that does not fit is sent back, as a call of its own, while repairs are left. */
   writes(text: string): JsonObject {
-    const writes = attempt(() => this.#read(text));
+    const writes = orRefusal(() => this.#read(text));
     if (!(writes instanceof EdgeweaveError)) return writes;
     const left = this.#site.repairs.length < this.#input.repairs;
     const repair = left

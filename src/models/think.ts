@@ -1,6 +1,6 @@
 // One turn of an agent. The model proposes calls; the graph around this node runs them.
 import type { LanguageModelV4FunctionTool, LanguageModelV4ToolCall } from "@ai-sdk/provider";
-import { attempt, quoted } from "../errors.ts";
+import { orRefusal, quoted } from "../errors.ts";
 import type { Graph } from "../graph/graph.ts";
 import { isObject, type JsonObject } from "../graph/json.ts";
 import { type AgentInput, agentFields } from "../graph/model-call.ts";
@@ -76,7 +76,7 @@ function toolCall(
     input: {},
     providerOptions: asked.providerMetadata,
   };
-  const error = attempt(() => {
+  const error = orRefusal(() => {
     const input = readJson(asked.input || "{}", "The input");
     if (!isObject(input)) throw badReply("The input is not an object.");
     call.input = input;

@@ -28,7 +28,7 @@ import {
 } from "./requests.ts";
 import { type ThreadEvent, watch } from "./watch.ts";
 
-export type Receipt = Pick<ThreadView, "id" | "status">;
+export type Acknowledgement = Pick<ThreadView, "id" | "status">;
 /** Finds a stored version of a graph. */
 export type Versions = (graph: string, version: string) => Promise<Version>;
 
@@ -190,7 +190,7 @@ export class ThreadHandle<State = JsonObject> {
   }
 
   /** Sends an event, which is kept until a `wait` node takes it. A repeated `id` is ignored. */
-  async send(event: z.input<typeof eventRequest>): Promise<Receipt> {
+  async send(event: z.input<typeof eventRequest>): Promise<Acknowledgement> {
     const { name, id, data = null } = checked(eventRequest, event);
     return this.#invoke(this.id, "submit", {
       type: "signal",
@@ -200,17 +200,17 @@ export class ThreadHandle<State = JsonObject> {
     });
   }
 
-  cancel(): Promise<Receipt> {
+  cancel(): Promise<Acknowledgement> {
     return this.#invoke(this.id, "submit", { type: "cancel" });
   }
 
   /** Takes a failed thread up again from where it failed. */
-  retry(): Promise<Receipt> {
+  retry(): Promise<Acknowledgement> {
     return this.#invoke(this.id, "submit", { type: "retry" });
   }
 
   /** Says what became of an effect whose outcome is unknown. */
-  async resolve(resolution: z.input<typeof resolveRequest>): Promise<Receipt> {
+  async resolve(resolution: z.input<typeof resolveRequest>): Promise<Acknowledgement> {
     const { output = null, ...rest } = checked(resolveRequest, resolution);
     return this.#invoke(this.id, "submit", {
       type: "resolve",

@@ -1,7 +1,7 @@
 import { quoted } from "../errors.ts";
 import type { Step } from "../history/steps.ts";
 import { type DecisionRequest, decisionCommand } from "../operations/decisions.ts";
-import { type Receipt, ThreadHandle, type Versions } from "../operations/handle.ts";
+import { type Acknowledgement, ThreadHandle, type Versions } from "../operations/handle.ts";
 import type { Invoke } from "../operations/operations.ts";
 import type { ApprovalWait } from "../views/approval.ts";
 
@@ -47,17 +47,17 @@ export class TestThread<State> extends ThreadHandle<State> {
    * @example
    * await thread.approve({ at: "gate", by: "user:lead", edits: { amount: 20 } });
    */
-  approve(options: Deciding = {}): Promise<Receipt> {
+  approve(options: Deciding = {}): Promise<Acknowledgement> {
     return this.#decide({ approved: true }, options);
   }
 
   /** Says no to an open approval. */
-  reject(options: Deciding = {}): Promise<Receipt> {
+  reject(options: Deciding = {}): Promise<Acknowledgement> {
     return this.#decide({ approved: false }, options);
   }
 
   /** Answers an open question. */
-  answer(answer: unknown, options: Pick<Deciding, "by" | "at"> = {}): Promise<Receipt> {
+  answer(answer: unknown, options: Pick<Deciding, "by" | "at"> = {}): Promise<Acknowledgement> {
     return this.#decide({ answer }, options);
   }
 
@@ -73,7 +73,7 @@ export class TestThread<State> extends ThreadHandle<State> {
   async #decide(
     what: { approved: boolean } | { answer: unknown },
     { at, ...options }: Deciding,
-  ): Promise<Receipt> {
+  ): Promise<Acknowledgement> {
     const open =
       typeof at === "object"
         ? [at]

@@ -1,7 +1,7 @@
 // An approval or a question as people see it.
 
 import { bounds } from "../core/nodes/approval.ts";
-import { askedOf, checkAsked, lapseOf, stepOf } from "../core/people/chain.ts";
+import { askedOf, checkAsked, lapseOf, levelOf } from "../core/people/chain.ts";
 import type { Thread } from "../core/thread.ts";
 import type { ApprovalVisit, Problem } from "../core/visit.ts";
 import { type Found, findApproval, waitId } from "../core/waits.ts";
@@ -47,7 +47,7 @@ export function approvalWait(
       context: scrubOf(thread)(visit.context),
       hash,
       to: askedOf(visit),
-      need: stepOf(node, level).need,
+      need: levelOf(node, level).need,
       approvedBy: yes,
     },
     deadline: isoOrNull(deadline),

@@ -1,4 +1,4 @@
-import { placeOf, stepOf } from "../core/people/chain.ts";
+import { levelOf, placeOf } from "../core/people/chain.ts";
 import { channelOf } from "../core/people/errands.ts";
 import type { Thread } from "../core/thread.ts";
 import type { Errand, Failure } from "../core/visit.ts";
@@ -56,7 +56,7 @@ export function parcelOf(thread: Thread, channel: string, errand: Errand): Parce
   const noticeAt = (to: string, level: number): Notice => ({
     to,
     people: (found.visit.people[level] ?? []).filter(
-      (person) => placeOf(stepOf(found.node, level), person) === to,
+      (person) => placeOf(levelOf(found.node, level), person) === to,
     ),
     reminder: errand.kind === "remind",
     request: viewAt(thread, found, level),

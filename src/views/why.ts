@@ -3,7 +3,7 @@
 import type { Left } from "../core/facts.ts";
 import { type Flow, forkOf } from "../core/flow.ts";
 import { batchOf, viewOf } from "../core/state.ts";
-import { attempt } from "../errors.ts";
+import { orRefusal } from "../errors.ts";
 import {
   type Condition,
   comparisons,
@@ -57,7 +57,7 @@ const singles = (condition: Condition): Condition[] =>
 
 function check(condition: Condition, flow: Flow, view: View, scrub: Scrub): Check {
   const judged = (part: Condition): Pick<Check, "when" | "holds"> => {
-    const result = attempt(() => holds(part, view));
+    const result = orRefusal(() => holds(part, view));
     return {
       when: scrub(conditionInWords(part)),
       holds: typeof result === "boolean" ? result : null,

@@ -2,7 +2,7 @@ import { graph } from "edgeweave";
 import { harness } from "edgeweave/testing";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { summaryOf } from "../../src/channels/wording.ts";
+import { payloadRows } from "../../src/channels/wording.ts";
 import { payloadHtml } from "../../src/http/link/question.ts";
 
 const g = graph("invoice", {
@@ -34,7 +34,7 @@ test("people see an approval's context beside its payload, masked, and the effec
   const world = harness(invoice);
   const thread = await world.start(input);
   const [request] = world.notices;
-  expect(summaryOf(request, { rows: 9, length: 99 }).rows).toEqual([
+  expect(payloadRows(request, { rows: 9, length: 99 }).rows).toEqual([
     ["total", "30"],
     ["(context).iban", "[masked]"],
     ["(context).lines.0", "<b>Ink"],

@@ -3,6 +3,7 @@ import { evaluate, search } from "edgeweave/evals";
 import { expect, test } from "vitest";
 import * as z from "zod";
 import { compile } from "../../src/check/compile.ts";
+import { searchText } from "../../src/cli/eval-text.ts";
 import { chain, deployed, task } from "../support/documents.ts";
 import { llm, numbers, searching, standings, talking } from "./support.ts";
 
@@ -83,7 +84,9 @@ test("a search stops at its budget, and keeps a share of it for the held-out cas
     stopped: "candidates",
     candidates: { length: 2 },
   });
-  expect(await search({ ...plan, budget: { costUsd: 1 } })).toMatchObject({
+  const short = await search({ ...plan, budget: { costUsd: 1 } });
+  expect(searchText(short)[0]).toContain("within budget.costUsd ($1)");
+  expect(short).toMatchObject({
     stopped: "budget",
     winner: null,
     frontier: [],

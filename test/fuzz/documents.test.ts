@@ -3,7 +3,7 @@ import { harness } from "edgeweave/testing";
 import * as fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { compile } from "../../src/check/compile.ts";
-import { attempt, EdgeweaveError } from "../../src/errors.ts";
+import { EdgeweaveError, orRefusal } from "../../src/errors.ts";
 import { conditionProblem, holds } from "../../src/graph/condition.ts";
 import { diff } from "../../src/graph/diff/diff.ts";
 import { drawing } from "../../src/graph/drawing/mermaid.ts";
@@ -56,7 +56,7 @@ test("a mangled document is refused with findings, or is stable, can be shown, a
   let accepted = 0;
   await forAll(800, [edits], async (changes) => {
     const document = mutated(everything, changes);
-    const version = attempt(() => compile(document, deployed));
+    const version = orRefusal(() => compile(document, deployed));
     if (version instanceof EdgeweaveError) {
       expect([version.code, version.body.findings.length > 0]).toEqual(["invalid_graph", true]);
       return;
@@ -90,7 +90,7 @@ test("a mangled condition is refused, or is true, false or undecidable by name",
   return forAll(3000, [edits, views], async (changes, view) => {
     const condition = mutated(valid, changes);
     if (conditionProblem(condition)) return;
-    const result = attempt(() => holds(condition, view));
+    const result = orRefusal(() => holds(condition, view));
     expect([true, false, "missing_value", "wrong_type"]).toContain(result.code ?? result);
     expect(conditionInWords(condition)).not.toBe("");
   });
@@ -120,7 +120,7 @@ test("a mangled value is refused, or gives JSON, or lacks a value by name", () =
   return forAll(3000, [edits, views], async (changes, view) => {
     const value = mutated(valid, changes);
     if (valueProblem(value)) return;
-    const result = attempt(() => resolve(value, view) ?? null);
+    const result = orRefusal(() => resolve(value, view) ?? null);
     if (result instanceof EdgeweaveError) expect(result.code).toBe("missing_value");
     else expect(JSON.stringify(toJson(result, "value"))).toBe(JSON.stringify(result));
   });

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { attempt, EdgeweaveError } from "../../src/errors.ts";
+import { EdgeweaveError, orRefusal } from "../../src/errors.ts";
 import { limits } from "../../src/limits.ts";
 import * as moves from "../../src/releases/ledger.ts";
 import { gainers } from "../../src/releases/policy.ts";
@@ -115,7 +115,7 @@ test("whatever happens, a change has a reason, and a running rollout can go back
     const released = new Set(["a"]);
     for (const next of steps) {
       const before = structuredClone(ledger);
-      const move = attempt(() => next(ledger));
+      const move = orRefusal(() => next(ledger));
       expect(ledger).toEqual(before);
       if (move instanceof EdgeweaveError) continue;
       ledger = move.ledger;

@@ -3,7 +3,7 @@ import { createHmac } from "node:crypto";
 import { edgeweave, webhook } from "edgeweave";
 import * as fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
-import { statusOf } from "../../src/errors.ts";
+import { httpStatusOf } from "../../src/errors.ts";
 import { routes } from "../../src/http/api.ts";
 import { standardSignature } from "../../src/http/webhooks/standard.ts";
 import { edits, json, mutated, prototypes, spliced, splices, word } from "../fuzz/hostile.ts";
@@ -34,7 +34,7 @@ function expectNamed({ status, body }) {
     true,
     expect.objectContaining({ message: expect.any(String) }),
   ]);
-  expect(statusOf(body.error.code)).toBe(status);
+  expect(httpStatusOf(body.error.code)).toBe(status);
 }
 
 const inUrl = (text) => encodeURIComponent(text.toWellFormed());

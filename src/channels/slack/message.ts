@@ -3,7 +3,14 @@
 import { clipped, oneLine, visible } from "../../text.ts";
 import type { ApprovalView } from "../../views/approval.ts";
 import type { Message } from "../channel.ts";
-import { callToAction, endingOf, personOf, summaryOf, tallyOf, timeInWords } from "../wording.ts";
+import {
+  callToAction,
+  endingOf,
+  payloadRows,
+  personOf,
+  timeInWords,
+  votesInWords,
+} from "../wording.ts";
 
 const entities: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 
@@ -50,8 +57,8 @@ export function payloadBlocks(request: ApprovalView): { blocks: object[]; whole:
   const heading = { type: "section", text: plain(clipped(title, TITLE), 3000) };
   const fieldOf = ([path, value]: [string, string]): object =>
     plain(path ? `${path}:\n${value}` : value, 2000);
-  const summary = (rows: number): ReturnType<typeof summaryOf> =>
-    summaryOf(request, { rows, length: 290 });
+  const summary = (rows: number): ReturnType<typeof payloadRows> =>
+    payloadRows(request, { rows, length: 290 });
   const fields = summary(30).rows.map(fieldOf);
   while (bytesOf([heading, fields]) > PAYLOAD_BYTES) fields.pop();
   const { leftOut } = summary(fields.length);
@@ -101,7 +108,7 @@ export function slackMessage({ request, to, people, reminder }: Message): object
     ...remark([
       !people.includes(to) && people.length > 0 && `For ${people.map(mention).join(", ")}.`,
       request.deadline && `Please answer by ${timeInWords(request.deadline)}.`,
-      tallyOf(request, mention),
+      votesInWords(request, mention),
     ]),
     ...(people.length > 0 ? [buttons(request, whole)] : []),
   ];

@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import type { CaseResult, Comparison, Progress, Report } from "../../evals/index.ts";
+import type { CaseResult, Comparison, EvalProgress, Report } from "../../evals/index.ts";
 import { short } from "../../text.ts";
 import { comparisonText, coverageText, reportText, searchText } from "../eval-text.ts";
 import { answerNoIf } from "../exit.ts";
@@ -12,7 +12,7 @@ import { csv, VERSION, worker } from "./options.ts";
 
 const CASES = "JSON Lines, a JSON list or CSV, in place of the suite's own";
 
-const onProgress = ({ name, done, total }: Progress): void =>
+const onProgress = ({ name, done, total }: EvalProgress): void =>
   progress(`${done} of ${total} cases: ${isWholeVersion(name) ? short(name) : name}`);
 
 const caseColumns: Columns<CaseResult> = {

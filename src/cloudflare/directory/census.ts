@@ -4,7 +4,7 @@ import type { Status } from "../../core/status.ts";
 import type { Sql } from "./sql.ts";
 
 export type Census = { graph: string; version: string; status: Status; threads: number }[];
-export type Standing = Omit<Census[number], "threads">;
+export type Counted = Omit<Census[number], "threads">;
 
 const UNFINISHED: Status[] = ["running", "waiting", "held", "cancelling", "failed"];
 
@@ -17,7 +17,7 @@ export class Headcount {
     for (const row of sql.exec<Census[number]>(query)) this.add(row, row.threads);
   }
 
-  add({ graph, version, status }: Standing, more: number): void {
+  add({ graph, version, status }: Counted, more: number): void {
     if (!UNFINISHED.includes(status)) return;
     const key = `${graph} ${version} ${status}`;
     const threads = (this.#rows.get(key)?.threads ?? 0) + more;
@@ -25,7 +25,7 @@ export class Headcount {
     else this.#rows.set(key, { graph, version, status, threads });
   }
 
-  of({ graph, version }: Partial<Standing>): Census {
+  of({ graph, version }: Partial<Counted>): Census {
     return [...this.#rows.values()].filter(
       (row) => row.graph === (graph ?? row.graph) && row.version === (version ?? row.version),
     );

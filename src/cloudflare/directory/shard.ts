@@ -7,7 +7,7 @@ import { sha256 } from "../../graph/json.ts";
 import type { approvalsRequest, threadsRequest } from "../../operations/requests.ts";
 import type { Group } from "../../views/metrics.ts";
 import type { ApprovalItem, Summary } from "../../views/summary.ts";
-import { type Census, Headcount, type Standing } from "./census.ts";
+import { type Census, type Counted, Headcount } from "./census.ts";
 import { type Sql, where } from "./sql.ts";
 import { activeIn, countIn, type GroupQuery, groupsIn, totalsTable } from "./totals.ts";
 
@@ -20,7 +20,7 @@ export type Placed = { place: string; body: string };
 export type ThreadQuery = z.output<typeof threadsRequest> & { ids?: string[] };
 export type ApprovalQuery = z.output<typeof approvalsRequest>;
 
-type Known = Standing & { started: number; seq: number; counted: string | null; asks: number };
+type Known = Counted & { started: number; seq: number; counted: string | null; asks: number };
 
 const tables = `
   CREATE TABLE threads (id TEXT PRIMARY KEY, started INTEGER, seq INTEGER, place TEXT, graph TEXT, version TEXT,

@@ -1,7 +1,7 @@
 // Cancelling one thread, once the person has seen what becomes of its effects.
 import { html } from "hono/html";
 import { hasEnded } from "../../core/status.ts";
-import { attempted, EdgeweaveError } from "../../errors.ts";
+import { EdgeweaveError, orRefusalAsync } from "../../errors.ts";
 import { graphOf } from "../../graph/version.ts";
 import type { ThreadView } from "../../views/thread.ts";
 import { type Content, callout, pairs } from "../parts/blocks.ts";
@@ -14,7 +14,7 @@ const nodesOf = (effects: { node: string }[]): string =>
     .join(", ");
 
 async function effectsHtml({ client }: Visitor, thread: ThreadView): Promise<Content> {
-  const record = await attempted(() => client.thread(thread.id).record());
+  const record = await orRefusalAsync(() => client.thread(thread.id).record());
   if (record instanceof EdgeweaveError) {
     if (record.code !== "too_large") throw record;
     return html`<p>It has too many effects to list. Those that have an undo will be undone.</p>`;

@@ -2,9 +2,9 @@
 import { html } from "hono/html";
 import { FilledForm } from "../../channels/filled-form.ts";
 import { formOf } from "../../channels/form.ts";
-import { requestOf } from "../../channels/submission.ts";
+import { decisionIn } from "../../channels/submission.ts";
 import { endingOf, personOf } from "../../channels/wording.ts";
-import { attempted, EdgeweaveError, statusOf } from "../../errors.ts";
+import { EdgeweaveError, httpStatusOf, orRefusalAsync } from "../../errors.ts";
 import { addressSchema } from "../../graph/names.ts";
 import type { FormState } from "../../http/link/controls.ts";
 import { type Html, hidden, option, text } from "../../http/link/markup.ts";
@@ -73,7 +73,7 @@ const inPlace = (visitor: Visitor, request: ApprovalView, state: FormState): Htm
 
 /** Nothing if it has gone, or is no longer this person's, since the list was made. */
 async function lookUp({ client, caller }: Visitor, id: string): Promise<ApprovalView | undefined> {
-  const found = await attempted(() => client.approval(id, caller.person));
+  const found = await orRefusalAsync(() => client.approval(id, caller.person));
   if (!(found instanceof EdgeweaveError)) return found;
   if (found.status >= 500) throw found;
 }
@@ -135,8 +135,8 @@ async function decide(
   demandPerson(visitor.caller, by);
   if (form.has("more")) return {};
   const filled = new FilledForm(formOf(request, spareOf(form)), (name) => form.get(name));
-  const result = await attempted(() =>
-    visitor.client.decide(request.id, requestOf(request, by, form, filled), "console"),
+  const result = await orRefusalAsync(() =>
+    visitor.client.decide(request.id, decisionIn(request, by, form, filled), "console"),
   );
   if (result instanceof EdgeweaveError)
     return { refusal: result.body, blamed: filled.blame(result) };
@@ -155,7 +155,7 @@ export async function requestPage(visitor: Visitor): Promise<Screen | Response> 
   return {
     title: request.title,
     section: "inbox",
-    status: state.refusal && statusOf(state.refusal.code),
+    status: state.refusal && httpStatusOf(state.refusal.code),
     body: html`<div class="medium">${crumbs(visitor, ["inbox"])}${heading("Request")}${requestCard(visitor, request, inside)}</div>`,
   };
 }

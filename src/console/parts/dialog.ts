@@ -2,7 +2,7 @@
 import { html } from "hono/html";
 import { FilledForm } from "../../channels/filled-form.ts";
 import { partOf } from "../../channels/form.ts";
-import { attempted, EdgeweaveError, statusOf } from "../../errors.ts";
+import { EdgeweaveError, httpStatusOf, orRefusalAsync } from "../../errors.ts";
 import type { Json, JsonObject } from "../../graph/json.ts";
 import type { Schema } from "../../graph/schema/json-schema.ts";
 import { type FormState, partsHtml, problemHtml } from "../../http/link/controls.ts";
@@ -46,7 +46,7 @@ async function answer(visitor: Visitor, dialog: Dialog): Promise<Screen | Respon
   const state: FormState = { form };
   if (form && !form.has("more")) {
     const filled = new FilledForm(parts, (name) => form.get(name));
-    const next = await attempted(() => dialog.act(filled.values(), Object.fromEntries(form)));
+    const next = await orRefusalAsync(() => dialog.act(filled.values(), Object.fromEntries(form)));
     if (typeof next === "string") return visitor.redirect(next);
     if (!(next instanceof EdgeweaveError)) return next;
     [state.refusal, state.blamed] = [next.body, filled.blame(next)];
@@ -55,7 +55,7 @@ async function answer(visitor: Visitor, dialog: Dialog): Promise<Screen | Respon
 <form method="post" action="${visitor.here()}">${partsHtml(parts, spare, state)}${visitor.csrfField}${hidden(carried)}
 <div class="buttons">${confirm && html`<button class="${dialog.grave ? "grave" : "main"}">${confirm}</button>`}${button(dialog.back, "Go back")}</div></form>`;
   const body = html`<div class="narrow">${dialog.crumbs}${sheet(title, inside)}</div>`;
-  return { title, section, body, status: state.refusal && statusOf(state.refusal.code) };
+  return { title, section, body, status: state.refusal && httpStatusOf(state.refusal.code) };
 }
 
 export const dialog = (

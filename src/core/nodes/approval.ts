@@ -1,6 +1,6 @@
 // A person's yes, bound to one payload.
 
-import { attempt, EdgeweaveError, quoted } from "../../errors.ts";
+import { EdgeweaveError, orRefusal, quoted } from "../../errors.ts";
 import { comparisons, holds, passes } from "../../graph/condition.ts";
 import type { NodeOf } from "../../graph/document.ts";
 import { hashOf, type Json, type JsonObject, same } from "../../graph/json.ts";
@@ -14,12 +14,12 @@ import {
   beginRequest,
   checkAsked,
   hasExpired,
+  levelOf,
   notify,
   passUnreached,
   peopleOf,
   type Question,
   requestOf,
-  stepOf,
 } from "../people/chain.ts";
 import { refresh } from "../people/errands.ts";
 import { reserve, shownOf, viewOf } from "../state.ts";
@@ -91,7 +91,7 @@ function checkEdit(flow: Flow, node: Approval, field: string, value: Json): void
   flow.live.graph.fields.demand(field, value, "invalid_edit");
   const [test, view] = [node.editable[field] as Json, viewOf(flow)];
   if (same(test, {}) || same(value, view.get(field))) return;
-  if (attempt(() => passes(field, test, overlay(view, { [field]: value }), view)) !== true) {
+  if (orRefusal(() => passes(field, test, overlay(view, { [field]: value }), view)) !== true) {
     throw refuse(`"${field}" must be ${bounds(flow, node, field)}.`);
   }
 }
@@ -178,7 +178,7 @@ export function vote(
     votes: [...visit.votes, { ...cast, hash: edited?.hash ?? hash, edits }],
     comment: comment ?? visit.comment,
   });
-  if (visit.yes.length >= stepOf(node, visit.level).need) return "approved";
+  if (visit.yes.length >= levelOf(node, visit.level).need) return "approved";
   refresh(turn, visit.id);
   if (edited) notify(turn, flow, node, "ask");
   return undefined;

@@ -1,5 +1,5 @@
 // A typed question. The schema of the field that it goes `into` is its form.
-import { attempt, EdgeweaveError } from "../../errors.ts";
+import { EdgeweaveError, orRefusal } from "../../errors.ts";
 import type { NodeOf } from "../../graph/document.ts";
 import { hashOf, type Json, same } from "../../graph/json.ts";
 import { asText, resolve } from "../../graph/values.ts";
@@ -30,7 +30,7 @@ export interface Answer {
 }
 
 /** Records an answer, or throws having changed nothing. Says whether it is new. A closed question has no `flow`. */
-export function reply(
+export function takeAnswer(
   turn: Turn,
   flow: Flow | undefined,
   node: Ask,
@@ -43,7 +43,7 @@ export function reply(
     if (visit.votes[0]?.by === by && same(visit.values, writes)) return false;
     throw alreadyDecided(visit);
   }
-  const refusal = attempt(() => checkBatch(turn, flow, batchOf(flow, writes), writes));
+  const refusal = orRefusal(() => checkBatch(turn, flow, batchOf(flow, writes), writes));
   if (refusal) throw new EdgeweaveError("invalid_answer", refusal.message, refusal.body);
   turn.change(flow, "answered", {
     outcome: "answered",

@@ -3,7 +3,7 @@
 
 import { backoffMs } from "../../backoff.ts";
 import { type Declarations, misfit } from "../../check/handlers.ts";
-import { attempt, EdgeweaveError, quoted } from "../../errors.ts";
+import { EdgeweaveError, orRefusal, quoted } from "../../errors.ts";
 import { after, millis } from "../../graph/duration.ts";
 import { hashOf, isObject, type Json } from "../../graph/json.ts";
 import type { Call } from "../../graph/kinds/task.ts";
@@ -96,7 +96,7 @@ export function launch(turn: Turn, flow: Flow, handlers: Declarations): void {
   hold(turn, flow, { wakeAt, problem, lacked: true });
 }
 
-export function release(turn: Turn, flow: Flow): void {
+export function makeReady(turn: Turn, flow: Flow): void {
   turn.change(flow, "released", { phase: "ready", wakeAt: null, problem: null });
 }
 
@@ -142,7 +142,7 @@ function reuse(turn: Turn, flow: Flow, node: CallNode, input: Json): void {
   const receipt = reusable[found]?.receipt;
   if (receipt !== undefined) {
     turn.emit({ type: "reused", flow: flow.id, receipt: found });
-    const error = attempt(() => complete(turn, flow, node, receipt));
+    const error = orRefusal(() => complete(turn, flow, node, receipt));
     if (error) hold(turn, flow, { unsure: true, problem: error.body });
   } else if (parent?.effects === "reuse" || reusable.some((done) => done.address === address)) {
     const message = `This is a fork, and "${parent?.id}" has no receipt for this input. Nothing was sent.`;
@@ -171,7 +171,7 @@ export const call: Rules<CallNode> = {
   },
 
   due(turn, flow, node) {
-    if (visitOf(flow).phase !== "running") return release(turn, flow);
+    if (visitOf(flow).phase !== "running") return makeReady(turn, flow);
     const message = `The handler gave no result within ${node.timeout}.`;
     takeFault(turn, flow, node, { code: "timeout", message, unknown: true, retry: true });
   },

@@ -1,6 +1,6 @@
 // An event is kept until a wait takes it, and wakes one wait only.
 
-import { attempt, EdgeweaveError } from "../../errors.ts";
+import { EdgeweaveError, orRefusal } from "../../errors.ts";
 import type { Node, NodeOf } from "../../graph/document.ts";
 import { after } from "../../graph/duration.ts";
 import type { Graph } from "../../graph/graph.ts";
@@ -22,20 +22,20 @@ export interface Event {
 }
 
 /** Why this wait could not write the event's data, if it could not. */
-function misfit(graph: Graph, node: NodeOf<"wait">, data: Json): EdgeweaveError | undefined {
+function dataProblem(graph: Graph, node: NodeOf<"wait">, data: Json): EdgeweaveError | undefined {
   const [write] = Object.entries(intoWrites(graph, node, "received", data));
-  return attempt(() => write && graph.fields.demand(...write, "invalid_value")) || undefined;
+  return orRefusal(() => write && graph.fields.demand(...write, "invalid_value")) || undefined;
 }
 
 const takes = (flow: Flow, node: Node, { name, data }: Event): boolean =>
-  node.kind === "wait" && node.event === name && !misfit(flow.live.graph, node, data);
+  node.kind === "wait" && node.event === name && !dataProblem(flow.live.graph, node, data);
 
 /** Refuses data that no wait for this event could take, while its sender can still be told. */
 function checkData({ live }: Thread, { name, data }: Event): void {
   let refusal: EdgeweaveError | undefined;
   for (const { node, graph } of live.graph.everyNode()) {
     if (node.kind !== "wait" || node.event !== name) continue;
-    refusal = misfit(graph, node, data);
+    refusal = dataProblem(graph, node, data);
     if (!refusal) return;
   }
   if (refusal) throw refusal;

@@ -17,7 +17,7 @@ import { channelOf, queue, refresh } from "./errands.ts";
 type Timing = Pick<ApprovalVisit, "level" | "deadline" | "wakeAt">;
 
 export const requestOf = (flow: Flow): ApprovalVisit => flow.visit as ApprovalVisit;
-export const stepOf = (node: PeopleNode, level: number): AskStep => node.ask[level] as AskStep;
+export const levelOf = (node: PeopleNode, level: number): AskStep => node.ask[level] as AskStep;
 export const askedOf = ({ people, level }: ApprovalVisit): string[] => people[level] ?? [];
 
 const unaskable = (message: string): EdgeweaveError => new EdgeweaveError("no_recipients", message);
@@ -65,7 +65,7 @@ function timing(
 ): Timing | undefined {
   const level = people.findIndex((step, index) => index >= from && step.length > 0);
   if (level === -1) return undefined;
-  const { within, remind } = stepOf(node, level);
+  const { within, remind } = levelOf(node, level);
   const deadline = within ? after(turn.now, within) : null;
   return {
     level,
@@ -104,7 +104,7 @@ export const placeOf = ({ post }: AskStep, person: string): string =>
 export function notify(turn: Turn, flow: Flow, node: PeopleNode, kind: "ask" | "remind"): void {
   const visit = requestOf(flow);
   const { id: wait, level, yes } = visit;
-  const step = stepOf(node, level);
+  const step = levelOf(node, level);
   const places = askedOf(visit).flatMap((person) =>
     yes.includes(person) ? [] : placeOf(step, person),
   );
@@ -135,7 +135,7 @@ export function hasExpired(turn: Turn, flow: Flow, node: PeopleNode): boolean {
 /** Moves on when too few of the step's people could be reached. The last step stays open, for a link or the API. */
 export function passUnreached(turn: Turn, flow: Flow, node: PeopleNode): void {
   const visit = requestOf(flow);
-  const step = stepOf(node, visit.level);
+  const step = levelOf(node, visit.level);
   const sent = turn.thread.deliveries[visit.id]?.filter(({ level }) => level === visit.level) ?? [];
   const reached = askedOf(visit).filter((person) => {
     const tries = sent.filter(({ place }) => place === placeOf(step, person));

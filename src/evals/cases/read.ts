@@ -1,5 +1,5 @@
 // Cases from a list or a file, each checked against the graph before any is run.
-import { attempt, EdgeweaveError, messageOf } from "../../errors.ts";
+import { EdgeweaveError, messageOf, orRefusal } from "../../errors.ts";
 import type { Graph } from "../../graph/graph.ts";
 import { parse } from "../../graph/issues.ts";
 import { toJson } from "../../graph/json.ts";
@@ -54,13 +54,13 @@ export function casesOf(
   vet: (given: NamedCase) => void,
 ): NamedCase[] {
   const name = (Array.isArray(source) ? undefined : source.name) ?? "cases";
-  const rows = attempt(() => rowsOf(source, graph));
+  const rows = orRefusal(() => rowsOf(source, graph));
   if (rows instanceof EdgeweaveError) throw badCases(`${name}: ${rows.message}`);
   if (rows.length === 0) throw badCases(`${name}: There are no cases.`);
   const places = new Map<string, string>();
   const problems: string[] = [];
   const cases = rows.flatMap(({ where, read }, index) => {
-    const result = attempt(() => {
+    const result = orRefusal(() => {
       const written = parse(caseSchema, toJson(read(), "case"), "invalid_cases");
       const given = { ...written, id: String(written.id ?? index + 1) };
       const other = places.get(given.id);

@@ -1,5 +1,5 @@
 // Answers the approvals, questions and waits of one case, as its `answers` or the suite's say.
-import { attempt, EdgeweaveError } from "../../errors.ts";
+import { EdgeweaveError, orRefusal } from "../../errors.ts";
 import { decisionCommand } from "../../operations/decisions.ts";
 import type { Operations } from "../../operations/operations.ts";
 import type { Wait } from "../../views/thread.ts";
@@ -48,7 +48,7 @@ export class People {
     if (!answers) return `"${wait.node}" waits, and "answers" has nothing for it.`;
     const answer = this.#rotation.pick(wait.node, answers);
     if (answer === "ignore") return undefined;
-    const refusal = attempt(() => submit(operations, wait, answer));
+    const refusal = orRefusal(() => submit(operations, wait, answer));
     return refusal ? `The answer for "${wait.node}" was refused: ${refusal.message}` : undefined;
   }
 }

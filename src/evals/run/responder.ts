@@ -4,7 +4,7 @@
 import { noUsage } from "../../core/bounds/usage.ts";
 import type { Charge } from "../../core/nodes/call.ts";
 import type { Outcome } from "../../core/outcome.ts";
-import { targetOf } from "../../graph/diff/weakening.ts";
+import { calleeOf } from "../../graph/diff/weakening.ts";
 import { millis } from "../../graph/duration.ts";
 import { canonical, isObject, type Json, type JsonObject } from "../../graph/json.ts";
 import { modelHandlers } from "../../graph/model-call.ts";
@@ -138,7 +138,7 @@ export class Responder {
       return result && { ...result, durationMs: 0 };
     }
     if (site.call.handler === "set") return atOnce({ output: input });
-    const isEffect = barred.has(targetOf(site.call));
+    const isEffect = barred.has(calleeOf(site.call));
     const handler = runnable.tasks.get(site.call.handler);
     if (handler && settings.live && !isEffect) return this.#live(handler, call);
     const lack = handler ? "live is off" : `its handler "${site.call.handler}" was not given`;

@@ -1,5 +1,5 @@
 // Why a case fails: its expected values, its conditions, and the suite's.
-import { attempt } from "../../errors.ts";
+import { orRefusal } from "../../errors.ts";
 import { holds, pathsTested } from "../../graph/condition.ts";
 import type { Graph } from "../../graph/graph.ts";
 import { type Json, type JsonObject, same } from "../../graph/json.ts";
@@ -70,7 +70,7 @@ export function failuresOf(
     return same(lookUp(view, path), value) ? [] : `${found(path)}, not ${show(path, value)}.`;
   });
   const unmet = conditions.flatMap((condition) => {
-    const result = attempt(() => holds(condition, view));
+    const result = orRefusal(() => holds(condition, view));
     if (result === true) return [];
     const values = [...new Set(pathsTested(condition))].map(found).join(" and ");
     const doubt = result === false ? "" : ", which cannot be compared";

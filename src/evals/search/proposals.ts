@@ -1,5 +1,5 @@
 // Which candidate a search tries next, and whether its document alone rules it out.
-import { attempt, EdgeweaveError } from "../../errors.ts";
+import { EdgeweaveError, orRefusal } from "../../errors.ts";
 import type { Document } from "../../graph/document.ts";
 import { Graph } from "../../graph/graph.ts";
 import type { AnyGraph } from "../../testing/any-graph.ts";
@@ -33,7 +33,7 @@ export class Proposals {
     this.#evidence = evidence;
     const changes = (edit: Edit): boolean => {
       const document = this.#document();
-      const error = attempt(() => edit.apply(document));
+      const error = orRefusal(() => edit.apply(document));
       if (error)
         throw invalid(`The variation ${edit.name} does not fit the graph. ${error.message}`);
       return JSON.stringify(document) !== JSON.stringify(this.#document());
@@ -51,7 +51,7 @@ export class Proposals {
   }
 
   #vetted(name: string, make: () => AnyGraph, conceded: Edit[]): Proposal {
-    const runnable = attempt(() => this.#runner.runnable(make()));
+    const runnable = orRefusal(() => this.#runner.runnable(make()));
     if (runnable instanceof EdgeweaveError) {
       const reasons = (runnable.body.findings ?? [runnable]).map(
         ({ code, message }) => `${code}: ${message}`,
@@ -59,7 +59,7 @@ export class Proposals {
       return { name, breaches: reasons.map((reason) => ({ constraint: "check", reason })) };
     }
     const loosened = this.#document();
-    for (const edit of conceded) attempt(() => edit.concede?.(loosened));
+    for (const edit of conceded) orRefusal(() => edit.concede?.(loosened));
     const breaches = [
       ...gateBreaches(new Graph(loosened), runnable.graph),
       ...unseenEvidence(this.#evidence, this.#runner.own.graph, runnable.graph),

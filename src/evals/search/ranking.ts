@@ -1,7 +1,7 @@
 // Which candidates of a search are best, and how it reports them.
 import type { Change } from "../../graph/diff/differences.ts";
 import type { Document } from "../../graph/document.ts";
-import type { Difference } from "../evaluate.ts";
+import type { Contrast } from "../evaluate.ts";
 import type { Figures } from "../report.ts";
 import type { Spent } from "../run/meter.ts";
 import type { Estimate } from "../statistics.ts";
@@ -32,7 +32,7 @@ export interface Finalist extends Required<Candidate> {
   document: Document;
   changes: Change[];
   /** On the held-out cases. Absent if the budget did not reach to the baseline. */
-  againstBaseline?: Difference;
+  againstBaseline?: Contrast;
 }
 
 /** What `search` gives. */

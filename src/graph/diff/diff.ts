@@ -21,11 +21,11 @@ import {
 import { Bypasses, gateFields } from "./gates.ts";
 import {
   beyond,
+  calleeOf,
   leastModes,
   lossOf,
   modeRank,
   silenceReason,
-  targetOf,
   weakeningOf,
 } from "./weakening.ts";
 
@@ -99,7 +99,7 @@ class Comparison {
   /** For what a node does that the one before it, if any, did not. */
   #newReason(old: Node | undefined, now: Node): string | undefined {
     const inside = now.kind === "subgraph" && old?.kind !== "subgraph" ? now.graph.nodes : {};
-    if (callsOf(now).some((call) => modeRank(now) < (this.#modes.get(targetOf(call)) ?? -1)))
+    if (callsOf(now).some((call) => modeRank(now) < (this.#modes.get(calleeOf(call)) ?? -1)))
       return "What was called as an effect is now called with a lower mode, or none.";
     return (
       Object.values(inside)

@@ -29,14 +29,14 @@ export const modeRank = (node: Node): number =>
   node.kind === "effect" ? modes.indexOf(node.mode) : -1;
 
 /** What a call acts on, as far as the document shows it. */
-export const targetOf = ({ handler, with: given }: Call): string =>
+export const calleeOf = ({ handler, with: given }: Call): string =>
   handler === "http" && isObject(given) ? canonical([given.url ?? null]) : handler;
 
 /** For each target but `set`, the rank of the least mode with which a graph calls it. */
 export function leastModes(graph: Graph): Map<string, number> {
   const least = new Map([["set", -1]]);
   for (const { node } of graph.everyNode()) {
-    for (const target of callsOf(node).map(targetOf))
+    for (const target of callsOf(node).map(calleeOf))
       least.set(target, Math.min(least.get(target) ?? Infinity, modeRank(node)));
   }
   return least;

@@ -1,6 +1,6 @@
 // A schema's `pattern`, matched by following every way through it at once, so that nothing backtracks.
 // RegExp checks the syntax and judges single characters.
-import { attempt, EdgeweaveError, messageOf } from "../../errors.ts";
+import { EdgeweaveError, messageOf, orRefusal } from "../../errors.ts";
 import { limits } from "../../limits.ts";
 import { spend } from "../effort.ts";
 
@@ -175,7 +175,7 @@ export function syntaxProblem(source: string): string | undefined {
 export function patternProblem(source: string): string | undefined {
   const problem = syntaxProblem(source);
   if (problem) return problem;
-  const pattern = attempt(() => new Pattern(source));
+  const pattern = orRefusal(() => new Pattern(source));
   const refused = pattern instanceof EdgeweaveError;
   // Dear, since a graph keeps its patterns in memory.
   spend(200 * (refused ? limits.patternPlaces : pattern.places));

@@ -12,7 +12,7 @@ import { rejects } from "../../graph/traits.ts";
 import type { Version } from "../../graph/version.ts";
 import type { Journal } from "../../runtime/journal.ts";
 import { arriveAgain, copyOf } from "../cursors.ts";
-import { checkPlaces, checkState, planned } from "../fit.ts";
+import { checkFit, checkPlaces, planned } from "../fit.ts";
 import { doesNotFit, refit } from "../refit.ts";
 import { type Point, pointAt } from "./point.ts";
 import { receiptsFor } from "./receipts.ts";
@@ -100,7 +100,7 @@ export const branch = (
     const source = copyOf(point.thread);
     const thread = refit(source, version);
     for (const [field, value] of Object.entries(set)) edit(thread, point, field, value);
-    checkState(thread, source);
+    checkFit(thread, source);
     const turner = thread.flows.get(point.flow.id);
     if (turner && point.exit !== undefined) reroute(thread, turner, point.exit);
     checkPlaces(thread, source);

@@ -20,7 +20,7 @@ import { pathsIn, resolve } from "../../graph/values.ts";
 import type { Version } from "../../graph/version.ts";
 import { scrubOf } from "../../views/mask.ts";
 import { arriveAgain, copyOf, lanesOf, openFlows } from "../cursors.ts";
-import { checkPlaces, checkState, planned } from "../fit.ts";
+import { checkFit, checkPlaces, planned } from "../fit.ts";
 import { doesNotFit, type Renames, refit } from "../refit.ts";
 import { termsOf } from "./terms.ts";
 
@@ -140,7 +140,7 @@ function plan(source: Thread, migration: Migration): [MigrationPlan, Input] {
   if (strays.length > 0) throw doesNotFit(`The thread's version has no node ${quoted(strays)}.`);
   const thread = refit(source, version, nodes);
   mapState(source, thread, migration);
-  checkState(thread, source);
+  checkFit(thread, source);
 
   // The requests that are closed are answered for by the nodes that made them.
   for (const entry of Object.values(thread.closed))

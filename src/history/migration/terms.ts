@@ -5,7 +5,7 @@ import { payloadOf } from "../../core/grants.ts";
 import { peopleOf } from "../../core/people/chain.ts";
 import { viewOf } from "../../core/state.ts";
 import type { ApprovalVisit } from "../../core/visit.ts";
-import { attempt, EdgeweaveError } from "../../errors.ts";
+import { EdgeweaveError, orRefusal } from "../../errors.ts";
 import type { PeopleNode } from "../../graph/document.ts";
 import type { Graph } from "../../graph/graph.ts";
 import { canonical } from "../../graph/json.ts";
@@ -46,7 +46,7 @@ export function termsOf(flow: Flow, node: PeopleNode, { edits }: ApprovalVisit):
   const { graph } = flow.live;
   const view = overlay(viewOf(flow), edits);
   const target = node.kind === "approval" ? node.authorizes : undefined;
-  const shown = attempt(() => [
+  const shown = orRefusal(() => [
     target ? payloadOf(graph, target, view) : (resolve(node.with ?? null, view) ?? null),
     resolve(node.title, view) ?? null,
     (node.kind === "approval" && resolve(node.context ?? null, view)) ?? null,

@@ -9,7 +9,7 @@ import type { Left } from "../../core/facts.ts";
 import { addressOf, type Flow, isLane, labelOf } from "../../core/flow.ts";
 import type { Thread } from "../../core/thread.ts";
 import { Turn } from "../../core/turn.ts";
-import { attempt, EdgeweaveError } from "../../errors.ts";
+import { EdgeweaveError, orRefusal } from "../../errors.ts";
 import { same } from "../../graph/json.ts";
 import type { Version } from "../../graph/version.ts";
 import type { Journal } from "../../runtime/journal.ts";
@@ -128,7 +128,7 @@ export function replay(journal: Journal, current: Thread, version?: Version): Re
       }
       evolve(thread, fact, at);
       if (fact.type !== "rebased" || !isCompared()) continue;
-      const copy = attempt(() => (version ? refit(thread, version) : copyOf(thread)));
+      const copy = orRefusal(() => (version ? refit(thread, version) : copyOf(thread)));
       if (copy instanceof EdgeweaveError)
         return diverged({ node: "", what: "edge", message: copy.message });
       shadow = new Shadow(copy, at);

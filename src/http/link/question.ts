@@ -1,7 +1,7 @@
 // An approval or a question with its form, for the link's page and the console's inbox.
 import { html } from "hono/html";
 import { formOf, SPARE_ROWS } from "../../channels/form.ts";
-import { tallyOf, timeInWords } from "../../channels/wording.ts";
+import { timeInWords, votesInWords } from "../../channels/wording.ts";
 import type { Json } from "../../graph/json.ts";
 import { limits } from "../../limits.ts";
 import type { ApprovalView } from "../../views/approval.ts";
@@ -24,7 +24,7 @@ export const stillTyped = (
 ): FormState["form"] => (kind === "ask" || hash === form.get("hash") ? form : undefined);
 
 export const termsHtml = (request: ApprovalView): Html => {
-  const [{ deadline }, tally] = [request, tallyOf(request)];
+  const [{ deadline }, tally] = [request, votesInWords(request)];
   return html`${deadline && html`<p>Please answer by <time datetime="${deadline}">${timeInWords(deadline)}</time>.</p>`}
 ${tally && html`<p>${tally}</p>`}`;
 };

@@ -4,7 +4,7 @@ import { SPARE_ROWS } from "../../channels/form.ts";
 import { readForm } from "../../channels/form-text.ts";
 import { checkVisitor, type Submitted } from "../../channels/submission.ts";
 import { sendForm } from "../../cloudflare/thread/object.ts";
-import { statusOf } from "../../errors.ts";
+import { httpStatusOf } from "../../errors.ts";
 import { emailOf } from "../access.ts";
 import type { Client } from "../client.ts";
 import { type AppEnv, bounded, ownSecrets, refusalOf } from "../guards.ts";
@@ -55,7 +55,7 @@ export function linkRoutes(clientOf: (env: Cloudflare.Env) => Client): Hono<AppE
     if (request.outcome) return c.html(outcomePage(request, true), 409, pageHeaders);
     const typed = stillTyped(request, form);
     const page = questionPage(request, bearer.to, spare, { refusal, blamed, form: typed });
-    return c.html(page, refusal ? statusOf(refusal.code) : 200, pageHeaders);
+    return c.html(page, refusal ? httpStatusOf(refusal.code) : 200, pageHeaders);
   });
 
   links.onError((error, c) => {

@@ -6,7 +6,7 @@ import type { Caller, Scope } from "../tokens.ts";
 import type { Triggers } from "./triggers.ts";
 
 /** What a route is given, all of it validated but `params`, which the client checks. */
-export interface Call<Query, Body> {
+export interface RouteContext<Query, Body> {
   client: Client;
   caller: Caller;
   /** All that the app serves. */
@@ -37,7 +37,7 @@ export interface Route<
   statuses?: (200 | 201 | 202)[];
   /** The media type of a reply that is text or a stream. Without it, the reply is JSON. */
   type?: string;
-  run(call: Call<z.output<Query>, z.output<Body>>): Reply | Promise<Reply>;
+  run(call: RouteContext<z.output<Query>, z.output<Body>>): Reply | Promise<Reply>;
 }
 
 /** By method and path under `/v1`, such as `GET /threads/:id`. */

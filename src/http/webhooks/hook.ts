@@ -4,7 +4,7 @@ import type * as z from "zod";
 import type { BuiltGraph } from "../../builder/built.ts";
 import { readForm } from "../../channels/form-text.ts";
 import { insist } from "../../cloudflare/insist.ts";
-import { attempt, EdgeweaveError, messageOf } from "../../errors.ts";
+import { EdgeweaveError, messageOf, orRefusal } from "../../errors.ts";
 import { parse } from "../../graph/issues.ts";
 import { isObject } from "../../graph/json.ts";
 import { idSchema } from "../../graph/names.ts";
@@ -60,7 +60,7 @@ export async function verified(
   const secrets = keyring(env, name);
   const delivery = { headers: request.headers, bytes: new Uint8Array(await request.arrayBuffer()) };
   for (const [age, secret] of secrets.entries()) {
-    const signatures = attempt(() => scheme.signatures(delivery, secret));
+    const signatures = orRefusal(() => scheme.signatures(delivery, secret));
     if (signatures instanceof EdgeweaveError) {
       throw signatures.code === "not_configured"
         ? new EdgeweaveError(
