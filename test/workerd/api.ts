@@ -1,7 +1,7 @@
-import { runInDurableObject } from "cloudflare:test";
+import { runDurableObjectAlarm, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, onTestFinished, vi } from "vitest";
-import { app } from "./worker.ts";
+import { app, ringing } from "./worker.ts";
 
 export const ORIGIN = "https://flows.test";
 export const ANN = "email:ann@example.com";
@@ -84,11 +84,23 @@ export const registryObject = (id) => env.EDGEWEAVE_REGISTRY.getByName(id);
 export const query = (stub, sql, ...values) =>
   runInDurableObject(stub, (_, { storage }) => storage.sql.exec(sql, ...values).toArray());
 export const tablesOf = (stub) => query(stub, "SELECT name FROM sqlite_master");
-export const alarmOf = (stub) => runInDurableObject(stub, (_, { storage }) => storage.getAlarm());
+
+/** Its time, or "ringing". Null means that the object has nothing left to do. */
+export const alarmOf = (stub) =>
+  runInDurableObject(stub, async (_, context) => {
+    const time = await context.storage.getAlarm();
+    return ringing.has(context) ? "ringing" : time;
+  });
 
 export const eventually = (read) => expect.poll(read, { timeout: 20_000, interval: 10 });
 
-/** Moves `Date` on for the rest of the test. Alarms keep to the real time. */
+/** Runs the object's next alarm now, once one that is running has ended. */
+export async function ring(stub) {
+  await eventually(() => alarmOf(stub)).toBeTypeOf("number");
+  await runDurableObjectAlarm(stub);
+}
+
+/** Moves `Date` on, and stops it there for the rest of the test. Alarms keep to the real time. */
 export function skipHours(hours) {
   vi.setSystemTime(Date.now() + hours * 3_600_000);
   onTestFinished(() => vi.useRealTimers());

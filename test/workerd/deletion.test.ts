@@ -100,7 +100,7 @@ test("a running thread is not deleted", async () => {
   const id = await start(document.id);
   await eventually(() => started.has(id)).toBe(true);
   expectRefusal(await remove(id), 409, "cannot_delete", "running");
-  unblocked.add(id);
+  await unblocked.add(id);
   expect((await get(`/v1/threads/${id}?wait=10s`)).body.status).toBe("completed");
 });
 

@@ -1,20 +1,16 @@
-import { evictAllDurableObjects } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { edgeweave } from "edgeweave";
 import { beforeEach, expect, test } from "vitest";
 import { call, eventually, get, post, settled, start, unique } from "./api.ts";
-import { greeter, load } from "./worker.ts";
+import { deployGreeter } from "./releasing.ts";
+import { greeter } from "./worker.ts";
 
 let id: string;
 const bundle = (greeting) => greeter(id, greeting).version.version;
 const described = async () => (await get(`/v1/graphs/${id}`)).body;
 const greeting = async (options) =>
   (await settled(await start(id, { person: { name: "Ada" } }, options))).state.said;
-
-async function deploy(word) {
-  await evictAllDurableObjects();
-  return load([greeter(id, word)]);
-}
+const deploy = (word) => deployGreeter(id, word);
 
 beforeEach(() => {
   id = unique("greeter");

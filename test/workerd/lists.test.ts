@@ -61,7 +61,9 @@ describe("the list of threads", () => {
       { status: "completed", verdict: "passed", at: [], steps: 1 },
     ]);
     expect(await idsOf({ graph, status: "waiting" })).toEqual([]);
-    expect((await get("/v1/graphs")).body.items).toContainEqual({ id: graph });
+    await eventually(async () => (await get("/v1/graphs")).body.items).toContainEqual({
+      id: graph,
+    });
   });
 
   test("filters by version, several statuses and time", async () => {

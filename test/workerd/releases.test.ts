@@ -1,11 +1,10 @@
-import { evictAllDurableObjects } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { edgeweave } from "edgeweave";
 import { describe, expect, test } from "vitest";
 import { limits } from "../../src/limits.ts";
 import { ANN, chain, expectRefusal, get, post, publish, settled, start, unique } from "./api.ts";
-import { bearing, ending, routesOf, threeVersions } from "./releasing.ts";
-import { app, greeter, load } from "./worker.ts";
+import { bearing, deployGreeter, ending, routesOf, threeVersions } from "./releasing.ts";
+import { app, greeter } from "./worker.ts";
 
 const NOWHERE = "0".repeat(64);
 
@@ -193,10 +192,7 @@ describe("a graph that requires an eval", () => {
 describe("a deploy that bundles a new version", () => {
   async function deployed(policy) {
     const id = unique("greeter");
-    const deploy = async (word) => {
-      await evictAllDurableObjects();
-      load([greeter(id, word)]);
-    };
+    const deploy = (word) => deployGreeter(id, word);
     await deploy("Hi");
     await app.client(env).setPolicy(id, policy);
     const greeting = async (options?) =>

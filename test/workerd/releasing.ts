@@ -1,5 +1,18 @@
-import { runDurableObjectAlarm } from "cloudflare:test";
-import { call, chain, get, post, publish, registryObject, set, settled, start } from "./api.ts";
+import { evictAllDurableObjects, runDurableObjectAlarm } from "cloudflare:test";
+import {
+  alarmOf,
+  call,
+  chain,
+  eventually,
+  get,
+  post,
+  publish,
+  registryObject,
+  set,
+  settled,
+  start,
+} from "./api.ts";
+import { greeter, load } from "./worker.ts";
 
 /** Its input says how a thread ends. Versions differ by `description`. */
 export function ending(description, id?) {
@@ -42,6 +55,14 @@ export async function threeVersions() {
   const one = await publish(first);
   const two = await publish(ending("two", first.id));
   return { ...routesOf(first.id), one, two, three: await publish(ending("three", first.id)) };
+}
+
+/** Deploys code that bundles the graph `id`, with this greeting. */
+export async function deployGreeter(id, greeting) {
+  // An alarm between the eviction and the load would bring the Registry back on the old code.
+  await eventually(() => alarmOf(registryObject(id))).toBeNull();
+  await evictAllDurableObjects();
+  load([greeter(id, greeting)]);
 }
 
 export async function bearing(claims) {

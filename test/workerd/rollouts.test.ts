@@ -5,6 +5,7 @@ import { Directory, directoryOf } from "../../src/cloudflare/directory/directory
 import { releaseKey } from "../../src/cloudflare/registry/mirror.ts";
 import { limits } from "../../src/limits.ts";
 import { alarmOf, eventually, expectRefusal, get, post, registryObject, skipHours } from "./api.ts";
+import { Latch } from "./latch.ts";
 import { threeVersions } from "./releasing.ts";
 import { StaleKv } from "./stale-kv.ts";
 
@@ -116,15 +117,17 @@ test("a Directory that hangs counts as down", async () => {
 test("a rollback that comes while the Directory is being asked stands", async () => {
   const g = await ready();
   await g.roll();
-  const look = { asked: false, free: false };
-  vi.spyOn(Directory.prototype, "outcomes").mockImplementation(async () => {
-    look.asked = true;
-    while (!look.free) await scheduler.wait(5);
+  const look = new Latch();
+  const { outcomes } = Directory.prototype;
+  vi.spyOn(Directory.prototype, "outcomes").mockImplementation(async function (graph, version) {
+    // The rollouts of earlier tests are still asking too.
+    if (graph !== g.id) return outcomes.call(this, graph, version);
+    await look.pass(() => registryObject(graph));
     return { ended: 100, failed: 0, rejected: 0 };
   });
-  await eventually(() => look.asked).toBe(true);
+  await eventually(() => look.reached).toBe(true);
   await g.post("rollback");
-  look.free = true;
+  await look.open();
   await eventually(() => env.EDGEWEAVE_GRAPHS.get(releaseKey(g.id), "json")).toMatchObject({
     release: g.old,
     seq: 3,

@@ -31,6 +31,15 @@ const repeat = (field, unit, times) => ({
   writes: [field],
 });
 
+/** A thread that waits at `node` and has told the Directory, so that its alarm is for its deadline. */
+async function withDeadline(node) {
+  const thread = await run(chain({ node }));
+  await eventually(() => alarmOf(threadObject(thread.id))).toBe(
+    Date.parse(thread.waits[0].deadline),
+  );
+  return thread;
+}
+
 describe("an evicted thread", () => {
   test("reads as it did, and takes the event that it waited for", async () => {
     const before = await run(chain({ pause: { ...pause, into: "got" } }, { got: text }));
@@ -59,7 +68,7 @@ describe("an evicted thread", () => {
     });
     await publish(document);
     const id = await start(document.id);
-    unblocked.add(id);
+    await unblocked.add(id);
     await evict(id);
     await eventually(() => started.has(id)).toBe(true);
   });
@@ -139,7 +148,7 @@ test("a long history is read page by page and step by step, across snapshots", a
 });
 
 test("a thread stored by a newer release is refused, and left as it was", async () => {
-  const { id, graph } = await run(chain({ pause: { ...pause, within: "1h" } }));
+  const { id, graph } = await withDeadline({ ...pause, within: "1h" });
   const stub = threadObject(id);
   await query(
     stub,
@@ -161,14 +170,7 @@ test("a thread stored by a newer release is refused, and left as it was", async 
 describe("the alarm", () => {
   const loseAlarm = (id) =>
     runInDurableObject(threadObject(id), (_, { storage }) => storage.deleteAlarm());
-  /** Once it has told the Directory, so that its alarm is for its deadline. */
-  async function sleeping() {
-    const thread = await run(chain({ nap: { kind: "sleep", for: "1h" } }));
-    await eventually(() => alarmOf(threadObject(thread.id))).toBe(
-      Date.parse(thread.waits[0].deadline),
-    );
-    return thread;
-  }
+  const sleeping = () => withDeadline({ kind: "sleep", for: "1h" });
 
   test("is set for the next deadline, and for nothing when there is none", async () => {
     const [timed, idle] = [await sleeping(), await run(chain({ pause }))];

@@ -38,14 +38,14 @@ describe("?wait=", () => {
     const id = await blockedThread();
     const held = get(`/v1/threads/${id}?wait=1m`);
     expect((await get(`/v1/threads/${id}`)).body.status).toBe("running");
-    unblocked.add(id);
+    await unblocked.add(id);
     expect((await held).body.status).toBe("completed");
   });
 
   test("gives the thread as it is when the time is up", async () => {
     const id = await blockedThread();
     expect((await get(`/v1/threads/${id}?wait=20ms`)).body.status).toBe("running");
-    unblocked.add(id);
+    await unblocked.add(id);
   });
 
   test("is ended for every reader by a cancel", async () => {

@@ -1,7 +1,8 @@
 import { runInDurableObject } from "cloudflare:test";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { ThreadObject } from "../../src/cloudflare/thread/object.ts";
-import { eventually, expectRefusal, registryObject, settled, unique } from "./api.ts";
+import { eventually, expectRefusal, registryObject, settled, threadObject, unique } from "./api.ts";
+import { Latch } from "./latch.ts";
 import { keyed, statusOf } from "./trigger-keyed.ts";
 
 afterEach(() => vi.restoreAllMocks());
@@ -13,25 +14,26 @@ const { perform } = ThreadObject.prototype;
  * A call that had not been made yet is lost, unless `meanwhile` is given: then it lands after that.
  */
 async function crash({ graph, push }, id, [when, operation], meanwhile) {
-  let phase = "ahead";
+  const latch = new Latch();
+  let isOver = false;
   vi.spyOn(console, "error").mockImplementation(() => {});
   vi.spyOn(ThreadObject.prototype, "perform").mockImplementation(async function (name, args) {
-    if (name !== operation || phase !== "ahead") return perform.call(this, name, args);
+    if (name !== operation || latch.reached) return perform.call(this, name, args);
     if (when === "after") await perform.call(this, name, args);
-    phase = "reached";
-    while (phase === "reached") await scheduler.wait(1);
+    const thread = this.ctx.id.name;
+    await latch.pass(() => threadObject(thread));
     if (meanwhile) await perform.call(this, name, args);
-    phase = "over";
+    isOver = true;
     return { value: "Nobody hears this." };
   });
   const reply = push(id);
-  await eventually(() => phase).toBe("reached");
+  await eventually(() => latch.reached).toBe(true);
   const reset = runInDurableObject(registryObject(graph), (_, state) => state.abort("crash"));
   await expect(reset).rejects.toThrow();
   await meanwhile?.();
-  phase = "released";
+  await latch.open();
   expectRefusal(await reply, 500, "internal");
-  await eventually(() => phase).toBe("over");
+  await eventually(() => isOver).toBe(true);
 }
 
 describe.for([

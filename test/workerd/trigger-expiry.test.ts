@@ -1,14 +1,24 @@
-import { runDurableObjectAlarm, runInDurableObject } from "cloudflare:test";
+import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
-import { ANN, alarmOf, call, post, registryObject, skipHours, threadPath, unique } from "./api.ts";
+import {
+  ANN,
+  alarmOf,
+  call,
+  post,
+  registryObject,
+  ring,
+  skipHours,
+  threadPath,
+  unique,
+} from "./api.ts";
 import { keyed, statusOf } from "./trigger-keyed.ts";
 import { app } from "./worker.ts";
 
 /** The kinds of the rows that are left after this many more days. */
 async function rowsAfter(days, graph) {
   skipHours(days * 24);
-  await runDurableObjectAlarm(registryObject(graph));
+  await ring(registryObject(graph));
   const names = await runInDurableObject(registryObject(graph), (_, { storage }) =>
     Array.from(storage.kv.list(), ([name]) => name.split("/")[0]),
   );

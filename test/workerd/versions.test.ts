@@ -1,4 +1,4 @@
-import { evictDurableObject, runDurableObjectAlarm, runInDurableObject } from "cloudflare:test";
+import { evictDurableObject, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { createHash } from "node:crypto";
 import { edgeweave } from "edgeweave";
@@ -149,13 +149,14 @@ test("another place follows a release once KV has it", async () => {
 
 test("a write that KV refuses is made again", async () => {
   const logged = vi.spyOn(console, "error").mockImplementation(() => {});
-  const put = vi.spyOn(kv, "put").mockRejectedValueOnce(new Error("429 Too Many Requests"));
+  const put = vi.spyOn(kv, "put").mockRejectedValue(new Error("429 Too Many Requests"));
   onTestFinished(() => vi.restoreAllMocks());
   const id = unique("graph");
   const version = await publish(saying(id, "one"));
-  await eventually(() => logged.mock.calls[0]).toMatchObject([{ event: "kv_push_failed" }]);
+  await eventually(() => logged.mock.calls).toContainEqual([
+    expect.objectContaining({ event: "kv_push_failed", graph: id }),
+  ]);
   put.mockRestore();
-  await runDurableObjectAlarm(registryObject(id));
   await eventually(() => releaseInKv(id)).toBe(version);
   expect(await kv.get(`1/version/${id}/${version}`)).not.toBeNull();
 });

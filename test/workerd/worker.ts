@@ -1,6 +1,10 @@
 // The Worker under test. Tests share its isolate, so they can steer its handlers and deploy over it.
+import { env } from "cloudflare:workers";
 import { edgeweave, graph, webhook } from "edgeweave";
 import * as z from "zod";
+import { RegistryObject } from "../../src/cloudflare/registry/object.ts";
+import { ThreadObject } from "../../src/cloudflare/thread/object.ts";
+import { Latch } from "./latch.ts";
 
 /** A bundled graph whose version depends on `greeting`. */
 export function greeter(id, greeting) {
@@ -17,15 +21,29 @@ export function greeter(id, greeting) {
 
 export const hello = greeter("hello", "Hello");
 
+const latches = new Map();
+const latchOf = (thread) => latches.get(thread) ?? latches.set(thread, new Latch()).get(thread);
+
 /** The threads whose `blocked` handler has started, and those that may now go on. */
 export const started = new Set();
-export const unblocked = new Set();
+export const unblocked = { add: (thread) => latchOf(thread).open() };
+
+/** The contexts of the objects whose alarm is running. Storage shows no alarm meanwhile. */
+export const ringing = new WeakSet();
+
+for (const { prototype } of [ThreadObject, RegistryObject]) {
+  const { alarm } = prototype;
+  prototype.alarm = function (info) {
+    ringing.add(this.ctx);
+    return alarm.call(this, info).finally(() => ringing.delete(this.ctx));
+  };
+}
 
 const handlers = {
   blocked: {
-    async run(_, { thread, signal }) {
+    async run(_, { thread }) {
       started.add(thread);
-      while (!unblocked.has(thread) && !signal.aborted) await scheduler.wait(5);
+      await latchOf(thread).pass(() => env.EDGEWEAVE_THREADS.getByName(thread));
     },
   },
   repeat: { run: ({ field, text, times }) => ({ [field]: text.repeat(times) }) },
