@@ -1,9 +1,7 @@
 // Stand-ins for Slack and Resend on loopback, written from their documentation. Neither service is contacted.
-import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
-import { afterAll, beforeAll } from "vitest";
 import * as z from "zod";
-import { listen } from "../../scripts/tickets-runtime.ts";
+import { onLoopback } from "../served/served.ts";
 import { message, modal } from "./block-kit.ts";
 
 /**
@@ -12,7 +10,7 @@ import { message, modal } from "./block-kit.ts";
  */
 function standIn(recipientOf, handle) {
   const mock = { url: "", calls: [], faults: new Map() };
-  const server = createServer(async (request, response) => {
+  async function respond(request, response) {
     const call = {
       path: request.url,
       headers: request.headers,
@@ -23,14 +21,8 @@ function standIn(recipientOf, handle) {
     const { status = 200, body, ...headers } = typeof fault === "object" ? fault : handle(call);
     if (fault === "drop") request.socket.destroy();
     else response.writeHead(status, headers).end(JSON.stringify(body));
-  });
-  beforeAll(async () => {
-    mock.url = `http://127.0.0.1:${await listen(server)}`;
-  });
-  afterAll(() => {
-    server.closeAllConnections();
-    server.close();
-  });
+  }
+  onLoopback(respond, (host) => Object.assign(mock, { url: `http://${host}` }));
   return mock;
 }
 

@@ -47,8 +47,13 @@ async function press(...what) {
 }
 const whisperAfter = (trigger) => found(() => slack.whispers.get(trigger));
 const viewAfter = (trigger) => found(() => slack.views.get(trigger));
-const sendModal = async (...what) =>
-  JSON.parse((await (await interact(signed(submission(...what)))).text()) || "null");
+/** Slack must have a reply in three seconds, so on a slow machine that may only say to send it again. */
+async function sendModal(...what) {
+  const reply = await (await interact(signed(submission(...what)))).text();
+  return reply.includes("taking longer than usual")
+    ? sendModal(...what)
+    : JSON.parse(reply || "null");
+}
 const closesWith = (message, words) =>
   until(() =>
     expect([buttonsOf(message), JSON.stringify(message.blocks)]).toEqual([
@@ -66,10 +71,14 @@ describe.concurrent("on the local runtime,", () => {
   ])("a click that is %s is taken as Bolt takes it", async ([, how, alter, valid]) => {
     const user = person();
     const id = await askingOf(user);
-    const request = signed(click(user, await messageTo(user), "Approve"), how);
+    const message = await messageTo(user);
+    const request = signed(click(user, message, "Approve"), how);
     request.body = alter(request.body);
     expect(isValidSlackRequest({ signingSecret: "signing", ...request })).toBe(valid);
-    expect([(await interact(request)).status, (await worker.settled(id)).status]).toEqual(
+    const { status } = await interact(request);
+    // A click may be acknowledged before it has counted.
+    if (status === 200) await closesWith(message, "Approved");
+    expect([status, (await worker.settled(id)).status]).toEqual(
       valid ? [200, "completed"] : [401, "waiting"],
     );
   });

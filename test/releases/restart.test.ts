@@ -28,6 +28,7 @@ async function deploy(build) {
   const script = await bundle(join(import.meta.dirname, `builds/${build}.ts`));
   const main = join(data, "worker.js");
   // A held thread first looks again after 30 seconds. REAL_WAIT=1 keeps that.
+  expect(script.split('millis("30s")')).toHaveLength(2);
   writeFileSync(main, process.env.REAL_WAIT ? script : script.replace('millis("30s")', "1000"));
   await runtime?.dispose();
   runtime = await serveLocally({ main, port: 0, data, settings, log });
@@ -86,6 +87,7 @@ test("the check names what a deploy then does strand, and passes once those thre
   const bank = mock.route({});
   const [one, two, done] = [await refund(bank), await refund(bank), await refund(bank)];
   await approve(done);
+  await read(done.id);
   const place = { graph: "refunds", version: one.version, node: "pay", handler: "refunds.pay" };
   const message = `refunds ${one.version.slice(0, 12)} has 2 threads (2 waiting) and is what a rollback goes to. At "pay": The handler "refunds.pay" is not in this deployment.`;
   await eventually(stranded(renamed)).toMatchObject([{ ...place, threads: 2, message }]);

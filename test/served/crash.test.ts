@@ -58,12 +58,20 @@ test("an effect that may not be sent again is held until an operator settles it"
   expect(counts(pay)).toEqual([1]);
 });
 
-test("a sleep, and a start that was acknowledged just before the kill, outlive it", async () => {
+/** The runtime's clock cannot be stopped, so a kill that came too late is made again in a longer sleep. */
+async function killedAsleep(sleepMs) {
   const done = mock.route({});
-  await worker.start(
-    chain({ nap: { kind: "sleep", for: "500ms" }, done: task({ url: done.url }) }),
-  );
-  await crash();
+  const nodes = { nap: { kind: "sleep", for: `${sleepMs}ms` }, done: task({ url: done.url }) };
+  const wakesAfter = Date.now() + sleepMs;
+  await worker.start(chain(nodes));
+  await worker.runtime.kill();
+  const wasAsleep = Date.now() < wakesAfter;
+  await worker.runtime.boot();
+  return wasAsleep ? done : killedAsleep(4 * sleepMs);
+}
+
+test("a sleep, and a start that was acknowledged just before the kill, outlive it", async () => {
+  const done = await killedAsleep(500);
   await eventually(() => counts(done)).toEqual([1]);
 });
 

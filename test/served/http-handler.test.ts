@@ -1,6 +1,7 @@
 import { fetchText } from "edgeweave";
 import Stripe from "stripe";
 import { describe, expect, test, vi } from "vitest";
+import { Rig } from "../support/rig.ts";
 import { chain, effect, eventually, keysOf, mockServer, served, task } from "./served.ts";
 
 const mock = mockServer();
@@ -66,10 +67,9 @@ describe("a request", () => {
 });
 
 describe("a task", () => {
-  test.for([408, 429, 500, 503, "drop", "hang"])("is tried again after %s", async (status) => {
+  test.for([408, 429, 500, 503, "drop"])("is tried again after %s", async (status) => {
     const { url, calls } = mock.route(typeof status === "string" ? status : { status }, {});
-    const timeout = status === "hang" ? "1s" : "1m";
-    expect((await run(task({ url }, { timeout }))).status).toBe("completed");
+    expect((await run(task({ url }))).status).toBe("completed");
     expect(calls).toHaveLength(2);
   });
 
@@ -97,6 +97,46 @@ describe("a task", () => {
   });
 });
 
+describe("a request that is never answered", () => {
+  test.for([
+    ["a task", task, { status: "failed", error: { code: "timeout" } }],
+    ["an effect", effect, { status: "held", waits: [{ kind: "effect" }] }],
+  ])("is cut off at the timeout of %s", async ([, kind, end]) => {
+    const { url } = mock.route("hang");
+    expect(await run(kind({ url }, { timeout: "200ms" }))).toMatchObject(end);
+  });
+
+  /** On the rig's clock, so that the time is up once the request has arrived, and only then. */
+  async function timedOut(kind, { url, calls }) {
+    const document = chain({ call: kind({ url }, { timeout: "1s" }) });
+    const env = { EDGEWEAVE_ALLOW_HOSTS: mock.host };
+    const rig = new Rig(document, undefined, { env }).start();
+    await rig.ring();
+    await eventually(() => calls).toHaveLength(1);
+    await rig.pass(1000);
+    while (rig.store.alarm) {
+      await rig.ring();
+      await eventually(() => rig.ringing).toBe(false);
+    }
+    return rig.read();
+  }
+
+  test("is tried again by a task", async () => {
+    const route = mock.route("hang", {});
+    expect((await timedOut(task, route)).status).toBe("completed");
+    expect(route.calls).toHaveLength(2);
+  });
+
+  test("is not sent again by an effect", async () => {
+    const route = mock.route("hang", {});
+    expect(await timedOut(effect, route)).toMatchObject({
+      status: "held",
+      waits: [{ kind: "effect", key: keysOf(route)[0] }],
+    });
+    expect(route.calls).toHaveLength(1);
+  });
+});
+
 describe("Retry-After", () => {
   test("in seconds is waited out", async () => {
     const { url, calls } = mock.route({ status: 429, "retry-after": "1" }, {});
@@ -105,10 +145,13 @@ describe("Retry-After", () => {
   });
 
   test("as a date is waited for", async () => {
-    const date = new Date(Date.now() + 1500).toUTCString();
-    const { url, calls } = mock.route({ status: 503, "retry-after": date }, {});
+    const dateFor = ({ at }) => new Date(at + 1500).toUTCString();
+    const { url, calls } = mock.route(
+      (call) => ({ status: 503, "retry-after": dateFor(call) }),
+      {},
+    );
     await run(task({ url }));
-    expect(calls[1].at).toBeGreaterThanOrEqual(Date.parse(date));
+    expect(calls[1].at).toBeGreaterThanOrEqual(Date.parse(dateFor(calls[0])));
   });
 
   test.for(["soon", "-1", "Thu, 01 Jan 1970 00:00:00 GMT"])("%j is ignored", async (header) => {
@@ -118,12 +161,10 @@ describe("Retry-After", () => {
 });
 
 describe("an effect", () => {
-  test.for([500, 504, "drop", "hang"])("is held, not sent again, after %s", async (status) => {
+  test.for([500, 504, "drop"])("is held, not sent again, after %s", async (status) => {
     const route = mock.route(typeof status === "string" ? status : { status }, {});
-    const thread = await run(
-      effect({ url: route.url }, { timeout: status === "hang" ? "1s" : "1m" }),
-    );
-    await eventually(() => route.calls).toHaveLength(1);
+    const thread = await run(effect({ url: route.url }));
+    expect(route.calls).toHaveLength(1);
     expect(thread).toMatchObject({
       status: "held",
       waits: [{ kind: "effect", key: keysOf(route)[0] }],

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { chain, effect, keysOf, mockServer, served, task } from "./served.ts";
 
 const SECRET = "sk_test_never_stored";
@@ -94,6 +94,9 @@ describe("a secret", () => {
       ids.push(id);
     }
     for (const id of ids) expect(JSON.stringify(await worker.steps(id))).toContain("Key [secret]");
+    // A running workerd folds an idle object's log into its database, and removes the file.
+    await worker.runtime.kill();
+    onTestFinished(() => worker.runtime.boot(), 60_000);
     const stored = readdirSync(worker.runtime.data, { recursive: true, withFileTypes: true })
       .filter((entry) => /\.sqlite(-wal)?$/.test(entry.name))
       .map((entry) => readFileSync(join(entry.parentPath, entry.name)));

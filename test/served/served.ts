@@ -52,10 +52,18 @@ export function served(settings = () => ({})) {
   return worker;
 }
 
-/** A loopback server for the tests of one file. */
+/** Serves on loopback for the tests of one file, and tells `listening` its host before them. */
+export function onLoopback(respond, listening) {
+  // Closing an idle connection would race the runtime's next use of it, and look like a lost reply.
+  const server = createServer({ keepAliveTimeout: 0 }, respond);
+  beforeAll(async () => void listening(`127.0.0.1:${await listen(server)}`));
+  afterAll(() => void server.close().closeAllConnections());
+}
+
+/** A server whose replies each test gives. */
 export function mockServer() {
   const routes = new Map();
-  const server = createServer(async (request, response) => {
+  async function respond(request, response) {
     const { method, url, headers } = request;
     const { calls, replies } = routes.get(url.split(/[/?]/)[1]);
     const call = { method, url, headers, body: await text(request), at: Date.now() };
@@ -64,7 +72,7 @@ export function mockServer() {
     if (reply === "drop") return request.socket.destroy();
     const { status = 200, body = {}, ...more } = typeof reply === "function" ? reply(call) : reply;
     response.writeHead(status, more).end(typeof body === "string" ? body : JSON.stringify(body));
-  });
+  }
   const mock = {
     host: "",
     /**
@@ -77,13 +85,7 @@ export function mockServer() {
       return { url: `http://${mock.host}/${name}`, path: `/${name}`, calls };
     },
   };
-  beforeAll(async () => {
-    mock.host = `127.0.0.1:${await listen(server)}`;
-  });
-  afterAll(() => {
-    server.closeAllConnections();
-    server.close();
-  });
+  onLoopback(respond, (host) => Object.assign(mock, { host }));
   return mock;
 }
 

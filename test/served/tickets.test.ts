@@ -57,13 +57,16 @@ describe("the audit", () => {
   });
 });
 
-describe("the script", () => {
+// It boots the runtime twice. The time only ends a hang.
+const timeout = 240_000;
+
+describe("the script", { timeout }, () => {
   function runOn(csv) {
     const folder = mkdtempSync(join(tmpdir(), "tickets-"));
     onTestFinished(() => rmSync(folder, { recursive: true }));
     writeFileSync(join(folder, "in.csv"), csv);
     const args = [join(import.meta.dirname, "../../scripts/tickets.ts"), join(folder, "in.csv")];
-    return spawnSync(process.execPath, args, { encoding: "utf8", timeout: 50_000 });
+    return spawnSync(process.execPath, args, { encoding: "utf8", timeout });
   }
 
   test("takes every row through a kill to its end, and counts what was done", () => {

@@ -4,10 +4,10 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { tick } from "../../src/http/cron.ts";
 import { KEY, signed } from "./senders.ts";
 
-const kept = vi.hoisted(() => []);
+const waitUntil = vi.hoisted(() => vi.fn());
 vi.mock("#workers", async (original) => ({
   ...(await original()),
-  waitUntil: (work) => kept.push(work),
+  waitUntil,
 }));
 
 const starts = { start: {}, input: () => ({}) };
@@ -25,11 +25,13 @@ function ring(client) {
 }
 
 test("a delivery is kept alive until it is stored, in case its sender hangs up", async () => {
-  const storing = Promise.withResolvers();
+  const [storing, kept] = [Promise.withResolvers(), Promise.withResolvers()];
+  waitUntil.mockImplementationOnce((work) => kept.resolve({ work }));
   void deliver({ start: () => storing.promise });
-  await expect.poll(() => kept).toHaveLength(1);
+  const { work } = await kept.promise;
+  expect(waitUntil).toHaveBeenCalledOnce();
   storing.resolve(claim);
-  expect((await kept[0]).status).toBe(201);
+  expect((await work).status).toBe(201);
 });
 
 describe.each([
