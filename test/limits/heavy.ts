@@ -20,14 +20,9 @@ import {
   subgraph,
   task,
 } from "../support/documents.ts";
-
 import { Rig } from "../support/rig.ts";
+import { MIB, named, nested, times } from "./shapes.ts";
 
-const MIB = 2 ** 20;
-const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
-const named = (count, make, prefix = "n") =>
-  Object.fromEntries(times(count, (index) => [prefix + index, make(index)]));
-const nested = (levels, wrap, inner) => times(levels, () => 0).reduce((part) => wrap(part), inner);
 const ref = (name) => ({ $ref: `#/$defs/${name}` });
 
 function published(document) {

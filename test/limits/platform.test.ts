@@ -7,15 +7,11 @@ import { limits } from "../../src/limits.ts";
 import { summaryOf } from "../../src/views/summary.ts";
 import { $, chain, doc, findings, gate, map, task, wait } from "../support/documents.ts";
 import { Rig } from "../support/rig.ts";
+import { loop, MIB, times } from "./shapes.ts";
 
-const MIB = 2 ** 20;
 const production = { subrequests: 10_000, connections: 6, messageBytes: 32 * MIB, cpuMs: 30_000 };
-const times = (count, make = (index) => index) =>
-  Array.from({ length: count }, (_, index) => make(index));
 const each = (node, more) =>
   doc({ m: map("a", more), a: node }, ["m > end", "a > join"], { budget: { steps: 1e6 } });
-const loop = (node, visits, more) =>
-  doc({ a: { ...node, maxVisits: visits } }, ["a > a", "a:exhausted > end"], more);
 
 /** Rings each alarm to its end, and gives what `count` rose by in each. */
 async function perAlarm(rig, count) {

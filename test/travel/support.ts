@@ -6,6 +6,10 @@ import { deployed } from "../support/documents.ts";
 /** Makes a document's version known, as publishing does, and gives its hash. */
 export const publish = (document) => remember(compile(document, deployed)).version.version;
 
+/** Migrates a thread to the version that `document` is. */
+export const moved = (thread, document, more) =>
+  thread.migrate({ version: publish(document), ...more });
+
 export const exported = async (thread) => new Response(await thread.export()).text();
 
 /** The body of the error that `request` is refused with. */
