@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option, program } from "@commander-js/extra-typings";
 import { bugs } from "./bugs.ts";
 import { runSeeds } from "./pool.ts";
-import type { Report } from "./worker.ts";
+import type { Report } from "./report.ts";
 
 const PROGRESS_MS = 5000;
 

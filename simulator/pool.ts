@@ -1,7 +1,8 @@
 // Shares a range of seeds out among processes.
 import { type ChildProcess, fork } from "node:child_process";
 import { fileURLToPath } from "node:url";
-import type { Report } from "./worker.ts";
+import { addTo, emptyReport, type Report } from "./report.ts";
+import type { Batch } from "./worker.ts";
 
 const BATCH = 16;
 
@@ -34,7 +35,7 @@ export async function runSeeds({
   bug,
   goesOn,
 }: Plan): Promise<Report> {
-  const total: Report = { seeds: 0, cpuMs: 0, digest: 0, counts: {}, failures: [] };
+  const total = emptyReport();
   let next = from;
 
   async function work(): Promise<void> {
@@ -43,21 +44,14 @@ export async function runSeeds({
     });
     await reply(child);
     while (next <= to) {
-      const batch = { from: next, to: Math.min(next + BATCH - 1, to), trace };
+      const batch: Batch = { from: next, to: Math.min(next + BATCH - 1, to), trace };
       next += BATCH;
       child.send(batch);
-      const { seeds, cpuMs, digest, counts, failures } = await reply<Report>(child).catch(
-        (cause) => {
-          next = Infinity;
-          throw new Error(`The simulator died in seeds ${batch.from}-${batch.to}.`, { cause });
-        },
-      );
-      total.seeds += seeds;
-      total.cpuMs += cpuMs;
-      total.digest ^= digest;
-      total.failures.push(...failures);
-      for (const [what, count] of Object.entries(counts))
-        total.counts[what] = (total.counts[what] ?? 0) + count;
+      const report = await reply<Report>(child).catch((cause) => {
+        next = Infinity;
+        throw new Error(`The simulator died in seeds ${batch.from}-${batch.to}.`, { cause });
+      });
+      addTo(total, report);
       if (goesOn?.(total) === false) next = Infinity;
     }
     child.disconnect();

@@ -11,6 +11,7 @@ import { HANDLERS } from "./subject.ts";
 import { HOUR, MINUTE, SECOND } from "./weather.ts";
 import type { World } from "./world.ts";
 
+/** A fork may make one more. */
 const MOST_THREADS = 3;
 
 export class Storm {
@@ -71,8 +72,8 @@ export class Storm {
   async #attend(id: string): Promise<void> {
     const world = this.#world;
     const { dice } = world.weather;
-    const waitMs = dice.chance(10) ? "5s" : undefined;
-    const view = await insist(world, (client) => client.thread(id).read({ wait: waitMs }), 1);
+    const within = dice.chance(10) ? "5s" : undefined;
+    const view = await insist(world, (client) => client.thread(id).read({ wait: within }), 1);
     if (!view || view instanceof EdgeweaveError) return;
     world.witness.sawLog(id, view.state.log);
     if (view.status === "failed" && dice.chance(40))

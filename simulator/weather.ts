@@ -38,7 +38,7 @@ const rates = {
 };
 export type Fault = keyof typeof rates;
 export const faults = Object.keys(rates);
-export type Outage = Extract<Fault, `${string} down`>;
+type Outage = Extract<Fault, `${string} down`>;
 export type Counts = Record<string, number>;
 
 /** What a fault of the simulator's own making throws. Any other error is the product's. */

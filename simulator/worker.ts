@@ -1,20 +1,11 @@
 // One process of the simulator. It runs each batch of seeds that it is sent, and sends back a report.
 import { plant } from "./bugs.ts";
-import type { Counts } from "./weather.ts";
-import type { Breach } from "./world.ts";
+import { addTo, emptyReport } from "./report.ts";
 
 export interface Batch {
   from: number;
   to: number;
   trace: boolean;
-}
-
-export interface Report {
-  seeds: number;
-  cpuMs: number;
-  digest: number;
-  counts: Counts;
-  failures: { seed: number; breaches: Breach[] }[];
 }
 
 const [bug] = process.argv.slice(2);
@@ -27,13 +18,11 @@ process.on("message", async ({ from, to, trace }: Batch) => {
   Error.stackTraceLimit = trace ? 20 : 0;
   if (trace) console.log(subjectOf(from).versions[0].text);
   const before = process.cpuUsage();
-  const report: Report = { seeds: to - from + 1, cpuMs: 0, digest: 0, counts: {}, failures: [] };
+  const report = emptyReport();
   for (let seed = from; seed <= to; seed++) {
     const { breaches, counts, digest } = await simulate(seed, trace ? console.log : undefined);
-    for (const [what, count] of Object.entries(counts))
-      report.counts[what] = (report.counts[what] ?? 0) + count;
-    report.digest ^= digest;
-    if (breaches.length > 0) report.failures.push({ seed, breaches });
+    const failures = breaches.length > 0 ? [{ seed, breaches }] : [];
+    addTo(report, { seeds: 1, cpuMs: 0, digest, counts, failures });
   }
   const { user, system } = process.cpuUsage(before);
   process.send?.({ ...report, cpuMs: (user + system) / 1000 });

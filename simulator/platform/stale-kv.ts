@@ -22,13 +22,13 @@ export class StaleKv {
   /** The binding as one place has it. */
   place(): object {
     const cache: Entries = new Map();
-    const get = async (key: string, type?: "json"): Promise<unknown> => {
+    const get = async (key: string): Promise<string | null> => {
       await this.#weather.reach("KV down");
       const [at, latest] = [this.#weather.clock.now(), this.#values.get(key)?.text];
       if (at - (cache.get(key)?.at ?? 0) >= MINUTE) cache.set(key, { text: latest, at });
       const text = cache.get(key)?.text;
       if (text !== latest) this.#weather.occurred("KV stale", key);
-      return text && type ? JSON.parse(text) : (text ?? null);
+      return text ?? null;
     };
     return { get };
   }

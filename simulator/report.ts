@@ -1,0 +1,28 @@
+// What some seeds came to. This loads nothing of the product, so that a bug can be planted afterwards.
+import type { Counts } from "./weather.ts";
+import type { Breach } from "./world.ts";
+
+export interface Report {
+  seeds: number;
+  cpuMs: number;
+  digest: number;
+  counts: Counts;
+  failures: { seed: number; breaches: Breach[] }[];
+}
+
+export const emptyReport = (): Report => ({
+  seeds: 0,
+  cpuMs: 0,
+  digest: 0,
+  counts: {},
+  failures: [],
+});
+
+export function addTo(total: Report, { seeds, cpuMs, digest, counts, failures }: Report): void {
+  total.seeds += seeds;
+  total.cpuMs += cpuMs;
+  total.digest ^= digest;
+  total.failures.push(...failures);
+  for (const [what, count] of Object.entries(counts))
+    total.counts[what] = (total.counts[what] ?? 0) + count;
+}
