@@ -2,9 +2,9 @@
 
 import { randomUUID } from "node:crypto";
 import { setTimeout as pause } from "node:timers/promises";
+import { markdown } from "./harness/markdown.ts";
 import { judged } from "./harness/results.ts";
 import { type Runtime, startRuntime } from "./harness/runtime.ts";
-import { markdown } from "./harness/table.ts";
 import type { Meter } from "./workers/metered.ts";
 
 /** Dollars a million, past the Paid plan's allowances. An object is billed as 128 MB. */

@@ -2,8 +2,8 @@ import { resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 import { transform } from "esbuild";
 import { bundle } from "../scripts/local-runtime.ts";
+import { markdown } from "./harness/markdown.ts";
 import { judged } from "./harness/results.ts";
-import { markdown } from "./harness/table.ts";
 
 const TARGET_KIB = 120;
 

@@ -1,10 +1,11 @@
 // One contender on a workerd of its own, so that none inherits another's garbage.
 import { randomUUID } from "node:crypto";
-import { mkdir, mkdtemp, rm } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { rm } from "node:fs/promises";
+import { resolve } from "node:path";
 import { convertV4MiniflareOptions, Miniflare, type V4WorkerOptions } from "miniflare";
 import { bundle, root } from "../../scripts/local-runtime.ts";
 import { type Contender, contenders, workerOf } from "../contenders.ts";
+import { dataFolder } from "./data-folder.ts";
 
 export interface Runtime {
   contender: Contender;
@@ -17,10 +18,7 @@ export interface Runtime {
 
 export async function startRuntime(contender: Contender, inspect = false): Promise<Runtime> {
   const script = await bundle(resolve(root, "bench", "workers", `${workerOf(contender)}.ts`));
-  // Not the system's temporary folder, which is often in memory.
-  const parent = resolve(root, ".data");
-  await mkdir(parent, { recursive: true });
-  const data = await mkdtemp(join(parent, "bench-"));
+  const data = await dataFolder();
   const [token, hookSecret] = [randomUUID(), randomUUID()];
   const options = contenders[contender].options as V4WorkerOptions;
   const miniflare = new Miniflare(

@@ -1,5 +1,6 @@
 // The results as one Markdown table, which docs/performance.md takes as it is.
 import { contenders, everyContender } from "../contenders.ts";
+import { markdown } from "./markdown.ts";
 import {
   isolateVerdict,
   quantile,
@@ -63,12 +64,3 @@ function rowsOf(result: Result, all: Result[]): string[][] {
 
 export const table = (results: Result[]): string =>
   markdown([header, ...results.flatMap((result) => rowsOf(result, results))]);
-
-export function markdown([header = [], ...rows]: string[][]): string {
-  const widths = header.map((title, at) =>
-    Math.max(title.length, ...rows.map((row) => row[at]?.length ?? 0)),
-  );
-  const line = (cells: string[]): string =>
-    `| ${cells.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join(" | ")} |`;
-  return [header, widths.map((width) => "-".repeat(width)), ...rows].map(line).join("\n");
-}

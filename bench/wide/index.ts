@@ -1,6 +1,7 @@
 // Every feature through each interface, at a small size and a large one.
+
+import { markdown } from "../harness/markdown.ts";
 import { ISOLATE_BYTES, quantile } from "../harness/results.ts";
-import { markdown } from "../harness/table.ts";
 import { type Feature, stopwatch, type Trial } from "./feature.ts";
 import { commands } from "./features/command.ts";
 import { pages } from "./features/console.ts";
@@ -70,11 +71,9 @@ async function rowOf(feature: Feature, stage: Stage): Promise<string[]> {
   ];
 }
 
-/** A name is an interface, or the first word of some features. With none, all are run. */
-export const wideNames = [
-  ...new Set(features.flatMap(({ name, via }) => [name.split(":")[0], via])),
-];
+const wideNames = [...new Set(features.flatMap(({ name, via }) => [name.split(":")[0], via]))];
 
+/** A name is an interface, or the first word of some features. With none, all are run. */
 export async function wide(names: string[]): Promise<string> {
   const unknown = names.find((name) => !wideNames.includes(name));
   if (unknown)

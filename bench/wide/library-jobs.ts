@@ -13,7 +13,7 @@ import { LEVEL_STEPS, nested, STAGE_NODES, staged, triage, triageSuite } from ".
 import type { Feature, Timed } from "./feature.ts";
 import { steps, sumTo } from "./graphs.ts";
 
-export interface Job extends Omit<Feature, "via" | "prepare"> {
+interface Job extends Omit<Feature, "via" | "prepare"> {
   run(size: number, timed: Timed, round: number): Promise<void>;
 }
 

@@ -1,8 +1,7 @@
 // What the features share. Each thing is made when the first one asks for it, and all end together.
-import { mkdir, mkdtemp, rm } from "node:fs/promises";
-import { join } from "node:path";
-import { root } from "../../scripts/local-runtime.ts";
+import { rm } from "node:fs/promises";
 import { type Callbacks, startCallbacks } from "../harness/callbacks.ts";
+import { dataFolder } from "../harness/data-folder.ts";
 import { Server } from "./server.ts";
 
 export class Stage {
@@ -22,12 +21,10 @@ export class Stage {
     return this.#made.get(name) as Promise<Thing>;
   }
 
-  /** Not in the system's temporary folder, which is often in memory. */
   folder(name: string): Promise<string> {
-    const parent = join(root, ".data");
-    const make = () =>
-      mkdir(parent, { recursive: true }).then(() => mkdtemp(join(parent, "wide-")));
-    return this.once(`folder ${name}`, make, (path) => rm(path, { recursive: true, force: true }));
+    return this.once(`folder ${name}`, dataFolder, (path) =>
+      rm(path, { recursive: true, force: true }),
+    );
   }
 
   async server(name: string): Promise<Server> {

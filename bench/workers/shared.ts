@@ -1,7 +1,7 @@
 // What the contenders' Workers have in common, so that their steps do the same work.
 import { type Shapes, workloads } from "../workloads.ts";
 
-export type Builders<Program> = {
+type Builders<Program> = {
   [Shape in keyof Shapes]?: (size: Shapes[Shape], name: string) => Program;
 };
 
