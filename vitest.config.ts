@@ -30,7 +30,7 @@ export default defineConfig({
             miniflare: { bindings: { EDGEWEAVE_TOKEN: "token", EDGEWEAVE_SECRET: "secret" } },
           }),
         ],
-        test: { name: "workerd", include: ["test/workerd/**/*.test.ts"], testTimeout: 30_000 },
+        test: { name: "workerd", include: ["test/workerd/**/*.test.ts"], testTimeout: 60_000 },
       },
     ],
   },

@@ -1,5 +1,5 @@
 import { edgeweave, webhook } from "edgeweave";
-import { dashboard } from "edgeweave/console";
+import { webConsole } from "edgeweave/console";
 import { evals } from "edgeweave/evals";
 import { openapi } from "edgeweave/openapi";
 import * as z from "zod";
@@ -11,7 +11,7 @@ import { support } from "./support.ts";
 const app = edgeweave({
   graphs: [support, release, research],
   models: exampleModels,
-  extras: [dashboard(), evals(), openapi()],
+  extras: [webConsole(), evals(), openapi()],
   webhooks: {
     github: webhook.github({
       secret: "GITHUB_SECRET",

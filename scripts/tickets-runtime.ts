@@ -1,5 +1,7 @@
 // The example Worker as `npm start` serves it, in a process group of its own so that it can be killed.
+
 import { type ChildProcess, spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { type AddressInfo, connect, createServer, type Server } from "node:net";
@@ -23,6 +25,20 @@ function isListening(port: number): Promise<boolean> {
     .finally(() => socket.destroy());
 }
 
+/** Below the range that the system hands out, so that no other socket is given it between two boots. */
+export async function sparePort(): Promise<number> {
+  const port = randomInt(20_000, 32_000);
+  const probe = createServer().listen(port, "127.0.0.1");
+  try {
+    await once(probe, "listening");
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "EADDRINUSE") return sparePort();
+    throw error;
+  }
+  await once(probe.close(), "close");
+  return port;
+}
+
 export class Runtime {
   readonly url: string;
   /** A temporary folder, kept across restarts and removed by `close`. */
@@ -42,10 +58,7 @@ export class Runtime {
   }
 
   static async start(settings: Record<string, string>): Promise<Runtime> {
-    const probe = createServer();
-    const port = await listen(probe);
-    await once(probe.close(), "close");
-    const runtime = new Runtime(port, settings);
+    const runtime = new Runtime(await sparePort(), settings);
     await runtime.boot();
     return runtime;
   }

@@ -1,13 +1,13 @@
 // The whole product, and three routes with which the benchmark sets its scenes.
 
 import { SHARDS, shardOf } from "../../src/cloudflare/directory/directory.ts";
-import { dashboard } from "../../src/console/index.ts";
+import { webConsole } from "../../src/console/index.ts";
 import { evals } from "../../src/evals/index.ts";
 import { edgeweave } from "../../src/index.ts";
 import { graphs } from "./graphs.ts";
 import { summaryOf } from "./summaries.ts";
 
-const app = edgeweave({ graphs, extras: [dashboard(), evals()] });
+const app = edgeweave({ graphs, extras: [webConsole(), evals()] });
 
 export class Thread extends app.Thread {
   evict(): void {

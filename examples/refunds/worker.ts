@@ -1,6 +1,6 @@
 // A whole Worker for refunds, from the signed webhook to the operator's console.
 import { edgeweave, graph, webhook } from "edgeweave";
-import { dashboard } from "edgeweave/console";
+import { webConsole } from "edgeweave/console";
 import { exampleModels } from "../models.ts";
 import * as shop from "./business.ts";
 
@@ -73,6 +73,6 @@ const tickets = webhook.standard({
   start: refunds,
   input: (ticket) => ({ ticket }),
 });
-const app = edgeweave({ models: exampleModels, webhooks: { tickets }, extras: [dashboard()] });
+const app = edgeweave({ models: exampleModels, webhooks: { tickets }, extras: [webConsole()] });
 export const { Thread, Registry, Directory } = app;
 export default app;

@@ -5,8 +5,8 @@ import { consoleRoutes } from "./routes.ts";
  * The console: the inbox, threads, graphs and releases, as pages under `/console`.
  *
  * @example
- * const app = edgeweave({ graphs: [support], extras: [dashboard()] });
+ * const app = edgeweave({ graphs: [support], extras: [webConsole()] });
  */
-export const dashboard = (): Extra => ({
+export const webConsole = (): Extra => ({
   mount: (app, client) => void app.route("/console", consoleRoutes(client)),
 });

@@ -1,5 +1,5 @@
 import { edgeweave } from "edgeweave";
-import { dashboard } from "edgeweave/console";
+import { webConsole } from "edgeweave/console";
 import { evals } from "edgeweave/evals";
 import { openapi } from "edgeweave/openapi";
 import { refunds } from "./refunds.ts";
@@ -7,7 +7,7 @@ import { refunds } from "./refunds.ts";
 const app = edgeweave({
   graphs: [refunds],
   // Each is optional: the console, the routes that run evals, and GET /v1/openapi.json.
-  extras: [dashboard(), evals(), openapi()],
+  extras: [webConsole(), evals(), openapi()],
 });
 
 export const { Thread, Registry, Directory } = app;

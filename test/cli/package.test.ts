@@ -1,11 +1,10 @@
 // The package as a user gets it: packed, installed outside the checkout, and made into a project.
+
 import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { join, resolve } from "node:path";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
-import { listen } from "../../scripts/tickets-runtime.ts";
+import { sparePort } from "../../scripts/tickets-runtime.ts";
 import { eventually } from "../served/served.ts";
 import { execute, folder } from "./support.ts";
 
@@ -25,12 +24,7 @@ async function succeed(cwd, program, ...args) {
 }
 const edgeweave = (...args) => succeed(app, "node_modules/.bin/edgeweave", ...args);
 
-async function freePort() {
-  const probe = createServer();
-  const port = await listen(probe);
-  await once(probe.close(), "close");
-  return String(port);
-}
+const freePort = async () => String(await sparePort());
 
 beforeAll(async () => {
   // A copy, since packing builds dist/.

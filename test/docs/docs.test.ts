@@ -76,3 +76,20 @@ test("the manual's index leads to every page", () => {
   );
   expect(unlisted).toEqual(["docs/index.md"]);
 });
+
+test("each test that the page of limits cites exists", () => {
+  const cited = [...read("docs/limits.md").matchAll(/`(?!test\/)([a-z]+\/[a-z-]+)`/g)].map(
+    ([, name]) => name,
+  );
+  expect(cited.length).toBeGreaterThan(20);
+  expect(cited.filter((name) => !existsSync(`test/${name}.test.ts`))).toEqual([]);
+});
+
+test("each file of the project that the manual names exists", () => {
+  const named = pages.flatMap((page) => [
+    ...read(page).matchAll(/`((?:test|bench|simulator|examples|scripts|src\/\w+)\/[\w/.-]+)`/g),
+  ]);
+  expect(named.length).toBeGreaterThan(10);
+  const isMissing = (path) => !existsSync(path) && !existsSync(`template/${path}`);
+  expect(named.map(([, path]) => path).filter(isMissing)).toEqual([]);
+});

@@ -1,12 +1,12 @@
 // A browser's part, by hand: a cookie, and forms sent back with their hidden fields.
 import { env } from "cloudflare:workers";
 import { edgeweave } from "edgeweave";
-import { dashboard } from "edgeweave/console";
+import { webConsole } from "edgeweave/console";
 import { expect } from "vitest";
 import { eventually, get, ORIGIN, post, publish, start } from "./api.ts";
 import { channels, started } from "./worker.ts";
 
-export const withConsole = edgeweave({ channels, extras: [dashboard()] });
+export const withConsole = edgeweave({ channels, extras: [webConsole()] });
 
 const entities = { amp: "&", lt: "<", gt: ">", quot: '"', "#39": "'" };
 const decoded = (text) => text.replace(/&(amp|lt|gt|quot|#39);/g, (_, name) => entities[name]);
