@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { bugs } from "../../simulator/bugs.ts";
 import { runSeeds } from "../../simulator/pool.ts";
 import { faults } from "../../simulator/weather.ts";
-import { kindExits } from "../../src/graph/traits.ts";
+import { kinds } from "../../src/graph/document.ts";
 
 /** A change to the engine changes what a seed does, so a bug is looked for in this many more. */
 const SEARCHED = 3000;
@@ -23,7 +23,7 @@ test("the slice meets every fault, kind of node and command", () => {
   const commands = ["start", "event", "decision", "answer", "resolution", "cancel", "retry"];
   const wanted = [
     ...[...faults, ...derived].map((fault) => `fault: ${fault}`),
-    ...[...Object.keys(kindExits), "undo"].map((kind) => `steps: ${kind}`),
+    ...[...Object.keys(kinds), "undo"].map((kind) => `steps: ${kind}`),
     ...[...commands, "fork", "migration", "delete", "release"].map((one) => `acknowledged: ${one}`),
     "steps at depth: 3",
     "threads: deleted by retention",

@@ -8,7 +8,7 @@ import type { Turn } from "../turn.ts";
 import type { CallVisit, Errand } from "../visit.ts";
 
 /** The channel of the outgoing webhook. No address can have it. */
-export const WEBHOOK = "_webhook";
+const WEBHOOK = "_webhook";
 
 const policy = (attempts: number, delay: Duration): CallNode => ({
   kind: "task",
