@@ -46,6 +46,22 @@ describe("cancel", () => {
     ]);
   });
 
+  test.each([
+    ["times in two zones", "2030-01-31T10:00:00+02:00", "2030-01-31T09:00:00Z"],
+    ["times of two precisions", "2030-01-31T09:00:00Z", "2030-01-31T09:00:00.500Z"],
+    ["numbers as text", "9", "10"],
+  ])("an order goes by what it means, for %s", async (_, older, newer) => {
+    const { push, run } = await keyed("cancel", undefined, "commit");
+    const first = await run({ pull: 1, commit: older });
+    const id = unique("run");
+    expect((await push(id, { pull: 1, commit: newer })).body).toEqual({ id });
+    expect(await statusOf(first.id)).toBe("cancelled");
+    expect((await push(unique("run"), { pull: 1, commit: older })).body).toEqual({
+      id,
+      dropped: true,
+    });
+  });
+
   test("another graph's key is another key", async () => {
     const first = await (await keyed("cancel")).run();
     await (await keyed("cancel")).run();

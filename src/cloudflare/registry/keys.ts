@@ -28,8 +28,16 @@ interface Held {
   at: number;
 }
 
+/** As text, "9" would come after "10", and times would go by their zones and their digits. */
+function placeOf(order: Order): Order {
+  if (typeof order !== "string") return order;
+  if (/^\d+(\.\d+)?$/.test(order)) return Number(order);
+  return (/^\d{4}-\d\d-\d\d/.test(order) && Date.parse(order)) || order;
+}
+
 function isStale(order: Order, latest: Order): boolean {
-  return order !== undefined && typeof order === typeof latest && order < (latest as typeof order);
+  const [place, last] = [placeOf(order), placeOf(latest)];
+  return place !== undefined && typeof place === typeof last && place < (last as typeof place);
 }
 
 /** Anything else has no order, and could be longer than a row. */
