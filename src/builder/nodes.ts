@@ -73,7 +73,7 @@ export class Nodes<S> {
    * g.task({ reads: ["ticket"], writes: ["amount"] }, ({ ticket }, c) => findOrder(ticket.order, c.signal))
    */
   task<
-    Result extends Awaitable<Output<S, Writes, Exits> | Nothing>,
+    Result extends Awaitable<Output<Writes, Exits, S> | Nothing>,
     Reads extends Field<S> = Field<S>,
     Writes extends Field<S> = never,
     const Exits extends string = never,
@@ -101,7 +101,7 @@ export class Nodes<S> {
       state: Pick<S, NoInfer<Reads>>,
       context: Context,
     ) => NoInfer<
-      [Writes | Exits] extends [never] ? unknown : Awaitable<Output<S, Writes, Exits> | Nothing>
+      [Writes | Exits] extends [never] ? unknown : Awaitable<Output<Writes, Exits, S> | Nothing>
     >,
   ): NodeSpec<"effect", NoInfer<Exits>, never> {
     return this.#call("effect", options, run);

@@ -125,7 +125,8 @@ export interface EffectOptions<S, Reads extends keyof S, Writes extends keyof S,
   undo?: (state: Pick<S, NoInfer<Reads | Writes>>, context: Context) => unknown;
 }
 
-export type Output<S, Writes extends keyof S, Exits> = Partial<Pick<S, Writes>> & {
+/** With `Writes` first, so that the error for a misspelt one starts by listing them. */
+export type Output<Writes extends keyof S, Exits, S> = Partial<Pick<S, Writes>> & {
   $exit?: Exits;
   $reason?: string;
 };

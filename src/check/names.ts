@@ -10,6 +10,7 @@ import { WHOLE } from "../graph/path.ts";
 import { replaces } from "../graph/reducers.ts";
 import { admits } from "../graph/schema/json-schema.ts";
 import {
+  callsOf,
   directWrites,
   exitsOf,
   isCall,
@@ -47,6 +48,14 @@ function* kindProblems(graph: Graph, name: string, node: Node): Generator<Mistak
     for (const field of without(writtenKeys(node.with), node.writes)) {
       yield ["unknown_field", `sets "${field}", which is not in its writes.`];
     }
+  }
+  for (const call of callsOf(node)) {
+    const url = call.handler === "http" && isObject(call.with) && call.with.url;
+    if (typeof url === "string" && pathsIn({ $text: url }).length > 0)
+      yield [
+        "invalid_document",
+        `has a placeholder in a url that is plain text. Write it as {"$text": "…"}.`,
+      ];
   }
   if (node.kind === "approval") {
     for (const field of ownWrites(node).filter((key) => !replaces(graph.fields.reducer(key)))) {

@@ -16,14 +16,20 @@ export interface Cron {
  * @example
  * cron("0 9 * * MON", { start: newsletter, input: (time) => ({ week: time.toISOString() }) })
  */
-export const cron = <Input>(
+export function cron<Input>(
   schedule: string,
   { start, input }: { start: BuiltGraph<unknown, Input>; input: (time: Date) => NoInfer<Input> },
-): Cron => ({
-  schedule,
-  graph: start,
-  start: async (id, time, client) => startOnce(client, start, input(time), id),
-});
+): Cron {
+  if (spelling(schedule).split(" ").length !== 5)
+    throw new Error(
+      `The cron "${schedule}" needs five fields: minute, hour, day, month and weekday.`,
+    );
+  return {
+    schedule,
+    graph: start,
+    start: async (id, time, client) => startOnce(client, start, input(time), id),
+  };
+}
 
 export const spelling = (schedule: string): string =>
   schedule.trim().toUpperCase().replace(/\s+/g, " ");

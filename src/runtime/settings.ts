@@ -14,7 +14,7 @@ export function secrets<const Names extends string[]>(
   const values = names.map((name) => setting(env, name));
   const missing = unset(env, ...names);
   if (missing.length === 0) return values as { [Index in keyof Names]: string };
-  const remedy = setting(env, "EDGEWEAVE_LOCAL")
+  const remedy = isLocal(env)
     ? "Put each in .dev.vars, as NAME=value."
     : 'Set each with "wrangler secret put NAME".';
   throw new EdgeweaveError("not_configured", `Not set: ${missing.join(", ")}. ${remedy}`);
@@ -31,3 +31,5 @@ export const keyring = (
 
 export const unset = (env: Cloudflare.Env, ...names: string[]): string[] =>
   names.filter((name) => setting(env, name) === undefined);
+
+export const isLocal = (env: Cloudflare.Env): boolean => setting(env, "EDGEWEAVE_LOCAL") === "true";

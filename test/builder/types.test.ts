@@ -86,6 +86,11 @@ const mistakes = [
   ["a misspelt option", 'within: "20s"', 'witin: "20s"'],
   ["an undeclared write", "({ amount: 5 })", '({ amount: 5, fact: "x" })'],
   ["a write of the wrong type", "({ amount: 5 })", '({ amount: "5" })'],
+  [
+    "a misspelt write of an effect",
+    'reads: ["amount"] }, (s, c)',
+    'reads: ["amount"], writes: ["fact"] }, (s, c)',
+  ],
   ["an undeclared read", "paid: s.amount", "paid: s.ticket"],
   ["a missing edge", '    rest: "join",\n', ""],
   ["a missing edge for the normal exit", 'approved: "refund", ', ""],
@@ -115,6 +120,7 @@ test.each([
   ["a misspelt field in a template", "The state has no ticket.ordr"],
   ["an undeclared write", "The handler returns fact, which is not in its writes"],
   ["a misspelt enum value in a condition", `Test<"question" | "refund", `],
+  ["a misspelt write of an effect", `Output<"fact", `],
   ["a misspelt node in an edge", `EdgeTo<"classify" | "each" | "gate"`],
 ])("the error for %s says what is wrong in its first line", (what, words) => {
   const [error] = errors[`${mistakes.findIndex(([name]) => name === what)}.ts`];

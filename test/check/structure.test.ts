@@ -27,6 +27,11 @@ test.each([
   ["unknown_node@a", "a lane that starts nowhere", chain({ a: parallel(["nowhere"]) })],
   ["unknown_node@a", "an approval of nothing", chain({ a: gate("nothing") })],
   ["unknown_field@a", "a write to no field", chain({ a: task({ writes: ["typo"] }) })],
+  [
+    "invalid_document@a",
+    "a placeholder in a plain url",
+    chain({ a: task({ handler: "http", with: { url: "https://a.test/{{n}}" } }) }),
+  ],
   ["unknown_field@a", "into no field", chain({ a: task({ into: "typo" }) })],
   [
     "unknown_field@a",

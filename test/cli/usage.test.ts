@@ -11,6 +11,8 @@ test.each([
   [["release", "g", "v", "--canary", "120"], "from 0 to 100"],
   [["start", "g", "{order: 1}"], "takes JSON, @FILE or -"],
   [["start", "g", "@absent.yaml"], "absent.yaml: There is no such file."],
+  [["dev", "--port", "http"], 'The port is "http"'],
+  [["draw", "refunds"], "refunds@release"],
   [["init", "."], "is not empty"],
 ])("%j is bad usage", async (args, words) => {
   expect(await cli(...args)).toEqual({ code: 2, out: "", err: expect.stringContaining(words) });

@@ -18,7 +18,9 @@ describe("a host that is not allowed", () => {
     const { url, calls } = stranger.route({});
     const { status, error } = await run(effect({ url }));
     expect([status, error.code, calls]).toEqual(["failed", "host_not_allowed", []]);
-    expect(error.message).toBe(`${stranger.host} is not in EDGEWEAVE_ALLOW_HOSTS.`);
+    expect(error.message).toBe(
+      `${stranger.host} is not in EDGEWEAVE_ALLOW_HOSTS. If it is meant to be reached, add it there, in .dev.vars.`,
+    );
   });
 
   test("is not reached by a redirect", async () => {

@@ -24,6 +24,10 @@ function ring(client) {
   return tick({ often: cron(schedule, starts) }, { cron: schedule, scheduledTime: 0 }, client);
 }
 
+test("a schedule that could never fire is refused where it is written", () => {
+  expect(() => cron("0 9 * MON", starts)).toThrow("needs five fields");
+});
+
 test("a delivery is kept alive until it is stored, in case its sender hangs up", async () => {
   const [storing, kept] = [Promise.withResolvers(), Promise.withResolvers()];
   waitUntil.mockImplementationOnce((work) => kept.resolve({ work }));

@@ -23,6 +23,7 @@ const dev = command(
   "dev --pass STRIPE_KEY",
 )
   .option("-c, --config <file>", "else the wrangler.toml or wrangler.jsonc here")
+  .option("-p, --port <number>", "else PORT, or 8787")
   .option("--watch", "reload when a source file, the config or .dev.vars changes")
   .option("--pass <prefix>", "also give the Worker the variables that start so", several)
   .action(async ({ pass, ...options }) => {

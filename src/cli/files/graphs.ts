@@ -1,4 +1,5 @@
 // The graphs that an argument names: documents in JSON or YAML, a module's exports, or a stored version.
+
 import { existsSync } from "node:fs";
 import type { BuiltGraph } from "../../builder/built.ts";
 import { compile } from "../../check/compile.ts";
@@ -13,7 +14,7 @@ import { builtIn } from "../../runtime/handlers/built-in.ts";
 import { located, Stop } from "../exit.ts";
 import { versionOf } from "../names.ts";
 import { apiOf, type Server } from "../server.ts";
-import { type Data, readData } from "./data.ts";
+import { type Data, NO_FILE, readData } from "./data.ts";
 import { lineOf } from "./finding-line.ts";
 import { importModule, isModule } from "./module.ts";
 
@@ -94,6 +95,8 @@ export const STORED = /^([\w.-]+)@(\w+)$/;
 export async function sourceAt(name: string, server: Server): Promise<Source> {
   const [, id, named] = (!existsSync(name) && STORED.exec(name)) || [];
   if (!id || !named) {
+    if (/^[\w-]+$/.test(name) && !existsSync(name))
+      throw new Stop(`${name}: ${NO_FILE} For the graph on the server, write ${name}@release.`);
     const all = await graphsIn(name);
     if (all[0] && !all[1]) return all[0];
     throw new Stop(`${name} has several graphs (${idsOf(all)}). Name one as ${name}#ID.`);

@@ -15,6 +15,7 @@ import { DEFAULT_PORT, dataFolder, keepPort, localUrl, madeUpSecret } from "./de
 
 export interface DevOptions {
   config?: string;
+  port?: string;
   /** More secrets to make up when they are unset, each with the prefix that it needs. */
   secrets?: Record<string, string>;
   /** More prefixes of the variables that the Worker is given. */
@@ -111,9 +112,10 @@ async function watch(
 export async function dev(
   options: DevOptions,
 ): Promise<{ url: string; settings: Record<string, string> }> {
-  const port = Number(env.PORT || DEFAULT_PORT);
+  const given = options.port ?? env.PORT;
+  const port = Number(given || DEFAULT_PORT);
   if (!Number.isInteger(port) || port < 1 || port > 65_535)
-    throw new Stop(`PORT is "${env.PORT}", not a port from 1 to 65535.`);
+    throw new Stop(`The port is "${given}", not a number from 1 to 65535.`);
   const config = configFile(options.config);
   const [url, data] = [localUrl(port), dataFolder(dirname(config))];
   const worker = new LocalWorker(config);

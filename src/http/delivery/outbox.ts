@@ -5,7 +5,7 @@ import type { Channel } from "../../channels/channel.ts";
 import { timeInWords } from "../../channels/wording.ts";
 import { binding } from "../../cloudflare/bindings.ts";
 import { hashOf } from "../../graph/json.ts";
-import { setting } from "../../runtime/settings.ts";
+import { isLocal } from "../../runtime/settings.ts";
 import { clipped, oneLine } from "../../text.ts";
 import { type AppEnv, noRoute, ownSecrets } from "../guards.ts";
 import { page, pageHeaders } from "../link/pages.ts";
@@ -21,8 +21,6 @@ interface Item {
   title: string;
   link?: string;
 }
-
-export const isLocal = (env: Cloudflare.Env): boolean => setting(env, "EDGEWEAVE_LOCAL") === "true";
 
 export const outbox: Channel = {
   async send({ to, link, reminder, request }, { env, key }) {

@@ -6,10 +6,10 @@ import { personOf } from "../../channels/wording.ts";
 import { type Finding, messageOf, quoted } from "../../errors.ts";
 import type { Graph } from "../../graph/graph.ts";
 import { type Context, FaultError } from "../../runtime/handler.ts";
-import { setting } from "../../runtime/settings.ts";
+import { isLocal, setting } from "../../runtime/settings.ts";
 import type { Notice, Parcel } from "../../views/parcels.ts";
 import { linkTo } from "../link/token.ts";
-import { isLocal, outbox } from "./outbox.ts";
+import { outbox } from "./outbox.ts";
 import { sendNews } from "./outgoing.ts";
 
 function addressed(channel: string, notice: Notice, env: Cloudflare.Env): Message {

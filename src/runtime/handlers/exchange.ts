@@ -1,4 +1,5 @@
 // One HTTP request to an allowed host. The care goes into one question: could it have had its effect?
+
 import { Buffer } from "node:buffer";
 import * as z from "zod";
 import { messageOf } from "../../errors.ts";
@@ -6,6 +7,7 @@ import { problemsOf } from "../../graph/issues.ts";
 import { isObject, type Json } from "../../graph/json.ts";
 import { limits, mebibytes } from "../../limits.ts";
 import { type Context, FaultError, fault, isPassing, retryAfterMs, type Site } from "../handler.ts";
+import { isLocal } from "../settings.ts";
 import { encoded } from "./body.ts";
 import { isAllowed, secretFor, userAgent } from "./hosts.ts";
 
@@ -83,7 +85,7 @@ class Exchange {
     if (!isAllowed(env, this.#url)) {
       throw fault(
         "host_not_allowed",
-        `${this.#url.host || this.#url.protocol} is not in EDGEWEAVE_ALLOW_HOSTS.`,
+        `${this.#url.host || this.#url.protocol} is not in EDGEWEAVE_ALLOW_HOSTS. If it is meant to be reached, add it there, in ${isLocal(env) ? ".dev.vars" : "the [vars] of wrangler.toml"}.`,
       );
     }
     const headers = new Headers(this.#headers);
