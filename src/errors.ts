@@ -150,6 +150,16 @@ export function orRefusal<T>(work: () => T): T | EdgeweaveError {
   }
 }
 
+/** As `orRefusal`, for work that is awaited. */
+export async function orRefusalAsync<T>(work: () => Promise<T>): Promise<T | EdgeweaveError> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof EdgeweaveError) return error;
+    throw error;
+  }
+}
+
 /** Stored data from a later release is refused untouched. */
 export function checkFormat(what: string, found: unknown, known: number): void {
   if (found === known) return;
@@ -180,14 +190,4 @@ export function abridged(message: string): string {
   const half = limits.messageLength / 2;
   if (message.length <= limits.messageLength) return message;
   return `${message.slice(0, half - 1)}…${message.slice(-half)}`.toWellFormed();
-}
-
-/** As `orRefusal`, for work that is awaited. */
-export async function orRefusalAsync<T>(work: () => Promise<T>): Promise<T | EdgeweaveError> {
-  try {
-    return await work();
-  } catch (error) {
-    if (error instanceof EdgeweaveError) return error;
-    throw error;
-  }
 }
