@@ -3,7 +3,7 @@ import { compile } from "../check/compile.ts";
 import type { DocumentInput } from "../graph/document.ts";
 import type { Duration } from "../graph/duration.ts";
 import type { Budget } from "../graph/kinds/common.ts";
-import { modelHandlers } from "../graph/model-call.ts";
+import { promisedModels } from "../graph/model-call.ts";
 import type { Reducer } from "../graph/reducers.ts";
 import type { StateSchema } from "../graph/schema/json-schema.ts";
 import type { Handler } from "../runtime/handler.ts";
@@ -86,8 +86,7 @@ export class Builder<S, Input> extends Nodes<S> {
     } as DocumentInput;
     const handlers = gather([inline]);
     // Whether the deployment has the models is checked when the graph is given to it.
-    const promised = [...modelHandlers.keys()].map((name): [string, object] => [name, {}]);
-    const version = compile(document, new Map([...promised, ...handlers]));
+    const version = compile(document, new Map([...promisedModels(), ...handlers]));
     const inputSchema = z.strictObject(
       Object.fromEntries(input.map((field) => [field, state.shape[field]])),
     );

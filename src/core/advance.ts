@@ -27,7 +27,16 @@ type Ruled = {
   [Name in KindName]: (typeof kinds)[Name] extends { pause: object } ? never : Name;
 }[KindName];
 
-const rules = { task: call, effect: call, approval, ask, wait, parallel, map, subgraph };
+const rules = {
+  task: call,
+  effect: call,
+  approval,
+  ask,
+  wait,
+  parallel,
+  map,
+  subgraph,
+} satisfies Record<Ruled, unknown>;
 const rulesOf = ({ kind }: Node): Rules<Node> => (rules[kind as Ruled] ?? pause) as Rules<Node>;
 
 /** Runs a rule for a flow, and fails the flow if the rule objects. */

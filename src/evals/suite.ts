@@ -2,11 +2,13 @@
 import * as z from "zod";
 import type { BuiltGraph } from "../builder/built.ts";
 import { EdgeweaveError } from "../errors.ts";
-import { type Condition, conditionProblem } from "../graph/condition.ts";
+import type { Condition } from "../graph/condition.ts";
 import type { DocumentInput } from "../graph/document.ts";
 import { durationUpTo } from "../graph/duration.ts";
-import { isObject, type Json, type JsonObject } from "../graph/json.ts";
+import { isObject, type JsonObject } from "../graph/json.ts";
+import { condition } from "../graph/kinds/common.ts";
 import { idSchema } from "../graph/names.ts";
+import { anyJson } from "../graph/schema/json-schema.ts";
 import { limits } from "../limits.ts";
 import type { Handlers } from "../runtime/handler.ts";
 import type { AnyGraph } from "../testing/any-graph.ts";
@@ -20,14 +22,8 @@ export const invalid = (message: string): EdgeweaveError =>
 export const badCases = (message: string): EdgeweaveError =>
   new EdgeweaveError("invalid_cases", message);
 
-const json = z.custom<Json>((value) => value !== undefined, "a value is needed");
 const object = z.custom<JsonObject>(isObject, "an object is needed");
 export const share = z.number().min(0).max(1);
-
-const condition = z.custom<Condition>().check(({ value, issues }) => {
-  const message = conditionProblem(value);
-  if (message) issues.push({ code: "custom", input: value, message });
-});
 
 /** One, or several that are used in turn, after which the last stays. */
 const inTurn = <T extends z.ZodType>(one: T): z.ZodUnion<[z.ZodArray<T>, T]> =>
@@ -40,8 +36,8 @@ const waitAnswer = z.union([
     edits: object.optional(),
     comment: z.string().optional(),
   }),
-  z.strictObject({ answer: json }),
-  z.strictObject({ event: json }),
+  z.strictObject({ answer: anyJson }),
+  z.strictObject({ event: anyJson }),
 ]);
 
 /** What a case may say for itself, and a suite for all its cases. */
@@ -57,8 +53,8 @@ const script = {
 const recordedCall = z.object({
   node: z.string(),
   handler: z.string(),
-  input: json,
-  output: json.optional(),
+  input: anyJson,
+  output: anyJson.optional(),
   durationMs: z.number().nonnegative().optional(),
   usage: z
     .object({

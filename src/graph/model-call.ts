@@ -48,5 +48,9 @@ export const modelHandlers: ReadonlyMap<string, z.ZodType> = new Map<string, z.Z
   ["agent", agentInput],
 ]);
 
+/** For a check made before it is known which models a deployment has. */
+export const promisedModels = (): [string, object][] =>
+  [...modelHandlers.keys()].map((name) => [name, {}]);
+
 /** The agent's own fields. Whatever else it writes is its answer. */
 export const agentFields = { transcript: "_transcript", calls: "_calls", stop: "_stop" } as const;

@@ -2,6 +2,7 @@
 import type { LanguageModelV4CallOptions } from "@ai-sdk/provider";
 import { noUsage, sum, type Usage } from "../core/bounds/usage.ts";
 import type { LlmInput } from "../graph/model-call.ts";
+import { kept } from "../graph/remembered.ts";
 import { type Context, fault, type Site } from "../runtime/handler.ts";
 import type { Catalogue, Price } from "./catalogue.ts";
 import { Completion } from "./completion.ts";
@@ -13,14 +14,11 @@ const CHARACTERS_A_TOKEN = 4;
 type ModelRequest = Pick<LanguageModelV4CallOptions, "prompt" | "tools" | "responseFormat">;
 
 /** An agent sends the same messages turn after turn, so each is measured once. */
-const lengths = new WeakMap<object, number>();
+const measured = kept((part: object): number => JSON.stringify(part).length);
 
 function lengthOf({ prompt, tools = [], responseFormat }: ModelRequest): number {
   let total = 0;
-  for (const part of [...prompt, ...tools, responseFormat ?? {}]) {
-    if (!lengths.has(part)) lengths.set(part, JSON.stringify(part).length);
-    total += lengths.get(part) as number;
-  }
+  for (const part of [...prompt, ...tools, responseFormat ?? {}]) total += measured(part);
   return total;
 }
 

@@ -7,7 +7,8 @@ import type { Replacement } from "./calls.ts";
 
 /** Every name of a graph's calls, or of those of one kind: each node, `NODE.undo` and handler. */
 export const callNames = (graph: Graph, kind?: CallNode["kind"]): string[] =>
-  [...graph.everyNode()]
+  graph
+    .everyNode()
     .filter(({ node }) => node.kind === (kind ?? node.kind))
     .flatMap(({ label, node }) =>
       callsOf(node).flatMap((call) => [call === node ? label : `${label}.undo`, call.handler]),

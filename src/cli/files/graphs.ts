@@ -3,11 +3,11 @@
 import { existsSync } from "node:fs";
 import type { BuiltGraph } from "../../builder/built.ts";
 import { compile } from "../../check/compile.ts";
-import type { Declaration, Declarations } from "../../check/handlers.ts";
+import type { Declarations } from "../../check/handlers.ts";
 import type { Document, DocumentInput } from "../../graph/document.ts";
 import { Graph } from "../../graph/graph.ts";
 import { isObject } from "../../graph/json.ts";
-import { modelHandlers } from "../../graph/model-call.ts";
+import { promisedModels } from "../../graph/model-call.ts";
 import { graphOf, type Version } from "../../graph/version.ts";
 import type { Code } from "../../http/deploy-check.ts";
 import { builtIn } from "../../runtime/handlers/built-in.ts";
@@ -76,8 +76,7 @@ export async function workerIn(file: string): Promise<{ Thread: { code: Code } }
 /** The handlers of a Worker's module. With none, the built-in ones, and any model. */
 export async function handlersOf(worker: string | undefined): Promise<Declarations> {
   if (worker) return (await workerIn(worker)).Thread.code.handlers;
-  const models = [...modelHandlers.keys()].map((name): [string, Declaration] => [name, {}]);
-  return new Map([...models, ...builtIn]);
+  return new Map([...promisedModels(), ...builtIn]);
 }
 
 /** Checks a graph with no server. */

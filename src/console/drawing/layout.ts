@@ -3,6 +3,7 @@ import { Graph as Board, layout, type NodeLabel, type Point } from "@dagrejs/dag
 import { messageOf } from "../../errors.ts";
 import { END, figure, type Link, type Mark, type Shape } from "../../graph/drawing/figure.ts";
 import type { Graph } from "../../graph/graph.ts";
+import { kept } from "../../graph/remembered.ts";
 import { limits } from "../../limits.ts";
 import { clipped, oneLine } from "../../text.ts";
 
@@ -104,7 +105,7 @@ function laidOut(graph: Graph): Layout | string {
   const marks = [...figure(graph)].flatMap(withOwnEnds);
   const shapes = marks.filter((part) => part.mark === "shape");
   const links = marks.filter((part) => part.mark === "link");
-  const nodes = [...graph.everyNode()].length;
+  const nodes = graph.everyNode().length;
   if (nodes > limits.drawnNodes || links.length > limits.drawnEdges)
     return `This graph is too large to lay out: it has ${nodes} nodes and ${links.length} edges, and the console draws up to ${limits.drawnNodes} and ${limits.drawnEdges}.`;
 
@@ -131,11 +132,5 @@ function laidOut(graph: Graph): Layout | string {
   };
 }
 
-const known = new WeakMap<Graph, Layout | string>();
-
 /** The layout, or in words why there is none. A version never changes, so an isolate lays it out once. */
-export function layoutOf(graph: Graph): Layout | string {
-  const found = known.get(graph) ?? laidOut(graph);
-  known.set(graph, found);
-  return found;
-}
+export const layoutOf = kept(laidOut);

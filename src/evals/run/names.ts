@@ -33,7 +33,7 @@ export class Names {
   readonly #calls: string[];
 
   constructor(graphs: Graph[]) {
-    const nodes = graphs.flatMap((graph) => [...graph.everyNode()]);
+    const nodes = graphs.flatMap((graph) => graph.everyNode());
     this.#graphs = graphs;
     this.#nodes = nodes.map(({ label }) => label);
     this.#waits = nodes.flatMap(({ label, node }) =>
@@ -70,7 +70,7 @@ export class Names {
   /** A model that no node names may have a price too, for the judge or a search. */
   checkPrices(prices: object, isOffered: (model: string) => boolean): void {
     const named = this.#graphs
-      .flatMap((graph) => [...graph.everyNode()].flatMap(({ node }) => callsOf(node)))
+      .flatMap((graph) => graph.everyNode().flatMap(({ node }) => callsOf(node)))
       .flatMap((call) =>
         modelHandlers.has(call.handler) && isObject(call.with) ? `${call.with.model}` : [],
       );

@@ -34,9 +34,7 @@ export function runnableOf(given: AnyGraph, shared: Handlers, sibling = given): 
     graph,
     stubs,
     tasks: new Map([...code].filter(([, { mode }]) => mode === undefined)),
-    effects: [...graph.everyNode()].flatMap(({ label, node }) =>
-      node.kind === "effect" ? label : [],
-    ),
+    effects: graph.everyNode().flatMap(({ label, node }) => (node.kind === "effect" ? label : [])),
     admit: (input) => storedInput(isBuilt(given) ? given : sibling, input) as JsonObject,
   };
 }

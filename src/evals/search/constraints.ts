@@ -30,7 +30,7 @@ export const gateBreaches = (baseline: Graph, candidate: Graph): Breach[] =>
 
 const lacking = (reason: string): Breach => ({ constraint: "evidence", reason });
 
-const labelsIn = (graph: Graph): string[] => [...graph.everyNode()].map(({ label }) => label);
+const labelsIn = (graph: Graph): string[] => graph.everyNode().map(({ label }) => label);
 
 export function checkEvidence(evidence: NeededPaths, baseline: Graph): void {
   for (const [label, paths] of Object.entries(evidence)) {
