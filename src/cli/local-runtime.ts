@@ -39,7 +39,9 @@ function wranglerBeside(config: string): string {
 function failureOf(error: unknown, port: number): Stop {
   const message = messageOf(error);
   if (/address already in use|EADDRINUSE/i.test(message))
-    return new Stop(`Port ${port} is in use. Choose another with PORT=… npm start.`);
+    return new Stop(
+      `Port ${port} is in use. Choose another with PORT=… npm start, or edgeweave dev --port.`,
+    );
   const threw = message.includes("Uncaught ");
   return new Stop(threw ? "The Worker threw that error as it started." : message.split("\n"), "no");
 }
