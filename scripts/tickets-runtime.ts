@@ -88,8 +88,8 @@ export class Runtime {
       for (const stream of [child.stdout, child.stderr])
         stream.setEncoding("utf8").on("data", hear);
       child.on("error", reject);
-      child.on("close", () =>
-        reject(new Error(`The runtime stopped:\n${this.output.slice(from)}`)),
+      child.on("close", (code, signal) =>
+        reject(new Error(`The runtime stopped (${signal ?? code}):\n${this.output.slice(from)}`)),
       );
     });
   }

@@ -67,17 +67,18 @@ export function mockServer() {
     const { method, url, headers } = request;
     const { calls, replies } = routes.get(url.split(/[/?]/)[1]);
     const call = { method, url, headers, body: await text(request), at: Date.now() };
-    const reply = replies[calls.push(call) - 1] ?? replies.at(-1);
+    const next = replies[calls.push(call) - 1] ?? replies.at(-1);
+    const reply = typeof next === "function" ? next(call) : next;
     if (reply === "hang") return;
     if (reply === "drop") return request.socket.destroy();
-    const { status = 200, body = {}, ...more } = typeof reply === "function" ? reply(call) : reply;
+    const { status = 200, body = {}, ...more } = reply;
     response.writeHead(status, more).end(typeof body === "string" ? body : JSON.stringify(body));
   }
   const mock = {
     host: "",
     /**
      * A new address that gives these replies in turn, and then the last again. A reply is
-     * `{status, body, ...headers}`, a function of the call that gives one, "hang" or "drop".
+     * `{status, body, ...headers}`, "hang", "drop", or a function of the call that gives one.
      */
     route(...replies) {
       const [name, calls] = [unique("route"), []];

@@ -8,7 +8,7 @@ const mock = mockServer();
 const scripts = new Map();
 let endpoint: ReturnType<typeof mock.route>;
 const worker = served(() => {
-  endpoint = mock.route(({ body }) => scripts.get(JSON.parse(body).data.graph)?.shift()?.() ?? {});
+  endpoint = mock.route(({ body }) => scripts.get(JSON.parse(body).data.graph)?.shift() ?? {});
   return {
     EDGEWEAVE_ALLOW_HOSTS: "127.0.0.1",
     EDGEWEAVE_WEBHOOK_URL: endpoint.url,
@@ -73,7 +73,7 @@ test("a waiting thread is no news, and a cancelled or superseded one is", async 
 
 test("a held thread is announced with its node, and 410 ends the tries for that message", async () => {
   const document = doubtful();
-  scripts.set(document.id, [() => ({ status: 410 })]);
+  scripts.set(document.id, [{ status: 410 }]);
   const { id, waits } = await worker.run(document);
   expect(await news(id, 1)).toMatchObject([{ data: { status: "held", error: { node: "pay" } } }]);
   await worker.api(`/threads/${id}/resolve`, { wait: waits[0].id, outcome: "applied" });
@@ -82,20 +82,29 @@ test("a held thread is announced with its node, and 410 ends the tries for that 
   expect(new Set(idsFor(id)).size).toBe(2);
 });
 
-test("one message is tried through a redirect, a SIGKILL between tries and one during a try", async () => {
-  const [document, elsewhere, killed] = [done(), mock.route({}), Promise.withResolvers()];
-  scripts.set(document.id, [
-    () => ({ status: 307, location: elsewhere.url }),
-    () => killed.resolve(worker.runtime.kill()),
-  ]);
+/**
+ * A thread whose news is redirected, and whose second try hangs. The runtime's clock cannot be stopped,
+ * so a kill that came too late is made again in a longer wait.
+ */
+async function killedBetweenTries(location, seconds) {
+  const [document, from] = [done(), worker.runtime.output.length];
+  scripts.set(document.id, [{ status: 307, location, "retry-after": seconds }, "hang"]);
+  const dueAfter = Date.now() + 1000 * seconds;
   const id = await worker.start(document);
-  await eventually(() => worker.runtime.output).toContain("gave 307");
+  await eventually(() => worker.runtime.output.slice(from)).toContain("gave 307");
   expect((await worker.settled(id)).status).toBe("completed");
   await worker.runtime.kill();
-  // No request follows this boot: the alarm alone brings the second try.
+  const wasBetween = Date.now() < dueAfter;
   await worker.runtime.boot();
-  await killed.promise;
-  await worker.runtime.boot();
+  return wasBetween ? id : killedBetweenTries(location, 4 * seconds);
+}
+
+test("one message is tried through a redirect, a SIGKILL between tries and one during a try", async () => {
+  const elsewhere = mock.route({});
+  const id = await killedBetweenTries(elsewhere.url, 5);
+  // No request follows the boot: the alarm alone brings the second try.
+  await eventually(() => callsFor(id)).toHaveLength(2);
+  await worker.runtime.restart();
   expect((await worker.settled(id)).status).toBe("completed");
   const [first, ...later] = await news(id, 3);
   expect(later).toEqual([first, first]);
