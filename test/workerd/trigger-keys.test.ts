@@ -49,7 +49,11 @@ describe("cancel", () => {
   test.each([
     ["times in two zones", "2030-01-31T10:00:00+02:00", "2030-01-31T09:00:00Z"],
     ["times of two precisions", "2030-01-31T09:00:00Z", "2030-01-31T09:00:00.500Z"],
+    ["times within a millisecond", "2030-01-31T11:00:00.00009+02:00", "2030-01-31T09:00:00.0001Z"],
     ["numbers as text", "9", "10"],
+    ["fractions as text", "1.25", "1.5"],
+    ["ids of 19 digits", "1893456000000000001", "1893456000000000002"],
+    ["seconds with nanoseconds", "1893456000.000000001", "1893456000.000000002"],
   ])("an order goes by what it means, for %s", async (_, older, newer) => {
     const { push, run } = await keyed("cancel", undefined, "commit");
     const first = await run({ pull: 1, commit: older });

@@ -4,6 +4,7 @@ import type { Json } from "../../graph/json.ts";
 import { limits } from "../../limits.ts";
 import type { Invoke, Start } from "../../operations/operations.ts";
 import { Expiries } from "./expiries.ts";
+import { isStale, type Order, orderOf } from "./order.ts";
 
 export interface Claim {
   id: string;
@@ -19,34 +20,12 @@ export interface Terms {
   order?: Json;
 }
 
-type Order = number | string | undefined;
-
 interface Held {
   thread: string;
   order: Order;
   /** When it took the key. */
   at: number;
 }
-
-/** As text, "9" would come after "10", and times would go by their zones and their digits. */
-function placeOf(order: Order): Order {
-  if (typeof order !== "string") return order;
-  if (/^\d+(\.\d+)?$/.test(order)) return Number(order);
-  return (/^\d{4}-\d\d-\d\d/.test(order) && Date.parse(order)) || order;
-}
-
-function isStale(order: Order, latest: Order): boolean {
-  const [place, last] = [placeOf(order), placeOf(latest)];
-  return place !== undefined && typeof place === typeof last && place < (last as typeof place);
-}
-
-/** Anything else has no order, and could be longer than a row. */
-const comparable = (order: Json | undefined): Order =>
-  typeof order === "string"
-    ? order.slice(0, limits.idLength)
-    : typeof order === "number"
-      ? order
-      : undefined;
 
 export class Keys {
   readonly expiries: Expiries;
@@ -80,7 +59,7 @@ export class Keys {
   }
 
   claim(key: string, { spare, order }: Terms, start: Start): Promise<Claim> {
-    return this.#inTurn(key, () => this.#claim(key, spare, comparable(order), start));
+    return this.#inTurn(key, () => this.#claim(key, spare, orderOf(order), start));
   }
 
   sweep(): Promise<void> {
