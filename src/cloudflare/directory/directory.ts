@@ -76,7 +76,12 @@ export class Directory {
   }
 
   async threads(query: ThreadQuery): Promise<Page<ThreadItem>> {
-    return pageOf(await this.#all("threads", query), query.limit, -1);
+    const { ids, limit } = query;
+    if (!ids) return pageOf(await this.#all("threads", query), limit, -1);
+    const parts = Array.from(Map.groupBy(ids, shardOf), ([shard, its]) =>
+      this.#ask(shard, "threads", { ...query, ids: its }),
+    );
+    return pageOf((await Promise.all(parts)).flat(), limit, -1);
   }
 
   async approvals(query: ApprovalQuery): Promise<Page<ApprovalItem>> {
