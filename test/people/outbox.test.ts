@@ -15,7 +15,8 @@ test("with no settings every address reaches the outbox, and its links outlive a
   const id = await worker.start(chain({ gate }, { text: { type: "string" } }), { text: hostile });
   await eventually(links).toHaveLength(to.length);
   const page = await read(outboxUrl());
-  for (const address of to) expect(page).toContain(`To ${address},`);
+  for (const address of [...to, "slack:C1"]) expect(page).toContain(`To ${address},`);
+  await eventually(() => worker.runtime.output).toContain("slack:C1 gets a copy");
   expect(page).toContain("&lt;!channel&gt;");
   expect(page).not.toContain("<b ");
   const [link] = await links();

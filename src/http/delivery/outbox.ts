@@ -23,16 +23,16 @@ interface Item {
 }
 
 export const outbox: Channel = {
-  async send({ to, link, reminder, request }, { env, key }) {
+  async send({ to, people, link, reminder, request }, { env, key }) {
     const item: Item = {
       at: new Date().toISOString(),
       to,
       link,
       title: clipped(oneLine(request.title), 200),
     };
-    console.log(
-      `${to} is ${reminder ? "reminded" : "asked"}, in the thread ${oneLine(request.thread)}: ${item.title}\n  ${link}`,
-    );
+    const told = people.includes(to) ? (reminder ? "is reminded" : "is asked") : "gets a copy";
+    const line = `${to} ${told}, in the thread ${oneLine(request.thread)}: ${item.title}`;
+    console.log(link ? `${line}\n  ${link}` : line);
     // KV lists in order of key, and the newest should come first.
     const name = `${PREFIX}${Number.MAX_SAFE_INTEGER - Date.now()}-${hashOf([key, to]).slice(0, 8)}`;
     await binding(env, "EDGEWEAVE_GRAPHS").put(name, JSON.stringify(item), {

@@ -56,9 +56,9 @@ export class PostOffice {
     if (typeof channel === "string") throw undeliverable(channel);
     if (parcel.kind === "notice") {
       const { notice } = parcel;
-      // The outbox has no buttons, so it gives each person of a shared place their own link.
+      // The outbox has no buttons, so beside a shared place's copy it gives each person their own link.
       if (channel === outbox)
-        for (const to of notice.people)
+        for (const to of new Set([notice.to, ...notice.people]))
           await outbox.send(addressed(name, { ...notice, to }, context.env), context);
       const sent =
         channel !== outbox && (await channel.send(addressed(name, notice, context.env), context));
