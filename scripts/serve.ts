@@ -2,6 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
+import { parseArgs } from "node:util";
 import { dev } from "../src/cli/project/dev.ts";
 import { messageOf } from "../src/errors.ts";
 import { root } from "./local-runtime.ts";
@@ -23,11 +24,16 @@ async function sendSampleTicket(url: string, secret: string): Promise<void> {
   );
 }
 
-const { url, settings } = await dev({
-  config: resolve(root, "wrangler.toml"),
-  secrets: { TICKETS_SECRET: "whsec_", GITHUB_SECRET: "" },
-  prefixes: ["SHOP_"],
-}).catch((error: unknown) => {
+async function serve(): ReturnType<typeof dev> {
+  return dev({
+    ...parseArgs({ options: { port: { type: "string", short: "p" } } }).values,
+    config: resolve(root, "wrangler.toml"),
+    secrets: { TICKETS_SECRET: "whsec_", GITHUB_SECRET: "" },
+    prefixes: ["SHOP_"],
+  });
+}
+
+const { url, settings } = await serve().catch((error: unknown) => {
   console.error(messageOf(error));
   process.exit(1);
 });
