@@ -3,15 +3,14 @@ import { existsSync, mkdirSync, watchFile } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { context } from "esbuild";
 import type { Miniflare } from "miniflare";
-import { connect } from "../../client/index.ts";
 import { messageOf } from "../../errors.ts";
-import { spelling } from "../../http/cron.ts";
 import { outboxKey } from "../../http/signing.ts";
 import { secretTies } from "../../runtime/handlers/hosts.ts";
 import { Stop } from "../exit.ts";
 import { bundling, type LocalOptions, LocalWorker } from "../local-runtime.ts";
 import { plain } from "../terminal.ts";
 import { DEFAULT_PORT, dataFolder, keepPort, localUrl, madeUpSecret } from "./dev-data.ts";
+import { cronWarnings, strandedWarnings } from "./dev-warnings.ts";
 
 export interface DevOptions {
   config?: string;
@@ -35,6 +34,10 @@ function log(text: string): void {
   console.log(plain(text));
 }
 
+async function warn(warnings: Promise<string[]>): Promise<void> {
+  for (const warning of await warnings) log(warning);
+}
+
 function configFile(given: string | undefined): string {
   const names = given ? [given] : ["wrangler.json", "wrangler.jsonc", "wrangler.toml"];
   const found = names.find((name) => existsSync(name));
@@ -55,22 +58,6 @@ function passedOn(prefixes: string[]): Record<string, string> {
   return Object.fromEntries(passed) as Record<string, string>;
 }
 
-/** A cron that the config lacks would never fire once deployed, and nothing would say so. */
-async function checkCrons({ crons }: LocalWorker, { port, settings }: LocalOptions): Promise<void> {
-  const api = connect({
-    url: localUrl(port),
-    token: settings.EDGEWEAVE_TOKEN as string,
-  });
-  // An app that is mounted under a path does not answer here.
-  const { items } = await api("GET /triggers").catch(() => ({ items: [] }));
-  for (const { name, schedule } of items ?? []) {
-    if (schedule && !crons.map(spelling).includes(spelling(schedule)))
-      log(
-        `The cron "${name}" would never fire. Add "${schedule}" to [triggers] crons in wrangler.toml.`,
-      );
-  }
-}
-
 /** A change that does not build or start is reported, and the Worker before it goes on. */
 async function watch(
   config: string,
@@ -86,7 +73,8 @@ async function watch(
         await next.reload(runtime, script, local, worker);
         worker = next;
         log("Reloaded.");
-        await checkCrons(worker, local);
+        void warn(cronWarnings(worker, local));
+        if (script) void warn(strandedWarnings(worker, local));
       })
       .catch((error: unknown) => log(`${messageOf(error)} The Worker before it goes on.`));
   };
@@ -145,6 +133,6 @@ export async function dev(
   await page?.body?.cancel();
   if (page && page.status < 404)
     log(`The console is at ${url}/console. Sign in with EDGEWEAVE_TOKEN.`);
-  await checkCrons(worker, local);
+  await warn(cronWarnings(worker, local));
   return { url, settings };
 }

@@ -1,0 +1,44 @@
+// What `dev` can see to be wrong with a Worker that serves, and that nothing else would say yet.
+import { execFile } from "node:child_process";
+import { join } from "node:path";
+import { connect } from "../../client/index.ts";
+import { spelling } from "../../http/cron.ts";
+import type { DeployCheck } from "../../http/deploy-check.ts";
+import type { LocalOptions, LocalWorker } from "../local-runtime.ts";
+import { localUrl } from "./dev-data.ts";
+import { ownRoot } from "./own-package.ts";
+
+/** A cron that the config lacks would never fire once deployed. */
+export async function cronWarnings(
+  { crons }: LocalWorker,
+  { port, settings }: LocalOptions,
+): Promise<string[]> {
+  const api = connect({ url: localUrl(port), token: settings.EDGEWEAVE_TOKEN as string });
+  // An app that is mounted under a path does not answer here.
+  const { items = [] } = await api("GET /triggers").catch(() => ({ items: [] }));
+  return items.flatMap(({ name, schedule }) =>
+    schedule && !crons.map(spelling).includes(spelling(schedule))
+      ? `The cron "${name}" would never fire. Add "${schedule}" to [triggers] crons in wrangler.toml.`
+      : [],
+  );
+}
+
+/**
+ * What `predeploy` finds. It loads the Worker's code, so it has a process of its own.
+ * Of a Worker that it cannot load or ask, nothing is said.
+ */
+export function strandedWarnings(
+  { main }: LocalWorker,
+  { port, settings }: LocalOptions,
+): Promise<string[]> {
+  const args = [join(ownRoot, "bin/edgeweave.mjs"), "predeploy", main, "--json"];
+  const server = { EDGEWEAVE_URL: localUrl(port), EDGEWEAVE_TOKEN: settings.EDGEWEAVE_TOKEN };
+  return new Promise<string>((resolve) =>
+    execFile(process.execPath, args, { env: { ...process.env, ...server } }, (_, out) =>
+      resolve(out),
+    ),
+  )
+    .then((out) => (JSON.parse(out) as DeployCheck).stranded)
+    .then((stranded) => stranded.map(({ message }) => `This code strands threads. ${message}`))
+    .catch(() => []);
+}
