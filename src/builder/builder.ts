@@ -66,7 +66,11 @@ export class Builder<S, Input> extends Nodes<S> {
     start,
     nodes,
     edges,
-  }: Layout<S, Specs>): BuiltGraph<S, Input> {
+  }: Layout<S, Specs>): BuiltGraph<
+    S,
+    Input,
+    { [Name in keyof Specs]: NonNullable<Specs[Name]["calls"]> }
+  > {
     const { state, input = [], key, ...rest } = this.#options;
     const inline: [string, Handler][] = [];
     const defined = Object.entries<NodeSpec>(nodes).map(([name, spec]) => [

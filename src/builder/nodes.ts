@@ -27,6 +27,9 @@ import type {
 // biome-ignore lint/suspicious/noConfusingVoidType: a handler that writes nothing returns nothing
 type Nothing = void;
 type Awaitable<T> = T | Promise<T>;
+type Receipt<Writes extends keyof S, Exits, S> = [Writes | Exits] extends [never]
+  ? unknown
+  : Awaitable<Output<Writes, Exits, S> | Nothing>;
 
 /** A node with no inline function. The document's schema checks `fields` at build. */
 const plain = <Of extends KindName>(kind: Of, fields: object): NodeSpec<Of, never, never> => ({
@@ -80,7 +83,18 @@ export class Nodes<S> {
   >(
     options: CallOptions<S, Reads, Writes, Exits>,
     run: (state: Pick<S, NoInfer<Reads>>, context: Context) => Result,
-  ): NoInfer<Declared<Awaited<Result>, Writes, NodeSpec<"task", Exits, never>>> {
+  ): NoInfer<
+    Declared<
+      Awaited<Result>,
+      Writes,
+      NodeSpec<
+        "task",
+        Exits,
+        never,
+        { "": [Pick<S, Reads>, Awaitable<Output<Writes, Exits, S> | Nothing>] }
+      >
+    >
+  > {
     return this.#call("task", options, run) as never;
   }
 
@@ -97,14 +111,19 @@ export class Nodes<S> {
     const Exits extends string = never,
   >(
     options: EffectOptions<S, Reads, Writes, Exits>,
-    run: (
-      state: Pick<S, NoInfer<Reads>>,
-      context: Context,
-    ) => NoInfer<
-      [Writes | Exits] extends [never] ? unknown : Awaitable<Output<Writes, Exits, S> | Nothing>
-    >,
-  ): NodeSpec<"effect", NoInfer<Exits>, never> {
-    return this.#call("effect", options, run);
+    run: (state: Pick<S, NoInfer<Reads>>, context: Context) => NoInfer<Receipt<Writes, Exits, S>>,
+  ): NoInfer<
+    NodeSpec<
+      "effect",
+      Exits,
+      never,
+      {
+        "": [Pick<S, Reads>, Receipt<Writes, Exits, S>];
+        ".undo": [Pick<S, Reads | Writes>, unknown];
+      }
+    >
+  > {
+    return this.#call("effect", options, run) as never;
   }
 
   /**

@@ -202,17 +202,22 @@ export type OwnExits<Given> = Given extends { exits: infer Exits }
   ? (Exits extends readonly (infer Exit)[] ? Exit : keyof Exits) & string
   : never;
 
-/** A node before it has a name. `Exits` are its own, and `Names` the other nodes that it mentions. */
+/**
+ * A node before it has a name. `Exits` are its own, `Names` the other nodes that it mentions, and
+ * `Calls` what its inline functions take and give, by what their names add to the node's.
+ */
 export interface NodeSpec<
   Of extends KindName = KindName,
   Exits extends string = string,
   Names extends string = string,
+  Calls = unknown,
 > {
   readonly kind: Of;
   /** Its part of the document. It hands its inline functions to `register`. */
   define(name: string, register: Register): NodeInput;
   readonly exits?: Exits;
   readonly names?: Names;
+  readonly calls?: Calls;
 }
 export type Register = (name: string, handler: Handler) => void;
 

@@ -13,7 +13,11 @@ export interface TestContext extends Context {
   hang(): Promise<never>;
 }
 
-export type Replacement<Input> = (input: Input, context: TestContext, site: Site) => unknown;
+export type Replacement<Input, Output = unknown> = (
+  input: Input,
+  context: TestContext,
+  site: Site,
+) => Output;
 
 /** One start of a handler. */
 export interface HandlerCall {

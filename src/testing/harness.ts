@@ -16,13 +16,13 @@ import type { Parcel } from "../views/parcels.ts";
 import { type AnyGraph, isBuilt, storedInput, versionOf } from "./any-graph.ts";
 import { CallTracker, type HandlerCall, type Replacement } from "./calls.ts";
 import { Host } from "./host.ts";
-import { replacementsOf } from "./replacements.ts";
+import { type Replacements, replacementsOf } from "./replacements.ts";
 import { TestThread } from "./test-thread.ts";
 import { VirtualClock } from "./virtual-clock.ts";
 
-export interface HarnessOptions<State> {
+export interface HarnessOptions<Replaced = Record<string, Replacement<JsonObject>>> {
   /** Replacements, each named for a node (`refund`, `research/think`, `refund.undo`) or a handler. */
-  handlers?: Record<string, Replacement<State>>;
+  handlers?: Replaced;
   /** Replacements for agents' tools, each named `restart` or `restart.undo`. Each is given the call's arguments. */
   tools?: Record<string, Replacement<JsonObject>>;
   /** From `models()`, usually with a `scripted` model for each name. */
@@ -37,6 +37,8 @@ export interface HarnessOptions<State> {
   restartAfter?: (step: number) => boolean;
 }
 
+type AnyOptions = HarnessOptions<Record<string, Replacement<never>>>;
+
 interface Deployed {
   graph: AnyGraph;
   version: Version;
@@ -47,14 +49,14 @@ interface Deployed {
 export class Harness<State, Input> {
   /** Each notice that was delivered. `to` is the people whom it told. */
   readonly notices: (ApprovalView & { reminder: boolean })[] = [];
-  readonly #options: HarnessOptions<State>;
+  readonly #options: AnyOptions;
   readonly #clock: VirtualClock;
   readonly #tracker: CallTracker;
   readonly #replacements: Map<string, Replacement<never>>;
   readonly #hosts = new Map<string, Host>();
   #code: Deployed;
 
-  constructor(graph: AnyGraph, options: HarnessOptions<State>) {
+  constructor(graph: AnyGraph, options: AnyOptions) {
     this.#options = options;
     this.#clock = new VirtualClock(options.now?.getTime());
     this.#tracker = new CallTracker(this.#clock);
@@ -185,9 +187,14 @@ export class Harness<State, Input> {
  * await world.advance("3d");
  * await thread.approve();
  */
-export function harness<State = JsonObject, Input = JsonObject>(
-  graph: BuiltGraph<State, Input> | DocumentInput,
-  options: HarnessOptions<NoInfer<State>> = {},
+export function harness<
+  State = JsonObject,
+  Input = JsonObject,
+  Calls = unknown,
+  Names extends string = never,
+>(
+  graph: BuiltGraph<State, Input, Calls> | DocumentInput,
+  options: HarnessOptions<Replacements<NoInfer<Calls>, Names>> = {},
 ): Harness<State, Input> {
-  return new Harness(graph, options);
+  return new Harness(graph, options as AnyOptions);
 }

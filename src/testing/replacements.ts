@@ -5,6 +5,18 @@ import type { JsonObject } from "../graph/json.ts";
 import { type CallNode, callsOf, isCall } from "../graph/traits.ts";
 import type { Replacement } from "./calls.ts";
 
+type CallOf<Calls, Name> = Name extends `${infer Node}.undo`
+  ? Part<Part<Calls, Node>, ".undo">
+  : Part<Part<Calls, Name>, "">;
+type Part<T, Key> = Key extends keyof T ? T[Key] : unknown;
+
+/** One that stands for an inline function has that function's types. Any other is given its node's `with`. */
+export type Replacements<Calls, Names extends string> = {
+  [Name in Names]: CallOf<Calls, Name> extends [infer Input, infer Output]
+    ? Replacement<Input, Output>
+    : Replacement<JsonObject>;
+};
+
 /** Every name of a graph's calls, or of those of one kind: each node, `NODE.undo` and handler. */
 export const callNames = (graph: Graph, kind?: CallNode["kind"]): string[] =>
   graph

@@ -4,6 +4,7 @@ import { scratch, typeErrors } from "./typecheck.ts";
 
 const valid = `
 import { graph, webhook } from "edgeweave";
+import { harness } from "edgeweave/testing";
 import * as z from "zod";
 
 const c = graph("child", { state: z.object({ topic: z.string(), notes: z.array(z.string()).default([]) }), input: ["topic"] });
@@ -52,6 +53,15 @@ const shop = g.build({
   },
 });
 webhook.standard({ secret: "KEY", start: shop, input: (ticket) => ({ ticket }) });
+harness(shop, {
+  handlers: {
+    classify: () => ({ intent: "question" }),
+    price: async (state, c) => (state.facts.length > 0 ? c.hang() : { amount: 7 }),
+    refund: ({ amount }) => amount.toFixed(2),
+    "research/note": (input) => input,
+    http: ({ url }) => ({ url }),
+  },
+});
 `;
 
 const mistakes = [
@@ -97,6 +107,14 @@ const mistakes = [
   ["branches with no last way", ', to: "each" }, { to: "end" }]', ', to: "each" }]'],
   ["a verdict on the way to a node", 'blocked: { to: "end"', 'blocked: { to: "gate"'],
   ["a webhook that gives the wrong input", "({ ticket }) });", "({ tikcet: ticket }) });"],
+  ["a misspelt enum value in a replacement", '{ intent: "question" }', '{ intent: "qestion" }'],
+  ["a replacement's write of the wrong type", "{ amount: 7 }", '{ amount: "7" }'],
+  ["a replacement's write that its node lacks", "{ amount: 7 }", '{ fact: "7" }'],
+  [
+    "a replacement's read that its node lacks",
+    "({ amount }) => amount",
+    "({ amount, fact }) => amount",
+  ],
 ];
 
 const mistaken = mistakes.map(([, right, wrong], index) => [
