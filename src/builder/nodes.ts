@@ -18,7 +18,6 @@ import type {
   Lane,
   MapOptions,
   NodeSpec,
-  Output,
   OwnExits,
   Register,
   Value,
@@ -27,6 +26,15 @@ import type {
 // biome-ignore lint/suspicious/noConfusingVoidType: a handler that writes nothing returns nothing
 type Nothing = void;
 type Awaitable<T> = T | Promise<T>;
+
+/**
+ * With `Writes` first, so that the error for a misspelt one starts by listing them. It is in a built
+ * graph's type, and a user's declarations can spell it out only while no module exports it.
+ */
+type Output<Writes extends keyof S, Exits, S> = Partial<Pick<S, Writes>> & {
+  $exit?: Exits;
+  $reason?: string;
+};
 type Receipt<Writes extends keyof S, Exits, S> = [Writes | Exits] extends [never]
   ? unknown
   : Awaitable<Output<Writes, Exits, S> | Nothing>;

@@ -125,11 +125,6 @@ export interface EffectOptions<S, Reads extends keyof S, Writes extends keyof S,
   undo?: (state: Pick<S, NoInfer<Reads | Writes>>, context: Context) => unknown;
 }
 
-/** With `Writes` first, so that the error for a misspelt one starts by listing them. */
-export type Output<Writes extends keyof S, Exits, S> = Partial<Pick<S, Writes>> & {
-  $exit?: Exits;
-  $reason?: string;
-};
 type KeysOf<T> = T extends object ? keyof T : never;
 type Undeclared<Result, Writes> = Exclude<KeysOf<Result>, Writes | "$exit" | "$reason"> & string;
 

@@ -62,7 +62,7 @@ test("the package holds built files only, and each entry point loads", async () 
   await succeed(app, "node", "--input-type=module", "-e", imports.join(""));
 });
 
-test("the project passes its tests, its types are real, and it would deploy", async () => {
+test("the project passes its tests, its types are real and can be exported, and it would deploy", async () => {
   writeFileSync(
     join(app, "src/typed.ts"),
     `import { connect } from "edgeweave/client";
@@ -73,8 +73,23 @@ test("the project passes its tests, its types are real, and it would deploy", as
     // @ts-expect-error
     app.client({}).thread("a").fork({ stpe: 1 });`,
   );
+  writeFileSync(
+    join(app, "src/exported.ts"),
+    `import { cron, graph, tool, webhook } from "edgeweave";
+    import { suite } from "edgeweave/evals";
+    import { models } from "edgeweave/models";
+    import { harness } from "edgeweave/testing";
+    import * as z from "zod";
+    export const g = graph("a", { state: z.object({ n: z.number().default(0) }) });
+    export const one = g.task({ writes: ["n"] }, () => ({ n: 1 }));
+    export const start = g.build({ start: "one", nodes: { one }, edges: { one: "end" } });
+    export const look = tool.task({ description: "", input: z.object({}) }, () => 1);
+    export const hook = webhook.standard({ secret: "KEY", start, input: () => ({}) });
+    export const tick = cron("0 9 * * MON", { start, input: () => ({}) });
+    export const rest = [models({}), suite({ graph: start, cases: [] }), harness(start)] as const;`,
+  );
   expect(await succeed(app, "npm", "test")).toMatch(/pass 3\n/);
-  await succeed(app, "npm", "run", "typecheck");
+  await succeed(app, "npm", "run", "typecheck", "--", "--declaration");
   expect(await succeed(app, "npm", "run", "wrangler", "--", "deploy", "--dry-run")).toContain(
     "EDGEWEAVE_DIRECTORY",
   );
