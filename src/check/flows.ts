@@ -3,7 +3,7 @@
 import type { Finding } from "../errors.ts";
 import { spend } from "../graph/effort.ts";
 import type { Graph } from "../graph/graph.ts";
-import { kept } from "../graph/remembered.ts";
+import { kept, remembered } from "../graph/remembered.ts";
 
 /** A flow, as the checks see it. */
 export interface Scope {
@@ -18,15 +18,20 @@ export interface Scope {
 
 export const endsAtJoin = ({ graph, parent }: Scope): boolean => parent?.scope.graph === graph;
 
+/** Notes on nodes, by their graph and then their name. A label would cost more at each level of subgraphs. */
+export const byNode = <Note>(): ((graph: Graph) => Map<string, Note>) =>
+  remembered((_: Graph) => new Map());
+
 /** Each flow of `graph`, outermost first. A start that two nodes share is listed twice, but entered once. */
 export function scopesOf(graph: Graph): Scope[] {
   const scopes: Scope[] = [{ graph, start: graph.document.start, prefix: "", depth: 0 }];
-  const opened = new Set<string>();
+  const openedIn = byNode<true>();
   for (const scope of scopes) {
     spend(200 + 20 * scope.graph.flow(scope.start).length);
+    const opened = openedIn(scope.graph);
     for (const node of scope.graph.flow(scope.start)) {
-      if (opened.has(scope.prefix + node)) continue;
-      opened.add(scope.prefix + node);
+      if (opened.has(node)) continue;
+      opened.set(node, true);
       for (const [lane, flow] of scope.graph.flowsUnder(node).entries()) {
         const prefix = flow.graph === scope.graph ? scope.prefix : `${scope.prefix}${node}/`;
         scopes.push({ ...flow, prefix, depth: scope.depth + 1, parent: { scope, node, lane } });

@@ -5,7 +5,7 @@ import { isEnding } from "../graph/document.ts";
 import { without } from "../graph/names.ts";
 import { hasJoin, type JoinNode, laneStarts } from "../graph/traits.ts";
 import { limits } from "../limits.ts";
-import { at, endsAtJoin, type Scope } from "./flows.ts";
+import { at, byNode, endsAtJoin, type Scope } from "./flows.ts";
 
 const flowName = (scope: Scope): string =>
   endsAtJoin(scope)
@@ -14,21 +14,20 @@ const flowName = (scope: Scope): string =>
 
 /** The proofs that go down through lanes rely on this finding nothing. */
 export function* checkTree(scopes: Scope[]): Generator<Finding> {
-  const owners = new Map<string, Scope>();
+  const ownersIn = byNode<Scope>();
   for (const scope of scopes) {
     if (scope.depth === limits.nesting + 1) {
       const message = `Flows are nested more than ${limits.nesting} levels deep.`;
       yield at(scope, scope.start, "invalid_document", message);
     }
-    const names = scope.graph.flow(scope.start);
-    const shared = names.find((name) => owners.has(scope.prefix + name));
+    const [names, owners] = [scope.graph.flow(scope.start), ownersIn(scope.graph)];
+    const shared = names.find((name) => owners.has(name));
     if (shared !== undefined) {
-      const other = owners.get(scope.prefix + shared) as Scope;
+      const other = owners.get(shared) as Scope;
       const message = `"${scope.prefix}${shared}" is in both ${flowName(other)} and ${flowName(scope)}. A node belongs to one flow: end each lane at join.`;
       yield at(scope, shared, "lane_escape", message);
     }
-    for (const name of names)
-      owners.set(scope.prefix + name, owners.get(scope.prefix + name) ?? scope);
+    for (const name of names) owners.set(name, owners.get(name) ?? scope);
   }
 }
 

@@ -3,14 +3,14 @@ import type { Finding } from "../errors.ts";
 import { isEnding } from "../graph/document.ts";
 import type { Graph } from "../graph/graph.ts";
 import { exitsOf, normalExit, rejects } from "../graph/traits.ts";
-import { at, type Scope } from "./flows.ts";
+import { at, byNode, type Scope } from "./flows.ts";
 
-export function* checkReached(graph: Graph, scopes: Scope[]): Generator<Finding> {
-  const reached = new Set(
-    scopes.flatMap(({ graph, start, prefix }) => graph.flow(start).map((name) => prefix + name)),
-  );
-  for (const { label } of graph.everyNode()) {
-    if (reached.has(label)) continue;
+export function* checkReached(top: Graph, scopes: Scope[]): Generator<Finding> {
+  const reachedIn = byNode<true>();
+  for (const { graph, start } of scopes)
+    for (const name of graph.flow(start)) reachedIn(graph).set(name, true);
+  for (const { graph, name, label } of top.everyNode()) {
+    if (reachedIn(graph).has(name)) continue;
     const message = `Nothing leads to "${label}". Add an edge to it, or remove it.`;
     yield { code: "unreachable", node: label, message };
   }
