@@ -4,6 +4,7 @@
 import type { Thread } from "../core/thread.ts";
 import { SECRET_LENGTH } from "../core/upkeep/secrets.ts";
 import type { Failure } from "../core/visit.ts";
+import { hidden, type Span, spaced } from "../graph/hiding.ts";
 import { isObject, type Json } from "../graph/json.ts";
 import { MASK } from "../graph/sensitive.ts";
 import { limits } from "../limits.ts";
@@ -13,35 +14,35 @@ export type Scrub = <Value>(value: Value) => Value;
 const unchanged: Scrub = (value) => value;
 const scrubs = new WeakMap<Set<string>, { size: number; scrub: Scrub }>();
 
-function textScrub(secrets: Set<string>): (text: string) => string {
+function textScrub(known: Set<string>): (text: string) => string {
   const { least, most } = SECRET_LENGTH;
-  const all = [...secrets];
+  const all = Array.from(known, spaced);
+  const secrets = new Set(all);
   const starts = new Set(all.map((secret) => secret.slice(0, least)));
   const lengths = [...new Set(all.map(({ length }) => length))].sort((a, b) => b - a);
 
   /** Of the secret at `at`. A message may have cut it short, at an ellipsis or at its own limit. */
-  function lengthAt(text: string, at: number): number | undefined {
+  function lengthAt(text: string, at: number, isFull: boolean): number | undefined {
     const rest = text.slice(at, at + most);
     const whole = lengths.find((some) => some <= rest.length && secrets.has(rest.slice(0, some)));
     if (whole) return whole;
     const [part = "", after] = rest.split("…");
-    const isCut =
-      after !== undefined || (rest.length < most && text.length >= limits.messageLength);
+    const isCut = after !== undefined || (rest.length < most && isFull);
     return isCut && all.some((secret) => secret.startsWith(part)) ? part.length : undefined;
   }
 
-  return (text) => {
-    let [clean, from] = ["", 0];
+  function spansIn(text: string, isFull: boolean): Span[] {
+    const spans: Span[] = [];
     for (let at = 0; at + least <= text.length; at++) {
-      const length = starts.has(text.slice(at, at + least)) && lengthAt(text, at);
-      if (!length) continue;
-      if (at >= from) clean += text.slice(from, at) + MASK;
+      const length = starts.has(text.slice(at, at + least)) && lengthAt(text, at, isFull);
       // Where a long one ends is not known, so the rest goes too.
-      if (length === most) return clean;
-      from = Math.max(from, at + length);
+      if (length === most) return [...spans, [at, text.length]];
+      if (length) spans.push([at, at + length]);
     }
-    return clean + text.slice(from);
-  };
+    return spans;
+  }
+
+  return (text) => hidden(text, (form) => spansIn(form, text.length >= limits.messageLength), MASK);
 }
 
 function scrubbing({ secrets, live }: Thread): Scrub {

@@ -80,6 +80,17 @@ describe("a task", () => {
     expect([error, calls.length]).toEqual([{ code: "http_error", node: "call", message }, 1]);
   });
 
+  test("shows no part of a sensitive value where its quote of the reply is cut", async () => {
+    const { url } = mock.route(({ url }) => ({
+      status: 400,
+      body: "x".repeat(285) + url.split("=")[1],
+    }));
+    const call = task({ url, query: { card: { $state: "card" } } });
+    const document = { ...chain({ call }, { card: {} }), sensitive: ["card"] };
+    const { error } = await worker.run(document, { card: "4242 4242 4242 4242" });
+    expect(error.message).toMatch(/x\[masked\]…$/);
+  });
+
   test("fails when its attempts are used up", async () => {
     const { url, calls } = mock.route({ status: 502 });
     expect([(await run(task({ url }))).error.code, calls.length]).toEqual(["http_error", 3]);
@@ -197,6 +208,14 @@ describe("an effect", () => {
       statuses.push((await run(effect({ url }, { onUnknown: "retry" }))).status);
     expect([statuses, first.calls.length]).toEqual([["completed", "failed"], 1]);
   });
+
+  test.for(["hold", "retry"])(
+    "whose repeat meets 409 is in doubt, also after a refusal (%s)",
+    async (onUnknown) => {
+      const { url } = mock.route({ status: 408 }, { status: 409 });
+      expect((await run(effect({ url }, { onUnknown }))).status).toBe("held");
+    },
+  );
 
   test("that Workers turn away for want of subrequests is known not to have left", async () => {
     const refusal = new Error("Too many subrequests by single Worker invocation.");

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { chain, effect, keysOf, mockServer, served, task } from "./served.ts";
 
-const SECRET = "sk_test_never_stored";
+const SECRET = "sk_test/never+stored";
 /** Allowed and tied to the secret; only allowed; and neither. */
 const [home, partner, stranger] = [mockServer(), mockServer(), mockServer()];
 const worker = served(() => ({
@@ -105,6 +105,18 @@ describe("a secret", () => {
     expect(stored.some((file) => file.includes("Key [secret]"))).toBe(true);
     expect(stored.some((file) => file.includes(SECRET))).toBe(false);
     expect(worker.runtime.output).not.toContain(SECRET);
+  });
+
+  test.for([
+    String.raw`sk_test\/never+stored`,
+    String.raw`sk_test/never\u002Bstored`,
+    "sk_test%2Fnever%2Bstored",
+  ])("is masked when it is echoed as %s", async (echo) => {
+    const body = `{"data":"Key ${echo}."}`;
+    const echoed = (status) =>
+      run(effect({ url: home.route({ status, body }).url, headers }, { writes: ["data"] }));
+    expect((await echoed(200)).state.data).toBe("Key [secret].");
+    expect((await echoed(401)).error.message).toContain('{"data":"Key [secret]."}');
   });
 
   test.for([

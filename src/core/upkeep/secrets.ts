@@ -27,14 +27,7 @@ function secretsIn({ live: { graph, opener, parent } }: Flow): Sensitive {
 export function noteSecrets(thread: Thread, flow: Flow, values: Record<string, Json>): void {
   const note = (leaf: Json): Json => {
     const text = typeof leaf === "string" || typeof leaf === "number" ? String(leaf) : "";
-    if (text.length < SECRET_LENGTH.least) return leaf;
-    const start = text.slice(0, SECRET_LENGTH.most);
-    for (const form of [
-      start,
-      JSON.stringify(start).slice(1, -1),
-      encodeURIComponent(start.toWellFormed()),
-    ])
-      thread.secrets.add(form.slice(0, SECRET_LENGTH.most));
+    if (text.length >= SECRET_LENGTH.least) thread.secrets.add(text.slice(0, SECRET_LENGTH.most));
     return leaf;
   };
   for (const [field, paths] of secretsIn(flow)) {

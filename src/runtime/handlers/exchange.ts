@@ -3,9 +3,11 @@
 import { Buffer } from "node:buffer";
 import * as z from "zod";
 import { messageOf } from "../../errors.ts";
+import { hidden, type Span, spaced } from "../../graph/hiding.ts";
 import { problemsOf } from "../../graph/issues.ts";
 import { isObject, type Json } from "../../graph/json.ts";
 import { limits, mebibytes } from "../../limits.ts";
+import { clipped } from "../../text.ts";
 import { type Context, FaultError, fault, isPassing, retryAfterMs, type Site } from "../handler.ts";
 import { isLocal } from "../settings.ts";
 import { encoded } from "./body.ts";
@@ -24,6 +26,13 @@ const requestSchema = z.strictObject({
   headers: z.record(z.string(), z.union([scalar, secretRef])).default({}),
   body: z.custom<Json>().optional(),
 });
+
+function occurrences(text: string, part: string): Span[] {
+  const spans: Span[] = [];
+  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + part.length))
+    spans.push([at, at + part.length]);
+  return spans;
+}
 
 /** One request, and the redirects that follow from it. */
 class Exchange {
@@ -66,8 +75,8 @@ class Exchange {
   }
 
   /** A receiver answers 409 to a key that it is still at work on, which only a repeat can meet. */
-  mayPass(status: number): boolean {
-    return isPassing(status) || (status === 409 && this.#isEffect && this.#context.attempt > 1);
+  isAtWork(status: number): boolean {
+    return status === 409 && this.#isEffect && this.#context.attempt > 1;
   }
 
   /** The query may hold anything, so messages leave it out. */
@@ -77,7 +86,10 @@ class Exchange {
 
   /** A server may echo a secret, and what it sends is stored. */
   masked(text: string): string {
-    return [...this.#revealed].reduce((safe, secret) => safe.replaceAll(secret, "[secret]"), text);
+    if (this.#revealed.size === 0) return text;
+    const find = (form: string): Span[] =>
+      [...this.#revealed].flatMap((secret) => occurrences(form, spaced(secret)));
+    return hidden(text, find, "[secret]");
   }
 
   #fetch(first: boolean): Promise<Response> {
@@ -98,7 +110,7 @@ class Exchange {
           `${$secret} is unset, or EDGEWEAVE_SECRET_HOSTS does not tie it to ${this.#url.host} over https.`,
         );
       }
-      this.#revealed.add(value).add(JSON.stringify(value).slice(1, -1));
+      this.#revealed.add(value);
       headers.set(name, prefix + value);
     }
     return fetch(this.#url, {
@@ -168,10 +180,11 @@ async function replyText(exchange: Exchange): Promise<string> {
   const { reply, accepted } = await exchange.send();
   if (reply.ok) return exchange.masked(await textOf(reply));
   const { status, headers } = reply;
-  const text = exchange.masked(await textOf(reply).catch(() => "")).slice(0, 300);
+  const text = clipped(exchange.masked(await textOf(reply).catch(() => "")), 300);
+  const isBusy = exchange.isAtWork(status);
   throw fault("http_error", `${exchange.subject} gave ${status}${text ? `: ${text}` : "."}`, {
-    unknown: accepted || status >= 500,
-    retry: exchange.mayPass(status),
+    unknown: accepted || isBusy || status >= 500,
+    retry: isBusy || isPassing(status),
     retryAfterMs: retryAfterMs(headers.get("retry-after")),
   });
 }

@@ -1,0 +1,40 @@
+// A sensitive value, as each kind of encoder would echo it.
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { scrubOf } from "../../src/views/mask.ts";
+import { forAll } from "../support/property.ts";
+
+const scrub = (secret) =>
+  scrubOf({ secrets: new Set([secret]), live: { graph: { fields: { names: [] } } } });
+
+const json = (text) => JSON.stringify(text).slice(1, -1);
+const unit = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+const encoders = {
+  none: (text) => text,
+  json,
+  php: (text) => json(text).replaceAll("/", "\\/"),
+  ascii: (text) => json(text).replace(/[^ -~]|[+<&]/g, unit),
+  component: encodeURIComponent,
+  lower: (text) => encodeURIComponent(text).replace(/%../g, (byte) => byte.toLowerCase()),
+  uri: encodeURI,
+  form: (text) => String(new URLSearchParams({ a: text })).slice(2),
+};
+const encoder = fc.constantFrom(...Object.keys(encoders));
+const piece = fc.constantFrom(...'a4Fn +/\\"%<&(!é語😀\ufffd\n', "%41", "\\n", "\\u0041");
+const secret = fc.array(piece, { maxLength: 6 }).map((pieces) => `Qz7k${pieces.join("")}Z`);
+
+test("a value is masked through any two encoders, and what is round it stays as it was", () =>
+  forAll(500, [secret, encoder, encoder], (value, inner, outer) => {
+    const encoded = (text) => encoders[outer](encoders[inner](text));
+    const around = encoded(' "é/1" ');
+    const text = around + encoded(value) + around;
+    expect(scrub(value)(text + text)).toBe(`${around}[masked]${around}`.repeat(2));
+    expect(scrub("Other")(text)).toBe(text);
+  }));
+
+test("so is its start, wherever an escaped copy is cut", () =>
+  forAll(500, [secret, encoder, fc.nat()], (value, name, length) => {
+    const copy = encoders[name](value);
+    const cut = copy.slice(0, 4 + (length % (copy.length - 4)));
+    expect(scrub(value)(`It was ${cut}…`)).toMatch(/^It was \[masked\][\\%\da-fu]*…$/i);
+  }));
