@@ -42,6 +42,19 @@ describe("an effect", () => {
     }
   });
 
+  test("that was undone is not built on by a live fork of a fork", async () => {
+    const { thread } = await run(chain({ send: send({ undo }), w: wait("go") }));
+    const sound = await thread.fork({ step: 1 });
+    await sound.fork({ step: 0, effects: "live" });
+    await thread.cancel();
+    const fork = await thread.fork({ step: 1 });
+    for (const parent of [fork, await fork.fork({ step: 0 })])
+      expect(await refusal(parent.fork({ step: 0, effects: "live" }))).toMatchObject(
+        refused("does_not_fit", '"send" has since been undone'),
+      );
+    await (await thread.fork({ step: 0 })).fork({ step: 0, effects: "live" });
+  });
+
   test("that was undone keeps a fork from being retried", async () => {
     const { thread } = await run(chain({ send: send({ undo }), b: task() }), { b: failsOnce() });
     const fork = await thread.fork({ step: 3, effects: "live" });

@@ -15,6 +15,8 @@ import { atStart, isForgotten, type Point } from "./point.ts";
 interface Done extends Reusable {
   /** It was done by the step that was forked at, so not even a live fork repeats it. */
   past?: boolean;
+  /** The fork's past has it and the world no longer does, so no fork of this one may be live. */
+  undone?: boolean;
 }
 
 /** The undos that the thread has set out on and not finished. */
@@ -23,15 +25,22 @@ const underWay = ({ flows }: Thread): Undo[] =>
     lane === undefined ? undos.concat((visit as CallVisit | undefined)?.undo ?? []) : [],
   );
 
+/** No input has this hash, so even a live fork is held there. */
+const barred = (label: string, address: string): Done => ({
+  label,
+  address,
+  hash: "",
+  receipt: null,
+  past: true,
+});
+
 /** A live fork acts on the world, so the world must be as its past says. */
-function checkLive(journal: Journal, parent: Thread, point: Point, undone: Set<string>): void {
-  const lost = lanesOf(point.thread)
-    .flatMap(({ undos }) => undos)
-    .find(({ address }) => undone.has(address));
-  if (lost)
-    throw doesNotFit(
-      `"${lost.label}" of step ${lost.step} has since been undone, so a live fork cannot build on it. Fork before that step.`,
-    );
+function checkLive(journal: Journal, parent: Thread, point: Point, lost: Undo[]): void {
+  const refuse = (what: string, advice: string): EdgeweaveError =>
+    doesNotFit(`${what} has since been undone, so a live fork cannot build on it. ${advice}`);
+  const earlier = (point.thread.reusable as Done[]).find(({ undone }) => undone);
+  if (earlier) throw refuse(`"${earlier.label}"`, "Fork the thread that did it, before that step.");
+  if (lost[0]) throw refuse(`"${lost[0].label}" of step ${lost[0].step}`, "Fork before that step.");
   if (!parent.parent || point.forgotten.size === 0) return;
   const inherited = atStart(journal).thread.counts.visits;
   if ([...point.forgotten.values()].some((visit) => visit <= inherited))
@@ -74,12 +83,15 @@ export function receiptsFor(
         `The receipts after that step are over ${mebibytes(limits.stateBytes)}. Fork at a later one.`,
       );
   }
-  if (live) checkLive(journal, parent, point, undone);
+  const lost = lanesOf(point.thread)
+    .flatMap(({ undos }) => undos)
+    .filter(({ address }) => undone.has(address));
+  if (live) checkLive(journal, parent, point, lost);
   const inherited: Done[] = point.thread.reusable;
   return [
     ...own.filter(({ address }) => !undone.has(address)),
     ...inherited.filter(({ past }) => past || !live),
-    // No input has this hash, so even a live fork is held there.
-    ...point.doubts.map((address) => ({ label: "", address, hash: "", receipt: null, past: true })),
+    ...point.doubts.map((address) => barred("", address)),
+    ...lost.slice(0, 1).map(({ label, address }) => ({ ...barred(label, address), undone: true })),
   ];
 }
