@@ -3,6 +3,7 @@
 import type * as z from "zod";
 import { type Condition, pathsTested } from "../graph/condition.ts";
 import type { DocumentInput } from "../graph/document.ts";
+import { toolFields, toolWrites } from "../graph/model-call.ts";
 import { fieldOf } from "../graph/path.ts";
 import type { StateSchema } from "../graph/schema/json-schema.ts";
 import { pathsIn } from "../graph/values.ts";
@@ -114,20 +115,14 @@ function inlineTool<Input extends z.ZodObject, Result>(
     const options: Loose = {
       ...rest,
       reads,
-      writes: ["_result", "_edited"],
+      writes: toolFields,
       undo:
         undo &&
         (({ _result, _edited, ...used }: Record<string, unknown>, context) =>
           undo(used as Arguments, _result as Result, context)),
     };
-    const node = inlineNode(
-      { ...place, state },
-      kind,
-      options,
-      async (used: Arguments, context) => ({
-        _result: await run(used, context),
-        _edited: approval?.editable && used,
-      }),
+    const node = inlineNode({ ...place, state }, kind, options, async (used: Arguments, context) =>
+      toolWrites<unknown>(await run(used, context), approval?.editable && used),
     );
     const gate = approval && gateOf(approval, given, place.handler);
     const graph = { format: 1, id: name, state, input: reads, ...wiringOf(node, gate) };

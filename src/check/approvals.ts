@@ -5,7 +5,8 @@
 // to the start of a lane or subgraph needs the node that opened it to hold a grant in turn.
 import type { Finding } from "../errors.ts";
 import type { Graph, Route } from "../graph/graph.ts";
-import { isDestructive } from "../graph/traits.ts";
+import { runsTool } from "../graph/model-call.ts";
+import { isCall, isDestructive } from "../graph/traits.ts";
 import { arrows, at, labels, type Scope, trail, wayTo } from "./flows.ts";
 
 interface Gap {
@@ -74,7 +75,10 @@ export function* checkApprovals(scope: Scope): Generator<Finding> {
     const found = isDestructive(node) && gap(scope, name);
     if (!found) continue;
     const why = found.reason ? `: ${found.reason}` : "";
-    const message = `"${prefix}${name}" can run without approval, by ${arrows(found.path)}${why}. Route it through an approval that authorizes "${name}", or declare a lower mode.`;
+    const message =
+      isCall(node) && runsTool(node)
+        ? `"${prefix}${name}" is a destructive tool that nobody approves. Give the tool an approval, or declare a lower mode.`
+        : `"${prefix}${name}" can run without approval, by ${arrows(found.path)}${why}. Route it through an approval that authorizes "${name}", or declare a lower mode.`;
     yield { code: "unapproved_effect", node: prefix + name, message, path: found.path };
   }
 }

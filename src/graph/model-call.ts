@@ -54,3 +54,12 @@ export const promisedModels = (): [string, object][] =>
 
 /** The agent's own fields. Whatever else it writes is its answer. */
 export const agentFields = { transcript: "_transcript", calls: "_calls", stop: "_stop" } as const;
+
+/** What a tool's own node writes: its result, and the arguments that it ran with, which a person may have edited. */
+export const toolWrites = <Value>(result: Value, used: Value): Record<string, Value> => ({
+  _result: result,
+  _edited: used,
+});
+export const toolFields = Object.keys(toolWrites(null, null));
+export const runsTool = ({ writes }: { writes: string[] }): boolean =>
+  toolFields.every((field) => writes.includes(field));

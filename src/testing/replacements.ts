@@ -2,6 +2,7 @@
 import { quoted } from "../errors.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { JsonObject } from "../graph/json.ts";
+import { runsTool, toolWrites } from "../graph/model-call.ts";
 import { type CallNode, callsOf, isCall } from "../graph/traits.ts";
 import type { Replacement } from "./calls.ts";
 
@@ -35,15 +36,12 @@ function forTools(
   const known = new Set<string>();
   for (const { label, node } of graph.everyNode()) {
     const name = /([^/]+)\/run$/.exec(label)?.[1];
-    if (!name || !isCall(node) || !node.writes.includes("_result")) continue;
+    if (!name || !isCall(node) || !runsTool(node)) continue;
     known.add(name);
     if (node.kind === "effect" && node.undo) known.add(`${name}.undo`);
     const [run, undo] = [tools.get(name), tools.get(`${name}.undo`)];
     if (run)
-      replacements.set(label, async (used, ...rest) => ({
-        _result: await run(used, ...rest),
-        _edited: used,
-      }));
+      replacements.set(label, async (used, ...rest) => toolWrites(await run(used, ...rest), used));
     if (undo)
       replacements.set(`${label}.undo`, ({ _result, _edited, ...used }, ...rest) =>
         undo(used, ...rest),

@@ -108,8 +108,23 @@ test("an effect in doubt holds the thread, and the model hears only what an oper
     "Done",
   ]);
   expect([status, cues.length]).toEqual(["held", 1]);
-  await thread.resolve({ wait: waits[0].id, outcome: "applied", output: { _result: "Posted" } });
+  await thread.resolve({ wait: waits[0].id, outcome: "applied", output: "Posted" });
   expect(cues[1].results).toEqual(["Posted"]);
+});
+
+test("what an operator found is what the tool's undo is given, and cannot be left out", async () => {
+  const undone = [];
+  const post = tool.effect(
+    { ...noInput, mode: "network" },
+    () => Promise.reject(new Error("Lost.")),
+    (_, result) => void undone.push(result),
+  );
+  const { thread, waits } = await run(agent({ tools: { post } }), [calls(call("post"))]);
+  await thread.cancel();
+  const applied = { wait: waits[0].id, outcome: "applied" };
+  await expect(thread.resolve(applied)).rejects.toThrow("Its undo reads the tool's result");
+  await thread.resolve({ ...applied, output: { id: 7 } });
+  expect(undone).toEqual([{ id: 7 }]);
 });
 
 test("a structured answer is validated and repaired, with the transcript still in view", async () => {

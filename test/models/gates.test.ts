@@ -100,6 +100,7 @@ test("a cancel withdraws the gate, undoes what ran, and leaves no call without i
 test("a destructive tool with no gate is refused, even behind an approval of the agent", () => {
   const wipe = tool.effect({ description: "Wipe.", input: z.object({}) }, () => {});
   expect(findingsOf(() => agent({ tools: { wipe } }))).toEqual(["unapproved_effect"]);
+  expect(() => agent({ tools: { wipe } })).toThrow("Give the tool an approval");
   const g = builder();
   const nodes = {
     gate: g.approval({ authorizes: "ask", title: "Go?", ask: [{ to: ["user:lead"] }] }),

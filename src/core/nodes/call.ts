@@ -7,6 +7,7 @@ import { EdgeweaveError, orRefusal, quoted } from "../../errors.ts";
 import { after, millis } from "../../graph/duration.ts";
 import { hashOf, isObject, type Json } from "../../graph/json.ts";
 import type { Call } from "../../graph/kinds/task.ts";
+import { runsTool, toolWrites } from "../../graph/model-call.ts";
 import { demand, fieldOf } from "../../graph/path.ts";
 import { type CallNode, isDestructive } from "../../graph/traits.ts";
 import { inputOf, pathsIn } from "../../graph/values.ts";
@@ -100,23 +101,26 @@ export function makeReady(turn: Turn, flow: Flow): void {
   turn.change(flow, "released", { phase: "ready", wakeAt: null, problem: null });
 }
 
+/** What an operator says that an effect returned, as its node's output. Throws if its undo would lack that. */
+function outputOf(node: CallNode, { undo, input = null }: CallVisit, given: Json): Json {
+  if (undo || node.kind !== "effect") return given;
+  const lacking = (what: string): EdgeweaveError =>
+    new EdgeweaveError("invalid_write", `Its undo reads ${what}, so give that in the output.`);
+  if (runsTool(node)) {
+    if (given === null && node.undo) throw lacking("the tool's result");
+    return given === null ? null : toolWrites(given, input);
+  }
+  const undoReads = pathsIn(node.undo?.with).map(fieldOf);
+  const needed = node.writes.filter((field) => undoReads.includes(field));
+  if (needed.length > 0 && !needed.some((field) => isObject(given) && field in given))
+    throw lacking(quoted(needed));
+  return given;
+}
+
 /** An operator says what became of a held effect. */
 export function settleDoubt(turn: Turn, flow: Flow, { outcome, output = null }: Resolution): void {
   const node = callNodeOf(turn.thread, flow);
-  const undoReads =
-    node.kind === "effect" && !visitOf(flow).undo ? pathsIn(node.undo?.with).map(fieldOf) : [];
-  const needed = node.writes.filter((field) => undoReads.includes(field));
-  if (
-    outcome === "applied" &&
-    needed.length > 0 &&
-    !needed.some((field) => isObject(output) && field in output)
-  ) {
-    throw new EdgeweaveError(
-      "invalid_write",
-      `Its undo reads ${quoted(needed)}, so give that in the output.`,
-    );
-  }
-  if (outcome === "applied") complete(turn, flow, node, output);
+  if (outcome === "applied") complete(turn, flow, node, outputOf(node, visitOf(flow), output));
   else if (outcome === "retry")
     turn.change(flow, "resolved", {
       phase: "ready",
