@@ -61,7 +61,10 @@ describe.each(readdirSync(STORED))("storage of %s", (release) => {
   test("a link decides, and the message sent then and the one still owed are brought up to date", async () => {
     const { pathname, search } = new URL(seen.link);
     expect(await api(`GET ${pathname}${search}`)).toContain("Pay for waiting?");
-    const form = { decision: "approve", hash: seen.threads.waiting.view.waits[0].hash };
+    const [{ hash, deadline }] = seen.threads.waiting.view.waits;
+    // A message that is still owed at the decision is never sent. Once it is out, only the deadline is left.
+    await eventually(async () => (await dump("thread/waiting")).alarm).toBe(Date.parse(deadline));
+    const form = { decision: "approve", hash };
     await api(`POST ${pathname}${search}`, new URLSearchParams(form));
     expect(await read("waiting")).toMatchObject({ status: "completed", verdict: "passed" });
     await eventually(() => printed.filter((line) => line.startsWith("waiting:")).sort()).toEqual(

@@ -149,7 +149,9 @@ test("the check knows that a deploy which an eval holds back leaves the old rele
 test("threads on a version that no Registry ever saw are not passed unchecked", async () => {
   const { version } = first.Thread.code.bundled.get("refunds");
   const body = { graph: "refunds", version, input: { amount: 1, hook: "" } };
-  await read((await api("POST /threads", { body })).id);
+  const params = await api("POST /threads", { body });
+  // An alarm that was left for the next deploy would load the thread, and lend that isolate its document.
+  await eventually(() => api.text("GET /threads/:id/export", { params })).toMatch(/"listed".*\n$/);
   await deploy("renamed");
   await eventually(stranded(renamed)).toMatchObject([{ version, node: "*", threads: 1 }]);
   expect(await checkDeploy(first, api)).toMatchObject({ ok: true });

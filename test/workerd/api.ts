@@ -94,6 +94,15 @@ export const alarmOf = (stub) =>
 
 export const eventually = (read) => expect.poll(read, { timeout: 20_000, interval: 10 });
 
+/**
+ * A thread with no deadline, once its notices are out and the Directory has it. Until then, its journal
+ * and its `updatedAt` change with no request.
+ */
+export async function atRest(id) {
+  await eventually(() => alarmOf(threadObject(id))).toBeNull();
+  return settled(id);
+}
+
 /** Runs the object's next alarm now, once one that is running has ended. */
 export async function ring(stub) {
   await eventually(() => alarmOf(stub)).toBeTypeOf("number");

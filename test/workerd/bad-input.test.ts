@@ -2,6 +2,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import {
   ANN,
   alarmOf,
+  atRest,
   call,
   chain,
   expectRefusal,
@@ -144,7 +145,7 @@ test.for([
   ["POST", "/resolve", '{"wait":"w","outcome":"retry"}', 404, "unknown_wait", '"w"'],
   ["PATCH", "", undefined, 404, "not_found", "PATCH"],
 ])("a bad %s %s leaves a waiting thread as it was", async ([method, path, raw, ...refusal]) => {
-  const { id } = await settled(await start(graph));
+  const { id } = await atRest(await start(graph));
   const rows = () => query(threadObject(id), "SELECT * FROM journal");
   const before = await rows();
   expectRefusal(await call(method, `/v1/threads/${id}${path}`, { raw }), ...refusal);

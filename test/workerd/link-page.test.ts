@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import {
   ANN,
   asking,
+  atRest,
   BOB,
   expectRefusal,
   get,
@@ -46,7 +47,7 @@ test("an open link shows the question, the payload and the deadline", async () =
 
 test("GET and HEAD decide nothing, whatever the query says", async () => {
   const { id, url, wait } = await asking();
-  const before = await settled(id);
+  const before = await atRest(id);
   const loaded = `${url}&decision=approve&hash=${wait.hash}`;
   expectPage(await open(loaded), 200, "Go on?");
   expect(await open(loaded, "HEAD")).toMatchObject({ status: 200, body: "" });

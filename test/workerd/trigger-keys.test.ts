@@ -1,6 +1,17 @@
 import { evictAllDurableObjects } from "cloudflare:test";
 import { describe, expect, test } from "vitest";
-import { ANN, expectRefusal, get, open, post, set, settled, threadPath, unique } from "./api.ts";
+import {
+  ANN,
+  atRest,
+  expectRefusal,
+  get,
+  open,
+  post,
+  set,
+  settled,
+  threadPath,
+  unique,
+} from "./api.ts";
 import { keyed, statusOf } from "./trigger-keyed.ts";
 
 /** It writes a number to a field of text. */
@@ -132,7 +143,7 @@ describe.each(["cancel", "drop"])("%s, once the thread before has ended", (onCon
     const { run } = await keyed(onConflict);
     const first = await run();
     await approve(first);
-    const ended = await settled(first.id);
+    const ended = await atRest(first.id);
     expect([ended.status, (await run()).status]).toEqual(["completed", "waiting"]);
     expect(await settled(first.id)).toEqual(ended);
   });

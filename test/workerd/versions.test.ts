@@ -5,6 +5,7 @@ import { edgeweave } from "edgeweave";
 import { expect, onTestFinished, test, vi } from "vitest";
 import {
   alarmOf,
+  atRest,
   call,
   chain,
   eventually,
@@ -99,6 +100,8 @@ test("a thread ends on the version that it started on, with KV emptied", async (
   await release(id, { version: two });
   await eventually(() => releaseInKv(id)).toBe(two);
   await kv.delete(`1/version/${id}/${one}`);
+  // Ten idle seconds may have passed, and only an object that is in memory can be evicted.
+  await atRest(thread);
   await evictDurableObject(threadObject(thread));
   await post(`/v1/threads/${thread}/events`, { name: "go" });
   expect(await settled(thread)).toMatchObject({ version: one, state: { said: "one" } });
