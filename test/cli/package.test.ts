@@ -132,8 +132,10 @@ test("npm start serves it, the command finds it with no settings, and a bad edit
   expect(await edgeweave("show", "first", "--wait")).toMatch(/refundId +"new_/);
   expect((await fetch(`http://127.0.0.1:${PORT}/console`)).status).toBeLessThan(404);
 
-  await edgeweave("start", "refunds", '{"order": "43", "amount": 500}', "--wait");
-  await eventually(() => edgeweave("threads", "--status", "waiting")).toContain("refunds");
+  await edgeweave("start", "refunds", '{"order": "43", "amount": 500}', "--id", "second", "--wait");
+  await eventually(async () =>
+    JSON.parse(await edgeweave("threads", "--status", "waiting", "--json")),
+  ).toMatchObject([{ id: "second" }]);
   expect(output).not.toContain("strands");
   writeFileSync(join(app, "src/refunds.ts"), source.replace('reads: ["order", ', "reads: ["));
   await eventually(() => output).toMatch(/This code strands threads.* 1 thread .*At "refund"/);

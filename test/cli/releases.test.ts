@@ -60,6 +60,7 @@ test("the server's findings get their lines too", async () => {
 });
 
 test("the check before a deploy passes the same code, and names what other code would strand", async () => {
+  await listed("graphs").toContain("flaky");
   const [same, other] = await Promise.all(
     ["test/cli/worker.ts", "template/src/worker.ts"].map((main) => spawned(["predeploy", main])),
   );

@@ -77,7 +77,9 @@ async function walk(api) {
   await api("GET /threads/:id/steps/:step", { params: { ...params, step: 1 } });
   await api("GET /threads/:id/record", { params });
   await api("POST /threads/:id/replay", { params });
-  await settled((await api("POST /threads/:id/fork", { params, body: { step: 1 } })).id);
+  const fork = await settled(
+    (await api("POST /threads/:id/fork", { params, body: { step: 1 } })).id,
+  );
   for (const part of ["drawing", "export"]) await api.text(`GET /threads/:id/${part}`, { params });
 
   for (const graph of [flaky, unsure, waiter]) await publish(graph);
@@ -120,6 +122,9 @@ async function walk(api) {
   await eventually(
     async () => (await api("GET /threads", { query: { status: ["completed", "failed"] } })).items,
   ).toHaveLength(4);
+  await eventually(
+    async () => (await api("GET /threads", { query: { status: ["waiting"] } })).items,
+  ).toMatchObject([{ id: waiting.id }, { id: fork.id }]);
   const found = api.items("POST /bulk/cancel", {
     body: { status: "waiting", limit: 1, dryRun: true },
   });
