@@ -59,7 +59,8 @@ test("a chosen id stays taken, with none of the thread's data, for as long as a 
     ),
     unique("order"),
   ];
-  const card = "4242-4242".repeat(3000);
+  // Letters that neither the id nor a time can hold.
+  const card = "GB29-NWBK".repeat(3000);
   const { startedAt } = await run(document, { card }, { id });
   expect(await tablesOf(threadObject(id))).toContainEqual({ name: "snapshots" });
   await remove(id);
@@ -69,7 +70,7 @@ test("a chosen id stays taken, with none of the thread's data, for as long as a 
   await evictDurableObject(threadObject(id));
   expect(await tablesOf(threadObject(id))).not.toContainEqual({ name: "snapshots" });
   expect(JSON.stringify(await query(threadObject(id), "SELECT body FROM journal"))).not.toMatch(
-    /4242|card/,
+    /NWBK|card/,
   );
   const again = { graph: document.id, id, input: { card } };
   expectRefusal(await post("/v1/threads", again), 409, "id_taken", "was deleted");
