@@ -1,8 +1,6 @@
 // A stand-in for an OpenAI-compatible server, on loopback. It refuses what a strict one would.
-import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
-import { afterAll, beforeAll } from "vitest";
-import { listen } from "../../scripts/tickets-runtime.ts";
+import { onLoopback } from "../served/served.ts";
 
 export const KEY = "stand-in-key";
 
@@ -54,7 +52,7 @@ export const drops = (text) => (response) =>
 
 export function chatMock() {
   const scripts = new Map();
-  const server = createServer(async (request, response) => {
+  async function respond(request, response) {
     const body = await json(request);
     const [task] = /task-\d+/.exec(JSON.stringify(body.messages)) ?? [];
     const script = scripts.get(task);
@@ -66,7 +64,7 @@ export function chatMock() {
     const reply = script.replies[script.requests.push(asked) - 1] ?? script.replies.at(-1);
     if (typeof reply === "function") return reply(response);
     response.writeHead(200, { "content-type": "text/event-stream" }).end(reply);
-  });
+  }
   const mock = {
     url: "",
     /** Prompts that hold the returned `task` get these replies in turn, and then the last again. */
@@ -76,12 +74,6 @@ export function chatMock() {
       return script;
     },
   };
-  beforeAll(async () => {
-    mock.url = `http://127.0.0.1:${await listen(server)}/v1`;
-  });
-  afterAll(() => {
-    server.closeAllConnections();
-    server.close();
-  });
+  onLoopback(respond, (host) => Object.assign(mock, { url: `http://${host}/v1` }));
   return mock;
 }
