@@ -58,6 +58,10 @@ export class Operations {
     return thread;
   }
 
+  exists(): boolean {
+    return this.#pump.open() !== undefined;
+  }
+
   /** Whether this start has been made already. Throws if it could not be made. It also begins a claim of a key. */
   knows({ id, version, pinned, input, snapshot }: Start): boolean {
     const known = this.#pump.open();

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { OTHER_KEY, signed } from "./senders.ts";
 import { IGNORED, refusal, triggered } from "./triggered.ts";
 
-const { deliver, thread, start, tick, expectNoThread } = triggered();
+const { deliver, thread, start, remove, tick, expectNoThread } = triggered();
 
 async function kept(hook, delivery) {
   const { status, body } = await deliver(hook, delivery);
@@ -142,6 +142,19 @@ describe("a Stripe event for the thread with a key", () => {
     for (const amount of [1, 2]) await pay(order, amount);
     expect((await thread(id)).status).toBe("completed");
     expect(await pay(order, 3)).toEqual({ status: 200, body: { id, ignored: true } });
+  });
+
+  test("that finds its thread deleted is kept for a later one, unless the deleted one took it", async () => {
+    const [order, taken, late] = [randomUUID(), randomUUID(), randomUUID()];
+    const old = await start("order", { order });
+    await pay(order, 10, taken);
+    await thread(old);
+    expect((await remove(old)).status).toBe(200);
+    expect(await pay(order, 20, late)).toMatchObject(refusal(404, "unknown_thread"));
+    const id = await start("order", { order });
+    expect(await pay(order, 10, taken)).toEqual({ status: 200, body: { id: old, ignored: true } });
+    expect(await pay(order, 20, late)).toEqual({ status: 202, body: { id } });
+    expect(await paid(id)).toEqual([20]);
   });
 
   test("goes to the successor", async () => {

@@ -35,6 +35,7 @@ export function triggered() {
     /** Once it is no longer running. */
     thread,
     expectNoThread: async (id) => expect((await thread(id)).error?.code).toBe("unknown_thread"),
+    remove: (id) => fetch(`${url}/v1/threads/${id}`, { method: "DELETE", headers }),
     deliver: (hook, delivery) => post(`${url}/hooks/${hook}`, delivery),
     start: async (graph, input) =>
       (await post(`${url}/v1/threads`, { headers, raw: JSON.stringify({ graph, input }) })).body.id,

@@ -50,12 +50,17 @@ export class Keys {
   }
 
   /** An `event` stays with the thread first found for it, so that no successor takes its repeat. */
-  holder(key: string, event?: string): string | undefined {
-    const holder = this.#held(key)?.thread;
-    if (holder === undefined || event === undefined) return holder;
-    const first = this.#kv.get<string>(`event/${event}`);
-    if (first === undefined) this.#put(`event/${event}`, holder);
-    return first ?? holder;
+  async holder(key: string, event?: string): Promise<string | undefined> {
+    if (event === undefined) return this.#held(key)?.thread;
+    return this.#inTurn(key, async () => {
+      const holder = this.#held(key)?.thread;
+      const first = holder && this.#kv.get<string>(`event/${event}`);
+      if (holder === undefined || first) return first;
+      // One that is deleted, or whose start was cut off, cannot take it, and a later one may.
+      if (!(await this.#invoke(holder, "exists"))) return undefined;
+      this.#put(`event/${event}`, holder);
+      return holder;
+    });
   }
 
   claim(key: string, { spare, order }: Terms, start: Start): Promise<Claim> {

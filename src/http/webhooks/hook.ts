@@ -131,7 +131,11 @@ async function signal<Body>(
   return thread.send({ name: options.event, id, data }).then(
     () => Response.json({ id: thread.id }, { status: 202 }),
     (error: unknown) => {
-      if (error instanceof EdgeweaveError && error.code === "thread_ended")
+      // It was there when this event first came, so if it is unknown now, it has been deleted.
+      if (
+        error instanceof EdgeweaveError &&
+        ["thread_ended", "unknown_thread"].includes(error.code)
+      )
         return Response.json({ id: thread.id, ignored: true });
       throw error;
     },
