@@ -17,6 +17,7 @@ export interface Caller {
   scopes: readonly Scope[];
   /** The one person whose approvals it may see and decide, if it is tied to one. */
   person?: string;
+  expiresAt?: string;
 }
 
 export const tokenRequest = z.strictObject({
@@ -33,12 +34,16 @@ function sealOf(env: Cloudflare.Env): Seal {
   return { mark: PREFIX, sign };
 }
 
+/** A token lasts no longer than its maker's, and is tied to whoever that is tied to. */
 export function mint(
   env: Cloudflare.Env,
-  { within, ...caller }: z.output<typeof tokenRequest>,
+  maker: Caller,
+  { within, scopes, person = maker.person }: z.output<typeof tokenRequest>,
 ): { token: string; expiresAt: string } {
-  const expiresAt = new Date(after(Date.now(), within)).toISOString();
-  return { token: sealed({ ...caller, expiresAt }, sealOf(env)), expiresAt };
+  if (person !== undefined) demandPerson(maker, person);
+  const latest = maker.expiresAt ? Date.parse(maker.expiresAt) : Infinity;
+  const expiresAt = new Date(Math.min(after(Date.now(), within), latest)).toISOString();
+  return { token: sealed({ scopes, person, expiresAt }, sealOf(env)), expiresAt };
 }
 
 /** Who holds this token. Throws `unauthorized` if it is none of ours. */
@@ -52,10 +57,9 @@ export function callerOf(env: Cloudflare.Env, token: string | undefined): Caller
       'Send EDGEWEAVE_TOKEN, or a token made with it, in the header "Authorization: Bearer …".',
     );
   }
-  const { expiresAt, ...caller } = claim;
-  if (Date.parse(expiresAt) <= Date.now())
-    throw new EdgeweaveError("unauthorized", `The token expired at ${expiresAt}.`);
-  return caller;
+  if (Date.parse(claim.expiresAt) <= Date.now())
+    throw new EdgeweaveError("unauthorized", `The token expired at ${claim.expiresAt}.`);
+  return claim;
 }
 
 export const may = ({ scopes }: Caller, scope: Scope): boolean =>

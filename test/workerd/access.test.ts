@@ -112,6 +112,16 @@ describe("a token", () => {
     expect((await post(path, { ...decision, by: BOB }, bob)).status).toBe(200);
   });
 
+  test("makes none that outlasts it, or that is for someone else", async () => {
+    const first = await post("/v1/tokens", { scopes: ["admin"], person: BOB, within: "1h" });
+    const maker = bearing(first.body.token);
+    const { token, expiresAt } = (await post("/v1/tokens", { scopes: ["approve"] }, maker)).body;
+    expect(expiresAt).toBe(first.body.expiresAt);
+    expectRefusal(await get(`/v1/approvals?to=${ANN}`, bearing(token)), 403, "forbidden", BOB);
+    const hers = { scopes: ["approve"], person: ANN };
+    expectRefusal(await post("/v1/tokens", hers, maker), 403, "forbidden", BOB);
+  });
+
   test("is refused once it is altered, expired, or either secret has changed", async () => {
     const { token } = (await post("/v1/tokens", { scopes: ["read"], within: "1h" })).body;
     const [prefix, claim, mac] = token.split(".");

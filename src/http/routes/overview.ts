@@ -32,6 +32,6 @@ export const overviewRoutes = {
     scope: "admin",
     body: tokenRequest,
     statuses: [201],
-    run: ({ env, body }) => mint(env, body),
+    run: ({ env, caller, body }) => mint(env, caller, body),
   }),
 };
