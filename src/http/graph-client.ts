@@ -124,9 +124,7 @@ export class GraphClient {
     request: z.input<typeof policyRequest>,
     by?: string,
   ): Promise<Policy> {
-    const policy = checked(policyRequest, request);
-    await unwrap(this.registry(graph).setPolicy(policy, { by }));
-    return policy;
+    return unwrap(this.registry(graph).setPolicy(checked(policyRequest, request), { by }));
   }
 
   async release(

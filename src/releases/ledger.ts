@@ -4,7 +4,7 @@ import { same } from "../graph/json.ts";
 import { limits } from "../limits.ts";
 import { short } from "../text.ts";
 import type { Release } from "./policy.ts";
-import { type Plan, type Policy, policyRequest } from "./requests.ts";
+import type { Plan, Policy } from "./requests.ts";
 import { type Evidence, judge, type Outcomes, type Rollout } from "./rollout.ts";
 
 export interface Ledger {
@@ -63,7 +63,11 @@ function overruled(ledger: Ledger, release: Release, cause: Cause, why: string):
 }
 
 export const first = (version: string): Move => ({
-  ledger: { release: alone(version), earlier: [], policy: policyRequest.parse({}) },
+  ledger: {
+    release: alone(version),
+    earlier: [],
+    policy: { requireEval: false, suites: [], releaseOnDeploy: true },
+  },
   event: { cause: "first", why: "A graph's first version is released at once." },
 });
 
@@ -92,7 +96,13 @@ export function rollback(ledger: Ledger, graph: string): Move {
   return { ledger: back(ledger, version), event: { cause: "rollback", why } };
 }
 
-export function setPolicy(ledger: Ledger, policy: Policy): Move {
+export function setPolicy(ledger: Ledger, change: Partial<Policy>): Move {
+  const { policy: old } = ledger;
+  const { requireEval = old.requireEval, releaseOnDeploy = old.releaseOnDeploy } = change;
+  const { suites = requireEval ? old.suites : [] } = change;
+  if (!requireEval && suites.length > 0)
+    throw new EdgeweaveError("invalid_request", "suites count only with requireEval.");
+  const policy = { requireEval, suites, releaseOnDeploy };
   if (same(ledger.policy, policy)) return { ledger };
   const why = `The policy became ${JSON.stringify(policy)}.`;
   return { ledger: { ...ledger, policy }, event: { cause: "policy", why } };

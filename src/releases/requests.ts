@@ -27,17 +27,15 @@ export const evalRequest = z.strictObject({
   latencyMs: z.number().nonnegative().optional(),
 });
 
+/** What is left out stays as it is. */
 export const policyRequest = z
   .strictObject({
-    requireEval: z.boolean().default(false),
+    requireEval: z.boolean(),
     /** The suites that must have passed. With none named, all that the version has a result for. */
-    suites: z.array(idSchema).max(limits.evalSuites).default([]),
-    releaseOnDeploy: z.boolean().default(true),
+    suites: z.array(idSchema).max(limits.evalSuites),
+    releaseOnDeploy: z.boolean(),
   })
-  .refine(({ requireEval, suites }) => requireEval || suites.length === 0, {
-    path: ["suites"],
-    error: "suites count only with requireEval",
-  });
+  .partial();
 
 export const rolloutRequest = z
   .strictObject({
@@ -74,7 +72,7 @@ export const inUseRequest = z.strictObject({
 });
 
 export type EvalSummary = z.output<typeof evalRequest>;
-export type Policy = z.output<typeof policyRequest>;
+export type Policy = Required<z.output<typeof policyRequest>>;
 export type Plan = Omit<z.output<typeof rolloutRequest>, "note">;
 
 /** Who made a change, if their token names them, and what they said of it. */

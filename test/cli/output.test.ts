@@ -29,7 +29,7 @@ test("users' text sends no escape to the terminal, forges no line and puts no fo
 
 test("a line feed in a name from the server forges no line", async () => {
   const policy = { requireEval: true, suites: ["a\nforged"], releaseOnDeploy: true };
-  const { url } = mock.route({ body: { policy } }, { body: policy });
+  const { url } = mock.route({ body: policy });
   expect((await cli("policy", "g", "--url", url)).out).toBe(
     "For g, a release needs a passed eval of a\\nforged; a deploy releases.\n",
   );
@@ -48,4 +48,10 @@ test("a list of any length is printed whole", async () => {
 test("every list can be CSV", async () => {
   const { url } = mock.route({ body: { items: [{ id: "sizes" }], next: null } });
   expect((await cli("graphs", "--csv", "--url", url)).out).toBe("graph\nsizes\n");
+});
+
+test("a mistake on the command line is JSON too, if that was asked for", async () => {
+  const { code, out } = await cli("threads", "--bogus", "--json");
+  const error = { code: "usage", message: "unknown option '--bogus'" };
+  expect([code, JSON.parse(out)]).toEqual([2, { error }]);
 });

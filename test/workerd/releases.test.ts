@@ -175,6 +175,15 @@ describe("a graph that requires an eval", () => {
     expect((await g.post("rollback")).body.version).toBe(g.one);
   });
 
+  test("keeps the requirement through a change that does not name it", async () => {
+    const g = await guarded({ suites: ["safety"] });
+    const changed = { requireEval: true, suites: ["safety"], releaseOnDeploy: false };
+    expect((await g.put("policy", { releaseOnDeploy: false })).body).toEqual(changed);
+    expectRefusal(await g.release(g.two), 409, "eval_required");
+    const lifted = { requireEval: false, suites: [], releaseOnDeploy: false };
+    expect((await g.put("policy", { requireEval: false })).body).toEqual(lifted);
+  });
+
   test("keeps the requirement from a token that may only publish", async () => {
     const g = await guarded();
     expectRefusal(

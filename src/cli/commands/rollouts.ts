@@ -108,12 +108,9 @@ const policy = remote(
   .option("--release-on-deploy", "a deploy that changes a bundled graph releases it")
   .option("--no-release-on-deploy")
   .action(async (id, options) => {
-    const api = apiOf(options);
-    const { policy: old } = await api("GET /graphs/:id", { params: { id } });
-    const { requireEval = old.requireEval, releaseOnDeploy = old.releaseOnDeploy } = options;
-    const suites = options.suite ?? (requireEval ? old.suites : []);
+    const { requireEval, releaseOnDeploy, suite: suites } = options;
     const body = { requireEval, releaseOnDeploy, suites };
-    const set = await api("PUT /graphs/:id/policy", { params: { id }, body });
+    const set = await apiOf(options)("PUT /graphs/:id/policy", { params: { id }, body });
     answer(options, set, `For ${id}, ${policyText(set)}.`);
   });
 

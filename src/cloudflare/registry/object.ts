@@ -84,8 +84,12 @@ export class RegistryObject extends DurableObject {
     return this.#answer(() => this.#store.shelf.addEval(version, result));
   }
 
-  setPolicy(policy: Policy, author: Author): Promise<Reply<void>> {
-    return this.#answer((ledger) => this.#store.commit(moves.setPolicy(ledger, policy), author));
+  setPolicy(change: Partial<Policy>, author: Author): Promise<Reply<Policy>> {
+    return this.#answer((ledger) => {
+      const move = moves.setPolicy(ledger, change);
+      this.#store.commit(move, author);
+      return move.ledger.policy;
+    });
   }
 
   release(release: Release, author: Author): Promise<Reply<Released>> {
