@@ -1,6 +1,6 @@
 import { compare, evaluate } from "edgeweave/evals";
 import { expect, test, vi } from "vitest";
-import { doc, set } from "../support/documents.ts";
+import { doc, gate, set } from "../support/documents.ts";
 import { numbers } from "./support.ts";
 
 const forked = (bound) =>
@@ -39,6 +39,17 @@ test("a slice below the floor fails an eval whose whole would pass", async () =>
   expect(report.coverage.untakenErrorEdges).toEqual([
     { node: "look", edge: 3, exit: "error", to: "end" },
   ]);
+});
+
+test("cases that are left waiting are a slice of their own", async () => {
+  const edges = [{ from: "look", when: { n: { $gte: 20 } }, to: "big" }, "look > end", "big > end"];
+  const { reasons } = await evaluate({
+    graph: doc({ look: set({}), big: gate() }, edges),
+    cases: cases(40),
+    passRate: 0.4,
+    floor: { passRate: 0.5, by: ["path"] },
+  });
+  expect(reasons).toEqual(['The path "look → big" passes 0% of 20 cases, below the floor of 50%.']);
 });
 
 test("3,000 cases are reported in order, with progress after each", async () => {

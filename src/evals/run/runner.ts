@@ -97,7 +97,8 @@ export class Runner {
     const found = await this.#failures(setup, trial, given);
     const passed = found.length === 0;
     const failures = passed ? found : scrubOf(trial.journal.load() as Thread)(found);
-    const { status, path, costUsd, latencyMs } = trial.run;
+    const { status, costUsd, latencyMs } = trial.run;
+    const path = [...trial.run.path, ...trial.stuckAt];
     const labels = labelsOf(trial.shown, given, setup.runnable.graph);
     return { id: given.id, passed, failures, status, path, labels, costUsd, latencyMs };
   }

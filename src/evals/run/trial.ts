@@ -36,6 +36,8 @@ export interface Trial {
   run: CaseRun;
   /** The state with its sensitive parts masked. */
   shown: JsonObject;
+  /** The nodes at which it was left waiting. */
+  stuckAt: string[];
   tally: Tally;
   journal: Journal;
   /** Why it could not be run to its end. */
@@ -114,5 +116,6 @@ export async function runTrial(setup: Setup, given: NamedCase): Promise<Trial> {
     ...effectsOf(tracker.calls, runnable.effects),
     costUsd: usage ? usage.costUsd : 0,
   };
-  return { run, shown, tally, journal, problem: responder.problem };
+  const stuckAt = view.waits.map(({ node }) => node);
+  return { run, shown, stuckAt, tally, journal, problem: responder.problem };
 }
