@@ -72,6 +72,11 @@ export class LocalWorker {
     this.variables = this.#worker.bindings ?? {};
   }
 
+  /** What it serves. */
+  get script(): string {
+    return this.#script;
+  }
+
   #options(
     script: string,
     { port, data, settings, log = console.log }: LocalOptions,

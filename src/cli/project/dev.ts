@@ -65,7 +65,7 @@ async function watch(
   runtime: Miniflare,
   local: LocalOptions,
 ): Promise<void> {
-  let [builds, worker, queue] = [0, first, Promise.resolve()];
+  let [built, worker, queue] = [first.script, first, Promise.resolve()];
   const reload = (script?: string): void => {
     queue = queue
       .then(async () => {
@@ -88,7 +88,10 @@ async function watch(
         name: "reload",
         setup: (build) =>
           build.onEnd(({ outputFiles }) => {
-            if (builds++ > 0 && outputFiles?.[0]) reload(outputFiles[0].text);
+            const script = outputFiles?.[0]?.text ?? built;
+            // The first build too may hold an edit, made while the runtime started.
+            if (script !== built) reload(script);
+            built = script;
           }),
       },
     ],
