@@ -84,7 +84,7 @@ function adviceOn({ code, message }: EdgeweaveError): string {
 /** Prints why the command cannot go on, and gives its exit code. */
 export function report(error: unknown, json: boolean): number {
   if (isRefusal(error)) {
-    note(adviceOn(error));
+    note(error.code === "invalid_cases" ? error.message.split("\n") : adviceOn(error));
     if (json) sayJson({ error: error.body });
     return exits[exitsByCode[error.code] ?? "no"];
   }

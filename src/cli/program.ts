@@ -14,7 +14,7 @@ import { threadCommands } from "./commands/threads.ts";
 import { triggerCommands } from "./commands/triggers.ts";
 import { exits, report } from "./exit.ts";
 import { ownManifest } from "./project/own-package.ts";
-import { plain } from "./terminal.ts";
+import { plain, sayJson } from "./terminal.ts";
 
 const groups = {
   "Projects:": projectCommands,
@@ -50,10 +50,15 @@ for (const [heading, commands] of Object.entries(groups)) {
 
 /** Runs one command line, and sets the process's exit code. */
 export async function run(args: string[]): Promise<void> {
+  const json = args.includes("--json");
   try {
     await program.parseAsync(args, { from: "user" });
   } catch (error) {
-    if (error instanceof CommanderError) process.exitCode = error.exitCode && exits.usage;
-    else process.exitCode = report(error, args.includes("--json"));
+    if (!(error instanceof CommanderError)) process.exitCode = report(error, json);
+    else if (error.exitCode !== 0) {
+      process.exitCode = exits.usage;
+      if (json)
+        sayJson({ error: { code: "usage", message: error.message.replace(/^error: /, "") } });
+    }
   }
 }

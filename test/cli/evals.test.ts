@@ -38,3 +38,11 @@ test("a search writes its winner as a document", async () => {
   });
   expect((await cli("eval", suite, "--graph", `${path}/winner.json`)).code).toBe(0);
 });
+
+test("each bad row of a file of cases has a line of its own", async () => {
+  file("scored.json", sorter("scored"));
+  const cases = file("bad.csv", "amount,expected.size\nten,small\nmany,large\n");
+  const { code, err } = await cli("eval", suite, "--cases", cases);
+  const lines = ["line 2", "line 3"].map((place) => expect.stringContaining(place));
+  expect([code, err.trim().split("\n")]).toEqual([2, lines]);
+});

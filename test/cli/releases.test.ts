@@ -59,6 +59,17 @@ test("the server's findings get their lines too", async () => {
   });
 });
 
+test("a publish that fails part of the way says what it has stored", async () => {
+  const bad = single("bad", { kind: "task", handler: "nope" });
+  const files = [file("good.json", sorter("good")), file("bad.json", bad)];
+  const { code, err } = await cli("publish", ...files);
+  expect([code, err]).toEqual([1, expect.stringMatching(/^Published good@\w+, .*\n.*"nope"/)]);
+});
+
+test("a diff that does not know a handler says how it could", async () => {
+  expect((await cli("diff", file("flaky.json", flaky))).err).toContain("--worker FILE");
+});
+
 test("the check before a deploy passes the same code, and names what other code would strand", async () => {
   await listed("graphs").toContain("flaky");
   const [same, other] = await Promise.all(

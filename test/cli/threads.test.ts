@@ -38,3 +38,9 @@ test("--reveal is refused for a step, which is always masked", async () => {
     err: expect.stringContaining("always masked"),
   });
 });
+
+test("a start whose token may not wait for it still names the thread", async () => {
+  const { token } = await asJson("token", "start");
+  const { code, err } = await cli("start", "waiter", "--id", "w2", "--wait", "--token", token);
+  expect([code, err]).toEqual([4, expect.stringMatching(/^w2 has started/)]);
+});

@@ -2,7 +2,7 @@ import { short } from "../../text.ts";
 import { Findings, type Located } from "../exit.ts";
 import { answer } from "../output.ts";
 import { apiOf } from "../server.ts";
-import { note, sayJson, sayText } from "../terminal.ts";
+import { sayJson, sayText } from "../terminal.ts";
 import { command, remote } from "./command.ts";
 import { FILES, json, worker } from "./options.ts";
 
@@ -17,7 +17,7 @@ const check = command(
   .addOption(worker())
   .addOption(json())
   .action(async (files, options) => {
-    const { checked, graphsIn, handlersOf } = await import("../files/graphs.ts");
+    const { adviseOn, checked, graphsIn, handlersOf } = await import("../files/graphs.ts");
     const handlers = await handlersOf(options.worker);
     const passed: { file: string; graph: string; version: string }[] = [];
     const found: Located[] = [];
@@ -36,8 +36,7 @@ const check = command(
         }
       }
     }
-    if (!options.worker && found.some(({ code }) => code === "unknown_handler"))
-      note("Only the built-in handlers are known here. --worker FILE adds your own.");
+    adviseOn(found, options.worker);
     if (found.length > 0) throw new Findings(found);
     const lines = passed.map((one) => `${one.file}: ${one.graph}@${short(one.version)} passes.`);
     answer(options, passed, lines);

@@ -4,7 +4,7 @@ import { answerNoIf } from "../exit.ts";
 import { versionOf } from "../names.ts";
 import { answer } from "../output.ts";
 import { apiOf } from "../server.ts";
-import { progress } from "../terminal.ts";
+import { note, progress } from "../terminal.ts";
 import { remote } from "./command.ts";
 import { FILES, noted, percent, VERSION, worker } from "./options.ts";
 
@@ -13,6 +13,9 @@ export const releaseText = (
   { version, canary }: ReplyOf<"PUT /graphs/:id/release">,
 ): string =>
   `New threads of ${id} get ${short(version)}${canary ? `, and ${canary.percent}% of them ${short(canary.version)}` : ""}.`;
+
+const named = ({ graph, version }: { graph: string; version: string }): string =>
+  `${graph}@${short(version)}`;
 
 const publish = remote(
   "publish",
@@ -27,7 +30,6 @@ const publish = remote(
     const { graphsIn, locate } = await import("../files/graphs.ts");
     const sources = (await Promise.all(files.map(graphsIn))).flat();
     const api = apiOf(options);
-    const { note } = options;
     const stored: { graph: string; version: string }[] = [];
     for (const source of sources) {
       const { document: body } = source;
@@ -36,18 +38,24 @@ const publish = remote(
       progress(`Publishing ${graph}`);
       const { version } = await api("POST /graphs/:id/versions", {
         params: { id: graph },
-        query: { note },
+        query: { note: options.note },
         body,
-      }).catch((error: unknown) => locate(source, error));
+      }).catch((error: unknown) => {
+        note(stored.map((one) => `Published ${named(one)}, before the fault below.`));
+        return locate(source, error);
+      });
       stored.push({ graph, version });
     }
     for (const { graph: id, version } of options.release ? stored : [])
-      await api("PUT /graphs/:id/release", { params: { id }, body: { version, note } });
+      await api("PUT /graphs/:id/release", {
+        params: { id },
+        body: { version, note: options.note },
+      });
     const verb = options.release ? "Released" : "Published";
     answer(
       options,
       stored,
-      stored.map((one) => `${verb} ${one.graph}@${short(one.version)}`),
+      stored.map((one) => `${verb} ${named(one)}`),
     );
   });
 

@@ -50,7 +50,10 @@ const start = remote(
     const started = await api("POST /threads", { body: { graph, input, version, id: options.id } });
     if (started.dropped) note(`This start was dropped: ${word(started.id)} is live under its key.`);
     if (!options.wait) return answer(options, started, started.id);
-    const thread = await settled(api, started.id);
+    const thread = await settled(api, started.id).catch((error: unknown) => {
+      note(`${word(started.id)} has started. Only waiting for it failed.`);
+      throw error;
+    });
     answer(options, thread, threadText(thread));
     answerNoIf(wentWrong(thread));
   });

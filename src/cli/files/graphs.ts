@@ -11,9 +11,10 @@ import { promisedModels } from "../../graph/model-call.ts";
 import { graphOf, type Version } from "../../graph/version.ts";
 import type { Code } from "../../http/deploy-check.ts";
 import { builtIn } from "../../runtime/handlers/built-in.ts";
-import { located, Stop } from "../exit.ts";
+import { Findings, type Located, located, Stop } from "../exit.ts";
 import { versionOf } from "../names.ts";
 import { apiOf, type Server } from "../server.ts";
+import { note } from "../terminal.ts";
 import { type Data, NO_FILE, readData } from "./data.ts";
 import { lineOf } from "./finding-line.ts";
 import { importModule, isModule } from "./module.ts";
@@ -79,6 +80,11 @@ export async function handlersOf(worker: string | undefined): Promise<Declaratio
   return new Map([...promisedModels(), ...builtIn]);
 }
 
+export function adviseOn(findings: Located[], worker: string | undefined): void {
+  if (!worker && findings.some(({ code }) => code === "unknown_handler"))
+    note("Only the built-in handlers are known here. --worker FILE adds your own.");
+}
+
 /** Checks a graph with no server. */
 export function checked(source: Source, handlers: Declarations): Version {
   try {
@@ -110,5 +116,11 @@ export async function graphAt(name: string, options: Server & { worker?: string 
   const source = await sourceAt(name, options);
   // A stored version has passed its checks, and has its defaults filled in.
   if (source.isStored) return new Graph(source.document as Document);
-  return graphOf(checked(source, await handlersOf(options.worker)));
+  const handlers = await handlersOf(options.worker);
+  try {
+    return graphOf(checked(source, handlers));
+  } catch (error) {
+    if (error instanceof Findings) adviseOn(error.findings, options.worker);
+    throw error;
+  }
 }
