@@ -106,17 +106,13 @@ export class LocalWorker {
     return runtime;
   }
 
-  /**
-   * Takes over from `before`, with its script unless that has changed.
-   * If it does not start, this throws, and `before` serves again.
-   */
+  /** Takes over from `before`. If it does not start, this throws, and `before` serves again. */
   async reload(
     runtime: Miniflare,
-    changed: string | undefined,
+    script: string,
     options: LocalOptions,
     before: LocalWorker = this,
   ): Promise<void> {
-    const script = changed ?? before.#script;
     await runtime.setOptions(this.#options(script, options)).catch(async (error: unknown) => {
       await runtime.setOptions(before.#options(before.#script, options));
       throw failureOf(error, options.port);

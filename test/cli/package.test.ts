@@ -146,4 +146,12 @@ test("npm start serves it, the command finds it with no settings, and a bad edit
   writeFileSync(join(app, ".dev.vars"), "SHOP_SECRET=whsec_test\n");
   await eventually(() => output).toContain("Reloaded.");
   expect((await unsigned()).status).toBe(401);
+
+  output = "";
+  const needy = `import { env } from "cloudflare:workers"; if (!env.NEEDED) throw new Error("Unset.");`;
+  writeFileSync(join(app, "src/worker.ts"), needy + worker.replace("shop:", "store:"));
+  await eventually(() => output).toContain("The Worker before it goes on.");
+  writeFileSync(join(app, ".dev.vars"), "NEEDED=yes\n");
+  await eventually(() => output).toContain("Reloaded.");
+  expect((await unsigned()).status).toBe(404);
 });

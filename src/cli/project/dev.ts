@@ -65,16 +65,17 @@ async function watch(
   runtime: Miniflare,
   local: LocalOptions,
 ): Promise<void> {
-  let [built, worker, queue] = [first.script, first, Promise.resolve()];
-  const reload = (script?: string): void => {
+  let [built, builds, worker, queue] = [first.script, 0, first, Promise.resolve()];
+  const reload = (): void => {
     queue = queue
       .then(async () => {
         const next = new LocalWorker(config);
-        await next.reload(runtime, script, local, worker);
+        await next.reload(runtime, built, local, worker);
+        const isEdit = next.script !== worker.script;
         worker = next;
         log("Reloaded.");
         void warn(cronWarnings(worker, local));
-        if (script) void warn(strandedWarnings(worker, local));
+        if (isEdit) void warn(strandedWarnings(worker, local));
       })
       .catch((error: unknown) => log(`${messageOf(error)} The Worker before it goes on.`));
   };
@@ -88,10 +89,12 @@ async function watch(
         name: "reload",
         setup: (build) =>
           build.onEnd(({ outputFiles }) => {
-            const script = outputFiles?.[0]?.text ?? built;
+            const script = outputFiles?.[0]?.text;
             // The first build too may hold an edit, made while the runtime started.
-            if (script !== built) reload(script);
+            const isServed = builds++ === 0 && script === built;
+            if (script === undefined || isServed) return;
             built = script;
+            reload();
           }),
       },
     ],
