@@ -56,8 +56,11 @@ export const promisedModels = (): [string, object][] =>
 export const agentFields = { transcript: "_transcript", calls: "_calls", stop: "_stop" } as const;
 
 /** What a tool's own node writes: its result, and the arguments that it ran with, which a person may have edited. */
-export const toolWrites = <Value>(result: Value, used: Value): Record<string, Value> => ({
-  _result: result,
+export const toolWrites = <Value>(
+  result: Value | undefined,
+  used: Value,
+): Record<string, Value> => ({
+  ...(result !== undefined && { _result: result }),
   _edited: used,
 });
 export const toolFields = Object.keys(toolWrites(null, null));

@@ -97,6 +97,20 @@ test("a cancel withdraws the gate, undoes what ran, and leaves no call without i
   expect(_transcript.filter((entry) => entry.call)).toMatchObject([{ result: "Paid 1" }]);
 });
 
+test("the model is told of an edit, also when an operator resolves the call with no output", async () => {
+  const approval = { title: "Pay?", ask: [{ to: ["user:lead"] }], editable: { amount: {} } };
+  const input = z.object({ amount: z.number() });
+  const lost = tool.effect({ description: "Pay.", input, approval }, () =>
+    Promise.reject(new Error("Lost.")),
+  );
+  const { thread, cues } = await run(agent({ tools: { pay: lost } }), [calls(pay(500)), "Done"]);
+  await thread.approve({ edits: { amount: 5 } });
+  await thread.resolve({ wait: (await thread.read()).waits[0].id, outcome: "applied" });
+  expect(cues[1].results).toEqual([
+    'A person changed the arguments to {"amount":5} before it ran.\nDone.',
+  ]);
+});
+
 test("a destructive tool with no gate is refused, even behind an approval of the agent", () => {
   const wipe = tool.effect({ description: "Wipe.", input: z.object({}) }, () => {});
   expect(findingsOf(() => agent({ tools: { wipe } }))).toEqual(["unapproved_effect"]);

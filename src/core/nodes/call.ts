@@ -108,7 +108,7 @@ function outputOf(node: CallNode, { undo, input = null }: CallVisit, given: Json
     new EdgeweaveError("invalid_write", `Its undo reads ${what}, so give that in the output.`);
   if (runsTool(node)) {
     if (given === null && node.undo) throw lacking("the tool's result");
-    return given === null ? null : toolWrites(given, input);
+    return toolWrites(given ?? undefined, input);
   }
   const undoReads = pathsIn(node.undo?.with).map(fieldOf);
   const needed = node.writes.filter((field) => undoReads.includes(field));
