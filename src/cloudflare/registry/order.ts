@@ -24,6 +24,7 @@ function placeOf(order: number | string): [whole: bigint | number | string, digi
 
 export function isStale(order: Order, latest: Order): boolean {
   if (order === undefined || latest === undefined) return false;
+  if (typeof order === "number" && typeof latest === "number") return order < latest;
   const [[whole, digits], [last, lastDigits]] = [placeOf(order), placeOf(latest)];
   if ((typeof whole === "string") !== (typeof last === "string")) return false;
   return whole < last || (whole <= last && digits.padEnd(lastDigits.length, "0") < lastDigits);
