@@ -27,7 +27,11 @@ const percent: Layer = {
 const LAYERS = [json, json, percent, json, percent];
 
 /** A form writes a space as "+", so the two count as one. `find` is given text in this spelling. */
-export const spaced = (text: string): string => text.replaceAll("+", " ");
+const spaced = (text: string): string => text.replaceAll("+", " ");
+
+/** What `find` should look for. A stray "%" or "\\" before an escaped copy would swallow its start when unescaped. */
+export const spellingsOf = (value: string): string[] =>
+  [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())].map(spaced);
 
 /** Gives the place in `text` of each place in its meaning, when asked in rising order. */
 function placesIn(text: string, layer: Layer): (place: number) => number {
@@ -69,4 +73,18 @@ export function hidden(text: string, find: (text: string) => Span[], mask: strin
     end = to;
   }
   return clean + text.slice(end);
+}
+
+function occurrences(text: string, part: string): Span[] {
+  const spans: Span[] = [];
+  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + part.length))
+    spans.push([at, at + part.length]);
+  return spans;
+}
+
+/** For a few secrets of the deployment, of which none is empty. */
+export function withoutSecrets(text: string, secrets: string[]): string {
+  const spellings = [...new Set(secrets.flatMap(spellingsOf))];
+  const find = (form: string): Span[] => spellings.flatMap((one) => occurrences(form, one));
+  return secrets.length === 0 ? text : hidden(text, find, "[secret]");
 }

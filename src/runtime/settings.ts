@@ -29,6 +29,13 @@ export const keyring = (
   ...[setting(env, `${name}_PREVIOUS`) ?? []].flat(),
 ];
 
+/** The settings that are named as credentials are. A shorter value could be a common word. */
+export const credentials = (env: Cloudflare.Env): string[] =>
+  Object.keys(env)
+    .filter((name) => /(KEY|TOKEN|SECRET|PASSWORD)(_PREVIOUS)?$/.test(name))
+    .flatMap((name) => setting(env, name) ?? [])
+    .filter(({ length }) => length >= 8);
+
 export const unset = (env: Cloudflare.Env, ...names: string[]): string[] =>
   names.filter((name) => setting(env, name) === undefined);
 

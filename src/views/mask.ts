@@ -4,7 +4,7 @@
 import type { Thread } from "../core/thread.ts";
 import { SECRET_LENGTH } from "../core/upkeep/secrets.ts";
 import type { Failure } from "../core/visit.ts";
-import { hidden, type Span, spaced } from "../graph/hiding.ts";
+import { hidden, type Span, spellingsOf } from "../graph/hiding.ts";
 import { isObject, type Json } from "../graph/json.ts";
 import { MASK } from "../graph/sensitive.ts";
 import { limits } from "../limits.ts";
@@ -16,8 +16,8 @@ const scrubs = new WeakMap<Set<string>, { size: number; scrub: Scrub }>();
 
 function textScrub(known: Set<string>): (text: string) => string {
   const { least, most } = SECRET_LENGTH;
-  const all = Array.from(known, spaced);
-  const secrets = new Set(all);
+  const secrets = new Set([...known].flatMap(spellingsOf).map((form) => form.slice(0, most)));
+  const all = [...secrets];
   const starts = new Set(all.map((secret) => secret.slice(0, least)));
   const lengths = [...new Set(all.map(({ length }) => length))].sort((a, b) => b - a);
 

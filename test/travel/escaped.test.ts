@@ -21,7 +21,11 @@ const encoders = {
 };
 const encoder = fc.constantFrom(...Object.keys(encoders));
 const piece = fc.constantFrom(...'a4Fn +/\\"%<&(!é語😀\ufffd\n', "%41", "\\n", "\\u0041");
-const secret = fc.array(piece, { maxLength: 6 }).map((pieces) => `Qz7k${pieces.join("")}Z`);
+/** Short enough for its end to be known. */
+const secret = fc
+  .array(piece, { maxLength: 6 })
+  .map((pieces) => `Qz7k${pieces.join("")}Z`)
+  .filter((value) => encodeURIComponent(value).length < 48);
 
 test("a value is masked through any two encoders, and what is round it stays as it was", () =>
   forAll(500, [secret, encoder, encoder], (value, inner, outer) => {
@@ -38,3 +42,15 @@ test("so is its start, wherever an escaped copy is cut", () =>
     const cut = copy.slice(0, 4 + (length % (copy.length - 4)));
     expect(scrub(value)(`It was ${cut}…`)).toMatch(/^It was \[masked\][\\%\da-fu]*…$/i);
   }));
+
+test.for([
+  ["4242 4242", "LIKE %4242%204242%", "LIKE %[masked]%"],
+  ['nope"word9', String.raw`CORP\nope\"word9`, "CORP\\[masked]"],
+  [
+    "Église, Saint-Étienne, Loire, France",
+    "At %C3%89glise%2C%20Saint-%C3%89tienne%2C%20Loire%2C...",
+    "At [masked]",
+  ],
+])("%s is masked in %s, which cannot be unescaped into it", ([value, text, shown]) => {
+  expect(scrub(value)(text)).toBe(shown);
+});

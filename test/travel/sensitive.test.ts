@@ -159,6 +159,19 @@ test("a default, and the name of a field, are not masked elsewhere", async () =>
   });
 });
 
+test("a credential that a handler's error quotes is not stored", async () => {
+  const env = { PAY_API_KEY: "sk-made/up-123", PAY_URL: "https://pay.example.com" };
+  const a = () =>
+    Promise.reject(
+      new Error(`${env.PAY_URL}?key=${encodeURIComponent(env.PAY_API_KEY)} is over its limit.`),
+    );
+  const { thread } = await run(chain({ a: task({ retry: { attempts: 1 } }) }), { a }, { env });
+  expect((await thread.read()).error.message).toBe(
+    "https://pay.example.com?key=[secret] is over its limit.",
+  );
+  expect(await exported(thread)).not.toContain("up-123");
+});
+
 describe("a document is refused", () => {
   const marked = { sensitive: ["text"] };
   test.each([

@@ -3,7 +3,7 @@
 import { Buffer } from "node:buffer";
 import * as z from "zod";
 import { messageOf } from "../../errors.ts";
-import { hidden, type Span, spaced } from "../../graph/hiding.ts";
+import { withoutSecrets } from "../../graph/hiding.ts";
 import { problemsOf } from "../../graph/issues.ts";
 import { isObject, type Json } from "../../graph/json.ts";
 import { limits, mebibytes } from "../../limits.ts";
@@ -26,13 +26,6 @@ const requestSchema = z.strictObject({
   headers: z.record(z.string(), z.union([scalar, secretRef])).default({}),
   body: z.custom<Json>().optional(),
 });
-
-function occurrences(text: string, part: string): Span[] {
-  const spans: Span[] = [];
-  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + part.length))
-    spans.push([at, at + part.length]);
-  return spans;
-}
 
 /** One request, and the redirects that follow from it. */
 class Exchange {
@@ -86,10 +79,7 @@ class Exchange {
 
   /** A server may echo a secret, and what it sends is stored. */
   masked(text: string): string {
-    if (this.#revealed.size === 0) return text;
-    const find = (form: string): Span[] =>
-      [...this.#revealed].flatMap((secret) => occurrences(form, spaced(secret)));
-    return hidden(text, find, "[secret]");
+    return withoutSecrets(text, [...this.#revealed]);
   }
 
   #fetch(first: boolean): Promise<Response> {
