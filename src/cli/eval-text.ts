@@ -96,6 +96,6 @@ export function searchText(report: SearchReport): string[] {
     ),
     winner
       ? `Winner: ${winner.name}${against ? `, ${ranged(against, " points")} against the baseline` : ""}.`
-      : "No candidate met the constraints.",
+      : `No candidate met the constraints${stopped === "budget" ? " before the budget ran out" : ""}.`,
   ];
 }

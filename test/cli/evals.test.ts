@@ -32,11 +32,11 @@ test("a search writes its winner as a document", async () => {
   file("scored.json", sorter("scored", { limit: 300 }));
   const vary = [{ kind: "threshold", node: "sort", path: "amount", options: [50, 200] }];
   const search = file("search.json", { suite: "suite.yaml", vary });
-  expect(await cli("search", search, "-o", `${path}/winner.json`)).toMatchObject({
+  expect(await cli("search", search, "-o", `${path}/out/winner.json`)).toMatchObject({
     code: 0,
     out: expect.stringMatching(/Winner: .*200/),
   });
-  expect((await cli("eval", suite, "--graph", `${path}/winner.json`)).code).toBe(0);
+  expect((await cli("eval", suite, "--graph", `${path}/out/winner.json`)).code).toBe(0);
 });
 
 test("each bad row of a file of cases has a line of its own", async () => {

@@ -1,4 +1,5 @@
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import type { CaseResult, Comparison, EvalProgress, Report } from "../../evals/index.ts";
 import { short } from "../../text.ts";
 import { comparisonText, coverageText, reportText, searchText } from "../eval-text.ts";
@@ -77,6 +78,8 @@ const search = remote(
   .addOption(worker())
   .action(async (file, options) => {
     const declared = await (await import("../files/suites.ts")).searchIn(file, options);
+    // Before the search, whose calls cost money.
+    if (options.out) mkdirSync(dirname(options.out), { recursive: true });
     const report = await (await import("../../evals/index.ts")).search(declared, { onProgress });
     answer(options, report, searchText(report));
     answerNoIf(!report.winner);
