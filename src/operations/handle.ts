@@ -1,18 +1,19 @@
 import { randomUUID } from "node:crypto";
 import type * as z from "zod";
 import type { Tally } from "../core/upkeep/tally.ts";
-import { EdgeweaveError, messageOf } from "../errors.ts";
+import { EdgeweaveError } from "../errors.ts";
 import { millis } from "../graph/duration.ts";
-import { describe, isObject, type JsonObject, toJson } from "../graph/json.ts";
+import { type JsonObject, toJson } from "../graph/json.ts";
 import { idSchema } from "../graph/names.ts";
 import { valueProblem } from "../graph/values.ts";
 import type { Version } from "../graph/version.ts";
-import type { Migration, MigrationPlan } from "../history/migration/migrate.ts";
+import type { MigrationPlan } from "../history/migration/migrate.ts";
 import type { DecisionRecord } from "../history/record.ts";
 import type { Replayed } from "../history/replay/replay.ts";
 import type { Step, StepWithState } from "../history/steps.ts";
 import type { Page } from "../views/page.ts";
 import type { ThreadView } from "../views/thread.ts";
+import { mappedBy } from "./mapping.ts";
 import type { Invoke } from "./operations.ts";
 import {
   checked,
@@ -147,31 +148,15 @@ export class ThreadHandle<State = JsonObject> {
     },
   ): Promise<MigrationPlan> {
     const { state: given, ...rest } = request;
-    const mapped = typeof given === "function" ? await this.#mapped(given) : { state: given };
+    const mapped =
+      typeof given === "function"
+        ? mappedBy(given, await this.read({ reveal: true }))
+        : { state: given };
     const { state, ...how } = checked(migrateRequest, { ...hashed(rest), state: mapped.state });
     const problem = valueProblem(toJson(state, "state"));
     if (problem) throw new EdgeweaveError("invalid_request", `state: ${problem}.`);
     const version = (await this.#version(request.version)) as Version;
     return this.#invoke(this.id, "migrate", { ...mapped, ...how, state, version });
-  }
-
-  async #mapped(map: (state: State) => object): Promise<Pick<Migration, "state" | "asOf">> {
-    const { state, version, steps } = await this.read({ reveal: true });
-    try {
-      const result = toJson(map(state), "state");
-      if (!isObject(result))
-        throw new Error(`It gave ${describe(result)}, not an object of fields.`);
-      const values = Object.entries(result);
-      return {
-        state: Object.fromEntries(values.map(([field, $literal]) => [field, { $literal }])),
-        asOf: [version, steps],
-      };
-    } catch (error) {
-      throw new EdgeweaveError(
-        "does_not_fit",
-        `The mapping of the state failed: ${messageOf(error)}`,
-      );
-    }
   }
 
   /** Removes a thread that has ended or is waiting, with all its history. Nothing is undone. */

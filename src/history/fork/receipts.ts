@@ -4,6 +4,7 @@ import { addressOf, labelOf } from "../../core/flow.ts";
 import type { Reusable, Thread } from "../../core/thread.ts";
 import type { CallVisit, Undo } from "../../core/visit.ts";
 import { EdgeweaveError } from "../../errors.ts";
+import type { Graph } from "../../graph/graph.ts";
 import { hashOf, sizeOf } from "../../graph/json.ts";
 import { limits, mebibytes } from "../../limits.ts";
 import type { Journal } from "../../runtime/journal.ts";
@@ -47,6 +48,28 @@ function checkLive(journal: Journal, parent: Thread, point: Point, lost: Undo[])
     throw doesNotFit(
       `Step ${point.step} began in "${parent.parent.id}", and a live fork would repeat what was done there. Fork at another step.`,
     );
+}
+
+/** The first node or lane of an address that `top` does not have. A bare number is a map's item. */
+function lacking(top: Graph, address: string): string | undefined {
+  let graph = top;
+  for (const [name = "", visit] of address.split("/").map((part) => part.split("#"))) {
+    if (!visit && /^\d+$/.test(name)) continue;
+    if (!graph.has(name)) return name;
+    if (visit && graph.node(name).kind === "subgraph") graph = graph.child(name);
+  }
+  return undefined;
+}
+
+/** An effect is known by its names. Under others, a live fork would take it for new, and do it again. */
+export function checkNames(graph: Graph, receipts: Reusable[]): void {
+  for (const { address } of receipts) {
+    const name = lacking(graph, address);
+    if (name === undefined) continue;
+    throw doesNotFit(
+      `${address} may have happened by that step, and this version has no "${name}", so a live fork could repeat it under another name. Fork on the version that it ran on.`,
+    );
+  }
 }
 
 export function receiptsFor(

@@ -14,7 +14,7 @@ import type { CallVisit } from "../../core/visit.ts";
 import { EdgeweaveError, quoted } from "../../errors.ts";
 import type { PeopleNode } from "../../graph/document.ts";
 import { type JsonObject, same } from "../../graph/json.ts";
-import { fieldOf, wholeOf } from "../../graph/path.ts";
+import { fieldOf, WHOLE, wholeOf } from "../../graph/path.ts";
 import { asksPeople, kindOf } from "../../graph/traits.ts";
 import { pathsIn, resolve } from "../../graph/values.ts";
 import type { Version } from "../../graph/version.ts";
@@ -31,6 +31,8 @@ export interface Migration {
   state: JsonObject;
   /** The thread's version and count of steps when `state` was worked out, if it was worked out elsewhere. */
   asOf?: [version: string, steps: number];
+  /** The fields that were read to work it out there. */
+  reads?: string[];
   dryRun: boolean;
 }
 
@@ -72,7 +74,7 @@ function checkAtRest(thread: Thread, { asOf }: Migration): void {
     );
 }
 
-function mapState(source: Thread, thread: Thread, { state }: Migration): void {
+function mapState(source: Thread, thread: Thread, { state, reads = [] }: Migration): void {
   const [before, top] = [topOf(source), topOf(thread)];
   for (const [, problem] of badPaths(before.live.graph, pathsIn(state)))
     throw doesNotFit(`The mapping ${problem}`);
@@ -83,7 +85,8 @@ function mapState(source: Thread, thread: Thread, { state }: Migration): void {
       throw doesNotFit(`The new version has no field "${field}".`);
     const value = resolve(written, viewOf(before));
     if (value === undefined || same(value, before.own[field])) continue;
-    const missed = [field, ...pathsIn(written).map(fieldOf)].find((name) => unmerged.has(name));
+    const used = [field, ...reads, ...pathsIn(written).map(fieldOf)];
+    const missed = [...unmerged].find((name) => used.includes(name) || used.includes(WHOLE));
     if (missed)
       throw doesNotFit(
         `A lane has written "${missed}", and the mapping would miss that. Migrate after its join.`,
