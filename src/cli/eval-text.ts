@@ -1,4 +1,5 @@
 // Reports of evals, searches and coverage in words.
+
 import type {
   Comparison,
   Coverage,
@@ -8,6 +9,7 @@ import type {
   SearchReport,
 } from "../evals/index.ts";
 import { clipped, short } from "../text.ts";
+import { named } from "./names.ts";
 import { type Columns, facts, indented, table } from "./output.ts";
 
 /** A report stays on one screen. `--json` and `--csv` have every case. */
@@ -54,7 +56,7 @@ export function reportText(report: Report): string[] {
     slice: ({ by, name }) => (by === "version" ? "all" : name),
   });
   return [
-    `${graph}@${short(version)} ${summary.passed ? "passes" : "fails"} ${summary.suite}.`,
+    `${named({ graph, version })} ${summary.passed ? "passes" : "fails"} ${summary.suite}.`,
     ...indented(reasons),
     "",
     ...some(rows, 2 * SHOWN),

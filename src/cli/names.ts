@@ -1,5 +1,6 @@
 // What the short names on a command line stand for, as the server knows them.
 import type { Api } from "../client/index.ts";
+import { short } from "../text.ts";
 import { Stop } from "./exit.ts";
 
 export const isWholeVersion = (name: string): boolean => /^[0-9a-f]{64}$/.test(name);
@@ -8,14 +9,14 @@ export const isWholeVersion = (name: string): boolean => /^[0-9a-f]{64}$/.test(n
 export async function versionOf(api: Api, id: string, name: string): Promise<string> {
   if (isWholeVersion(name)) return name;
   const { release, previous, versions } = await api("GET /graphs/:id", { params: { id } });
-  const named = new Map([
+  const byRole = new Map([
     ["release", release.version],
     ["canary", release.canary?.version],
     ["previous", previous],
     ["latest", versions.at(-1)?.version],
   ]).get(name);
   const matches = versions.filter(({ version }) => name.length >= 4 && version.startsWith(name));
-  const found = named ?? (matches.length === 1 ? matches[0]?.version : undefined);
+  const found = byRole ?? (matches.length === 1 ? matches[0]?.version : undefined);
   if (found) return found;
   throw new Stop(
     `"${name}" names ${matches.length > 1 ? "several versions" : "no version"} of ${id}. "edgeweave versions ${id}" lists them.`,
@@ -52,3 +53,7 @@ export async function waitOf(
     : none;
   throw new Stop(`The thread "${name}" has ${problem}.`, "no");
 }
+
+/** A version as the command prints it, and as an argument may name it. */
+export const named = ({ graph, version }: { graph: string; version: string }): string =>
+  `${graph}@${short(version)}`;

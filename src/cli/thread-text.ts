@@ -1,11 +1,13 @@
 // Threads, steps and waits in words.
+
 import type { Failure } from "../core/visit.ts";
 import type { RecordedEffect } from "../history/record.ts";
 import type { Step } from "../history/steps.ts";
 import { laneOf, ownMessage } from "../history/telling.ts";
-import { clipped, short } from "../text.ts";
+import { clipped } from "../text.ts";
 import type { ThreadView, UsageView, Wait } from "../views/thread.ts";
 import type { Check } from "../views/why.ts";
+import { named } from "./names.ts";
 import { type Columns, facts, indented } from "./output.ts";
 import { inline, word } from "./terminal.ts";
 
@@ -82,7 +84,7 @@ export function threadText(thread: ThreadView): string[] {
   return [
     ...facts({
       thread: id,
-      graph: `${thread.graph}@${short(thread.version)}`,
+      graph: named(thread),
       status: statusText(thread),
       error: error && failureText(error),
       "not undone": thread.undoErrors.map(failureText).join("; "),

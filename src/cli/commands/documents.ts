@@ -1,5 +1,5 @@
-import { short } from "../../text.ts";
 import { Findings, type Located } from "../exit.ts";
+import { named } from "../names.ts";
 import { answer } from "../output.ts";
 import { apiOf } from "../server.ts";
 import { sayJson, sayText } from "../terminal.ts";
@@ -38,7 +38,7 @@ const check = command(
     }
     adviseOn(found, options.worker);
     if (found.length > 0) throw new Findings(found);
-    const lines = passed.map((one) => `${one.file}: ${one.graph}@${short(one.version)} passes.`);
+    const lines = passed.map((one) => `${one.file}: ${named(one)} passes.`);
     answer(options, passed, lines);
   });
 

@@ -4,7 +4,7 @@ import type { CaseResult, Comparison, EvalProgress, Report } from "../../evals/i
 import { short } from "../../text.ts";
 import { comparisonText, coverageText, reportText, searchText } from "../eval-text.ts";
 import { answerNoIf } from "../exit.ts";
-import { isWholeVersion, versionOf } from "../names.ts";
+import { isWholeVersion, named, versionOf } from "../names.ts";
 import { answer, type Columns, list } from "../output.ts";
 import { apiOf } from "../server.ts";
 import { note, progress } from "../terminal.ts";
@@ -63,7 +63,7 @@ const evaluate = remote(
       if (!api) continue;
       const params = { id: report.graph, version: report.version };
       await api("POST /graphs/:id/versions/:version/evals", { params, body: report.summary });
-      note(`Recorded with ${report.graph}@${short(report.version)}.`);
+      note(`Recorded with ${named(report)}.`);
     }
   });
 

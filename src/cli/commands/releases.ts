@@ -1,7 +1,7 @@
 import type { ReplyOf } from "../../client/index.ts";
 import { short } from "../../text.ts";
 import { answerNoIf } from "../exit.ts";
-import { versionOf } from "../names.ts";
+import { named, versionOf } from "../names.ts";
 import { answer } from "../output.ts";
 import { apiOf } from "../server.ts";
 import { note, progress } from "../terminal.ts";
@@ -13,9 +13,6 @@ export const releaseText = (
   { version, canary }: ReplyOf<"PUT /graphs/:id/release">,
 ): string =>
   `New threads of ${id} get ${short(version)}${canary ? `, and ${canary.percent}% of them ${short(canary.version)}` : ""}.`;
-
-const named = ({ graph, version }: { graph: string; version: string }): string =>
-  `${graph}@${short(version)}`;
 
 const publish = remote(
   "publish",

@@ -1,5 +1,5 @@
 import type { Scope } from "../../http/tokens.ts";
-import { short } from "../../text.ts";
+import { named } from "../names.ts";
 import { answer, list } from "../output.ts";
 import { apiOf } from "../server.ts";
 import { note, sayJson } from "../terminal.ts";
@@ -33,7 +33,7 @@ const metrics = remote(
       options,
       all.items,
       {
-        graph: ({ graph, version }) => (version ? `${graph}@${short(version)}` : graph),
+        graph: ({ graph, version }) => (version ? named({ graph, version }) : graph),
         started: ({ started }) => started,
         passed: ({ passed }) => passed,
         rejected: ({ rejected }) => rejected,
