@@ -44,7 +44,7 @@ let crash: { entry: Entry; sent: number } | undefined;
 
 // The kill comes at the worst moment: the shop has taken a request, and has not yet replied.
 // It waits for a refund through the middle third of the rows, and then takes any request.
-const shop = createServer({ keepAliveTimeout: 0 }, async (request, response) => {
+const shop = createServer(async (request, response) => {
   const body = (await json(request).catch(() => undefined)) as Entry | undefined;
   if (!body) return;
   const key = String(request.headers["idempotency-key"]);

@@ -41,10 +41,7 @@ export class Trail {
 const SLOWEST_REPLY_MS = 60;
 
 export class Outside {
-  readonly server = createServer(
-    { keepAliveTimeout: 0 },
-    (request, response) => void this.#take(request, response),
-  );
+  readonly server = createServer((request, response) => void this.#take(request, response));
   readonly trails: Map<string, Trail>;
   /** Requests that belong to no order. */
   readonly strays: string[] = [];

@@ -54,8 +54,7 @@ export function served(settings = () => ({})) {
 
 /** Serves on loopback for the tests of one file, and tells `listening` its host before them. */
 export function onLoopback(respond, listening) {
-  // Closing an idle connection would race the runtime's next use of it, and look like a lost reply.
-  const server = createServer({ keepAliveTimeout: 0 }, respond);
+  const server = createServer(respond);
   beforeAll(async () => void listening(`127.0.0.1:${await listen(server)}`));
   afterAll(() => void server.close().closeAllConnections());
 }
