@@ -80,13 +80,15 @@ function mapState(source: Thread, thread: Thread, { state, reads = [] }: Migrati
     throw doesNotFit(`The mapping ${problem}`);
   const lanes = lanesOf(source).filter(({ live }) => live.graph === before.live.graph);
   const unmerged = new Set(lanes.flatMap(({ writes }) => Object.keys(writes)));
+  const missedIn = (used: string[]): string | undefined =>
+    used.includes(WHOLE) ? [...unmerged][0] : used.find((name) => unmerged.has(name));
+  const missedRead = missedIn(reads);
   for (const [field, written] of Object.entries(state)) {
     if (top.live.graph.fields.schema(field) === undefined)
       throw doesNotFit(`The new version has no field "${field}".`);
     const value = resolve(written, viewOf(before));
     if (value === undefined || same(value, before.own[field])) continue;
-    const used = [field, ...reads, ...pathsIn(written).map(fieldOf)];
-    const missed = [...unmerged].find((name) => used.includes(name) || used.includes(WHOLE));
+    const missed = missedIn([field, ...pathsIn(written).map(fieldOf)]) ?? missedRead;
     if (missed)
       throw doesNotFit(
         `A lane has written "${missed}", and the mapping would miss that. Migrate after its join.`,
