@@ -28,7 +28,7 @@ export type Path<S, Depth extends unknown[] = []> = Depth["length"] extends 5
     }[Field<S>];
 type Unknown<T> = unknown extends T ? unknown : never;
 
-type Part<T, Key> = Key extends keyof T
+export type Part<T, Key> = Key extends keyof T
   ? T[Key]
   : T extends readonly (infer Item)[]
     ? Item

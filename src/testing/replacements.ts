@@ -1,4 +1,5 @@
 // What a test's replacements are named for. A misspelt name would let the real handler run.
+import type { Part } from "../builder/types.ts";
 import { quoted } from "../errors.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { JsonObject } from "../graph/json.ts";
@@ -9,7 +10,6 @@ import type { Replacement } from "./calls.ts";
 type CallOf<Calls, Name> = Name extends `${infer Node}.undo`
   ? Part<Part<Calls, Node>, ".undo">
   : Part<Part<Calls, Name>, "">;
-type Part<T, Key> = Key extends keyof T ? T[Key] : unknown;
 
 /** One that stands for an inline function has that function's types. Any other is given its node's `with`. */
 export type Replacements<Calls, Names extends string> = {

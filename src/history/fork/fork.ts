@@ -15,7 +15,7 @@ import { arriveAgain, copyOf } from "../cursors.ts";
 import { checkFit, checkPlaces, planned } from "../fit.ts";
 import { doesNotFit, refit } from "../refit.ts";
 import { type Point, pointAt } from "./point.ts";
-import { checkNames, receiptsFor } from "./receipts.ts";
+import { checkUnrenamed, receiptsFor } from "./receipts.ts";
 
 export interface Branching {
   step: number;
@@ -99,7 +99,7 @@ export const branch = (
     detach(point.thread, now);
     const source = copyOf(point.thread);
     const thread = refit(source, version);
-    if (effects === "live") checkNames(thread.live.graph, reusable);
+    if (effects === "live") checkUnrenamed(thread.live.graph, reusable);
     for (const [field, value] of Object.entries(set)) edit(thread, point, field, value);
     checkFit(thread, source);
     const turner = thread.flows.get(point.flow.id);

@@ -62,7 +62,7 @@ function lacking(top: Graph, address: string): string | undefined {
 }
 
 /** An effect is known by its names. Under others, a live fork would take it for new, and do it again. */
-export function checkNames(graph: Graph, receipts: Reusable[]): void {
+export function checkUnrenamed(graph: Graph, receipts: Reusable[]): void {
   for (const { address } of receipts) {
     const name = lacking(graph, address);
     if (name === undefined) continue;
