@@ -2,16 +2,14 @@
 import type { JSONSchema7, LanguageModelV4Message } from "@ai-sdk/provider";
 import { EdgeweaveError, orRefusal, quoted } from "../errors.ts";
 import type { Graph } from "../graph/graph.ts";
-import { isObject, type Json, type JsonObject, same, toJson } from "../graph/json.ts";
+import { isObject, type Json, type JsonObject, same } from "../graph/json.ts";
 import type { LlmInput } from "../graph/model-call.ts";
 import { asText } from "../graph/values.ts";
 import { fault, type Site } from "../runtime/handler.ts";
 import { clipped } from "../text.ts";
+import { badReply, readJson } from "./read-json.ts";
 
 const SHOWN_BACK = 20_000;
-
-export const badReply = (message: string): EdgeweaveError =>
-  new EdgeweaveError("invalid_reply", message);
 
 export const userSays = (text: string): LanguageModelV4Message => ({
   role: "user",
@@ -38,21 +36,6 @@ export function objectSchema(
   return JSON.parse(
     text.includes('"$ref"') ? JSON.stringify({ ...schema, $defs: document.state.$defs }) : text,
   );
-}
-
-/** JSON as models write it, which is often inside a code fence. */
-export function readJson(text: string, name: string): Json {
-  const bare = text
-    .trim()
-    .replace(/^```(json)?/i, "")
-    .replace(/```$/, "");
-  let value: unknown;
-  try {
-    value = JSON.parse(bare);
-  } catch {
-    throw badReply(`${name} is not JSON.`);
-  }
-  return toJson(value, name);
 }
 
 export class ReplyFormat {

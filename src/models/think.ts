@@ -7,7 +7,8 @@ import { type AgentInput, agentFields } from "../graph/model-call.ts";
 import type { Context, Site } from "../runtime/handler.ts";
 import { callModel } from "./call.ts";
 import type { Catalogue } from "./catalogue.ts";
-import { badReply, objectSchema, ReplyFormat, readJson } from "./reply-format.ts";
+import { badReply, readJson } from "./read-json.ts";
+import { objectSchema, ReplyFormat } from "./reply-format.ts";
 import {
   type AgentTurn,
   messagesOf,

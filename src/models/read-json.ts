@@ -1,0 +1,20 @@
+import { EdgeweaveError } from "../errors.ts";
+import { type Json, toJson } from "../graph/json.ts";
+
+export const badReply = (message: string): EdgeweaveError =>
+  new EdgeweaveError("invalid_reply", message);
+
+/** JSON as models write it, which is often inside a code fence. */
+export function readJson(text: string, name: string): Json {
+  const bare = text
+    .trim()
+    .replace(/^```(json)?/i, "")
+    .replace(/```$/, "");
+  let value: unknown;
+  try {
+    value = JSON.parse(bare);
+  } catch {
+    throw badReply(`${name} is not JSON.`);
+  }
+  return toJson(value, name);
+}
