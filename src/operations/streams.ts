@@ -11,13 +11,18 @@ export const serverEvent = (event: string, data: object, id?: string): Uint8Arra
 
 export function textOf(pump: Pump, thread: Thread): ReadableStream<Uint8Array> {
   const { watchers } = pump;
-  let watcher: (part?: TextPart) => void;
+  let watcher: (news?: TextPart | "forgotten") => void;
+  // After a failed write the thread in memory is ahead of storage, so `end` has the status of the last commit.
+  let status = statusOf(thread);
   const start = (events: ReadableStreamDefaultController<Uint8Array>): void => {
-    watcher = (part) => {
-      if (part) return events.enqueue(serverEvent("text", part));
-      if (isMoving(thread) && (events.desiredSize ?? 0) > 0) return;
+    watcher = (news) => {
+      if (typeof news === "object") return events.enqueue(serverEvent("text", news));
+      if (news !== "forgotten") {
+        status = statusOf(thread);
+        if (isMoving(thread) && (events.desiredSize ?? 0) > 0) return;
+      }
       watchers.delete(watcher);
-      events.enqueue(serverEvent("end", { status: statusOf(thread) }));
+      events.enqueue(serverEvent("end", { status }));
       events.close();
     };
     watchers.add(watcher);

@@ -26,8 +26,11 @@ const LISTING_MS = { first: 1000, next: 3000 };
 
 export class Pump {
   readonly journal: Journal;
-  /** Called after each commit, and with each piece of text that a handler streams. */
-  readonly watchers = new Set<(part?: TextPart) => void>();
+  /**
+   * Called after each commit, and with each piece of text that a handler streams. "forgotten" says
+   * that the thread in memory was dropped, after a failed write or for a deletion, and is not to be read.
+   */
+  readonly watchers = new Set<(news?: TextPart | "forgotten") => void>();
   readonly #ports: Ports;
   readonly #lister: Lister;
   readonly #idling: Idling;
@@ -154,6 +157,7 @@ export class Pump {
     this.#results = [];
     this.#thread = undefined;
     this.#idling.wake();
+    for (const watcher of this.watchers) watcher("forgotten");
   }
 
   /** Its last totals reach the Directory before it is deleted. */

@@ -1,0 +1,29 @@
+import { expect, test } from "vitest";
+import { chain, task } from "../support/documents.ts";
+import { Rig } from "../support/rig.ts";
+
+const eventsIn = async (stream) =>
+  [...(await new Response(stream).text()).matchAll(/^event: (.*)\ndata: (.*)\n\n/gm)].map(
+    ([, event, data]) => `${event} ${JSON.parse(data).text ?? JSON.parse(data).status}`,
+  );
+
+/** A thread whose only handler has said something, and goes on until `finish` is called. */
+async function talking() {
+  const { promise, resolve } = Promise.withResolvers();
+  const run = (_, context) => {
+    context.stream("Hello");
+    return promise;
+  };
+  const rig = new Rig(chain({ a: task() }), { run }).start();
+  await rig.ring();
+  return { rig, finish: () => resolve(null) };
+}
+
+test("text ends after a failed write, with the status that is stored", async () => {
+  const { rig, finish } = await talking();
+  const heard = eventsIn(rig.operations.text());
+  rig.refuses = ({ rows }) => rows.length > 0;
+  finish();
+  expect(await heard).toEqual(["text Hello", "end running"]);
+  expect(rig.pump.watchers.size).toBe(0);
+});
