@@ -4,6 +4,7 @@ import { EdgeweaveError } from "../errors.ts";
 import { limits, mebibytes } from "../limits.ts";
 import { clipped } from "../text.ts";
 import { spend } from "./effort.ts";
+import { type LongIntegers, parseExactly } from "./long-integers.ts";
 
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
@@ -91,8 +92,8 @@ function isPlain(value: object): boolean {
 const tooMany = (name: string): EdgeweaveError =>
   new EdgeweaveError("too_large", `${name} has over ${limits.containers} objects and lists.`);
 
-/** `JSON.parse`, unless the value would fill the memory before anything could refuse it. */
-export function fromText(text: string, name: string): unknown {
+/** `parseExactly`, unless the value would fill the memory before anything could refuse it. */
+export function fromText(text: string, name: string, long?: LongIntegers): unknown {
   // Room for what is wrapped round a value that is at the limit.
   let room = limits.containers + limits.nesting;
   for (let at = 0, inText = false; text.length > limits.containers && at < text.length; at++) {
@@ -101,7 +102,7 @@ export function fromText(text: string, name: string): unknown {
     else if (character === '"') inText = !inText;
     else if (!inText && (character === "{" || character === "[") && --room < 0) throw tooMany(name);
   }
-  return JSON.parse(text);
+  return parseExactly(text, long);
 }
 
 /** Whether there are more than `most` values in `value`, itself included. */

@@ -31,7 +31,9 @@ async function serve(
   demandScope(caller, route.scope);
   const bytes = route.body && (await c.req.arrayBuffer());
   const sent =
-    bytes?.byteLength === 0 && route.body?.safeParse({}).success ? {} : bytes && parseJson(bytes);
+    bytes?.byteLength === 0 && route.body?.safeParse({}).success
+      ? {}
+      : bytes && parseJson(bytes, route.longIntegers);
   let status: number = route.statuses?.[0] ?? 200;
   const reply = await route.run({
     ...served,

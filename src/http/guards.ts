@@ -5,6 +5,7 @@ import { bodyLimit } from "hono/body-limit";
 import { basePath } from "hono/route";
 import { EdgeweaveError, messageOf } from "../errors.ts";
 import { fromText } from "../graph/json.ts";
+import type { LongIntegers } from "../graph/long-integers.ts";
 import { limits, mebibytes } from "../limits.ts";
 import { secrets, setting } from "../runtime/settings.ts";
 import { announces } from "./delivery/outgoing.ts";
@@ -36,11 +37,12 @@ export function noRoute(c: Context): never {
   throw new EdgeweaveError("not_found", `There is no route ${c.req.method} ${c.req.path}.`);
 }
 
-export function parseJson(bytes: ArrayBuffer | Uint8Array): unknown {
+export function parseJson(bytes: ArrayBuffer | Uint8Array, long?: LongIntegers): unknown {
   try {
     return fromText(
       new TextDecoder("utf-8", { fatal: true, ignoreBOM: false }).decode(bytes),
       "The body",
+      long,
     );
   } catch (error) {
     if (error instanceof EdgeweaveError) throw error;

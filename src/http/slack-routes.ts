@@ -11,12 +11,14 @@ import { inTime } from "../cloudflare/in-time.ts";
 import { sendForm } from "../cloudflare/thread/object.ts";
 import { type ErrorBody, messageOf } from "../errors.ts";
 import { parse } from "../graph/issues.ts";
+import { describe, isObject, type JsonObject } from "../graph/json.ts";
 import { secrets } from "../runtime/settings.ts";
 import { clipped } from "../text.ts";
 import type { Client } from "./client.ts";
 import { type AppEnv, bounded, ownSecrets, parseJson, refusalOf } from "./guards.ts";
 import { readBody, verified } from "./webhooks/hook.ts";
-import { slack } from "./webhooks/slack.ts";
+import { badDelivery } from "./webhooks/scheme.ts";
+import { isCertificateCheck, isOwn, kindOf, slack } from "./webhooks/slack.ts";
 
 /** Slack waits three seconds, and a call to an object may take ten. */
 const ACKNOWLEDGE_MS = 2500;
@@ -123,26 +125,32 @@ async function submit(
   return { response_action: "errors", errors: { [blamed.name]: clipped(blamed.message, 300) } };
 }
 
+/** A button that opens an address has done its work already, and only wants a 200. */
+const isLink = ({ type, actions }: JsonObject): boolean =>
+  type === "block_actions" && Array.isArray(actions) && isObject(actions[0]) && "url" in actions[0];
+
 export function slackRoutes(clientOf: (env: Cloudflare.Env) => Client): Hono<AppEnv> {
   return new Hono<AppEnv>().post("/interactions", bounded, async (c) => {
     ownSecrets(c.env);
     const delivery = await verified(slack, "SLACK_SIGNING_SECRET", c.req.raw, c.env);
-    // Slack also sends a certificate check here, and the app may have buttons of its own.
-    const { data: interaction } = interactionSchema.safeParse(readBody(delivery));
+    const sent = readBody(delivery);
+    const body = isObject(sent) ? sent : {};
+    const kind = kindOf(body);
+    if (!isOwn(kind)) {
+      if (isCertificateCheck(body) || isLink(body)) return c.body(null, 200);
+      throw badDelivery(
+        `This address takes only the buttons and forms of Edgeweave's own messages, not ${describe(kind ?? "this")}. To start a thread from Slack, send it to a webhook.slack hook, at /hooks/NAME.`,
+      );
+    }
+    const interaction = parse(interactionSchema, body, "invalid_delivery");
     const client = clientOf(c.env);
-    if (
-      interaction?.type === "block_actions" &&
-      interaction.actions[0]?.action_id?.startsWith("edgeweave.")
-    ) {
+    if (interaction.type === "block_actions") {
       const pressed = press(client, c.env, interaction).catch((error: Error) =>
         escaped(inWords(refusalOf(error)), 3000),
       );
       c.executionCtx.waitUntil(pressed.then((text) => tell(interaction, text)).catch(refusalOf));
       await inTime(pressed, ACKNOWLEDGE_MS, () => undefined);
-    } else if (
-      interaction?.type === "view_submission" &&
-      interaction.view?.callback_id === "edgeweave.form"
-    ) {
+    } else if (interaction.type === "view_submission") {
       const submitted = submit(client, c.env, interaction).catch((error: Error) =>
         verdict(`Nothing was decided. ${inWords(refusalOf(error))}`),
       );

@@ -1,5 +1,5 @@
 import { EdgeweaveError } from "../errors.ts";
-import { type Json, toJson } from "../graph/json.ts";
+import { fromText, type Json, toJson } from "../graph/json.ts";
 
 export const badReply = (message: string): EdgeweaveError =>
   new EdgeweaveError("invalid_reply", message);
@@ -12,8 +12,9 @@ export function readJson(text: string, name: string): Json {
     .replace(/```$/, "");
   let value: unknown;
   try {
-    value = JSON.parse(bare);
-  } catch {
+    value = fromText(bare, name);
+  } catch (error) {
+    if (error instanceof EdgeweaveError) throw error;
     throw badReply(`${name} is not JSON.`);
   }
   return toJson(value, name);

@@ -4,6 +4,7 @@ import { stringify } from "yaml";
 import { release } from "../../examples/release.ts";
 import { research } from "../../examples/research.ts";
 import { support } from "../../examples/support.ts";
+import { readValue } from "../../src/cli/files/data.ts";
 import { asJson, cli, flaky, folder, sorter, spawned } from "./support.ts";
 
 const { file } = folder();
@@ -21,6 +22,26 @@ test.each([
 ])("%s gives the version that plain JSON does", async (_, name, text) => {
   const plain = await versionOf("plain.json", json);
   expect([plain.length, await versionOf(name, text)]).toEqual([64, plain]);
+});
+
+test.each([
+  ["a.yaml", yaml, "1234567890123456789"],
+  ["a.yaml", yaml, "0x112210F47DE98115"],
+  ["a.json", json, "1234567890123456789"],
+])("%s with an integer that would be rounded is refused at its line", async (name, text, long) => {
+  const { code, err } = await cli("check", file(name, text.replace("100", long)));
+  expect([code, err]).toEqual([
+    2,
+    expect.stringMatching(
+      `:${lineWith(text, "100")}:\\d+: "edges.0.when.amount.\\$gt" .* in quotes`,
+    ),
+  ]);
+});
+
+test("a value keeps the digits of a long integer, as an argument and in a file", async () => {
+  const text = '{"id": 1234567890123456789, "count": 7}';
+  for (const given of [text, `@${file("v.json", text)}`, `@${file("v.yaml", text)}`])
+    expect(await readValue("It", given)).toEqual({ id: "1234567890123456789", count: 7 });
 });
 
 test.each([

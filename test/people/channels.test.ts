@@ -129,8 +129,24 @@ describe("Slack", () => {
   test("the manifest names the route that takes interactions, and one scope", async () => {
     const manifest = readFileSync("docs/slack-manifest.yml", "utf8");
     const url = /request_url: (\S+)/.exec(manifest)[1];
-    const reply = await edgeweave().request(url, signed({}), { ...own, ...slack.settings() });
+    const link = { type: "block_actions", actions: [{ action_id: "help", url: "https://a.test" }] };
+    const reply = await edgeweave().request(url, signed(link), { ...own, ...slack.settings() });
     expect([reply.status, manifest.match(/(?<=^ +- ).*/gm)]).toEqual([200, ["chat:write"]]);
+  });
+
+  test.for([
+    [{ type: "shortcut", callback_id: "refund" }, 'not "shortcut.refund"'],
+    [{ type: "block_actions", actions: [{ action_id: "go" }] }, "webhook.slack"],
+    [{ command: "/refund" }, 'not "/refund"'],
+    [{ type: "view_submission", view: { callback_id: "edgeweave.form" } }, "private_metadata"],
+  ])("%j is refused, since nothing would come of it", async ([sent, words]) => {
+    const request = signed({ user: { id: "U1" }, ...sent });
+    const settings = { ...own, ...slack.settings() };
+    const reply = await edgeweave().request("/slack/interactions", request, settings);
+    expect([reply.status, (await reply.json()).error.message]).toEqual([
+      400,
+      expect.stringContaining(words),
+    ]);
   });
 });
 

@@ -9,6 +9,40 @@ const worker = served(() => ({ EDGEWEAVE_ALLOW_HOSTS: mock.host }));
 const text = { type: "string" };
 const run = (call, input) => worker.run(chain({ call }, { word: text }), input);
 
+describe("a long integer in a reply", () => {
+  const refunding = async (id, schema) => {
+    const [found, refund] = [
+      mock.route({ body: `{"id":${id},"other":9007199254740993}` }),
+      mock.route({ body: '{"receipt":9007199254740995}' }),
+    ];
+    const nodes = {
+      find: task({ url: found.url }, { writes: ["id"] }),
+      refund: effect({ url: { $text: `${refund.url}/{{id}}` }, method: "POST" }),
+    };
+    const thread = await worker.run(chain(nodes, { id: schema }));
+    return { thread, refunded: refund.calls.map(({ url }) => url.split("/").at(-1)) };
+  };
+
+  test.for([
+    ["1234567890123456789", text],
+    ["1234567890123456789", {}],
+    ["1234567890123456800", text],
+    ["1234567890123456800", { type: "integer" }],
+  ])("%s keeps its digits in a field of %j, and in a receipt", async ([id, schema]) => {
+    const { thread, refunded } = await refunding(id, schema);
+    const [, { receipt }] = await worker.steps(thread.id);
+    expect([refunded, receipt]).toEqual([[id], { receipt: "9007199254740995" }]);
+  });
+
+  test("is refused by its path where a number would round it", async () => {
+    const { thread, refunded } = await refunding("1234567890123456789", { type: "integer" });
+    expect([thread.error.message, refunded]).toEqual([
+      expect.stringMatching(/^"id" .* too many digits .* Declare it as text\.$/),
+      [],
+    ]);
+  });
+});
+
 describe("a request", () => {
   test("with no body is a GET, and only the keys in writes are kept", async () => {
     const { url, calls } = mock.route({ body: '\ufeff{"word":"Zoë 😀","other":1}' });

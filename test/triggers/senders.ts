@@ -95,5 +95,6 @@ export const accepts = async (scheme, delivery) => senders[scheme].accepts(deliv
 
 export async function post(url, { raw, headers }) {
   const response = await fetch(url, { method: "POST", headers, body: raw });
-  return { status: response.status, body: await response.json() };
+  const text = await response.text();
+  return { status: response.status, body: text && JSON.parse(text) };
 }

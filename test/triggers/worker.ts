@@ -50,6 +50,17 @@ const app = edgeweave({
       filter: ({ draft }) => !draft,
       ...keeps,
     }),
+    chosen: webhook.slack({
+      secret: "KEY",
+      events: ["/refund", "shortcut.refund", "message.channels"],
+      ...keeps,
+    }),
+    refunds: webhook.standard({
+      secret: "KEY",
+      events: ["refund"],
+      schema: z.object({ order: z.string(), cents: z.number() }),
+      ...keeps,
+    }),
     paid: webhook.stripe({
       secret: "KEY",
       events: ["charge.succeeded"],

@@ -1,8 +1,14 @@
 // Users' files in JSON and YAML, with the line of each part.
 import { readFileSync } from "node:fs";
-import type { Document, YAMLError } from "yaml";
+import type { Document, Scalar, YAMLError } from "yaml";
 import { messageOf } from "../../errors.ts";
 import type { JsonObject } from "../../graph/json.ts";
+import {
+  digitsAtRisk,
+  type LongIntegers,
+  needsQuotes,
+  parseExactly,
+} from "../../graph/long-integers.ts";
 import { Stop } from "../exit.ts";
 
 export const NO_FILE = "There is no such file.";
@@ -34,9 +40,9 @@ const keysIn = (json: string): number =>
   json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|[^":]+/g, "").length;
 
 /** The value of JSON that has no fault, and no key twice. */
-function soundJson(text: string): unknown {
+function soundJson(text: string, long: LongIntegers): unknown {
   try {
-    const value = JSON.parse(text);
+    const value = parseExactly(text, long);
     return keysIn(text) === keysIn(JSON.stringify(value)) ? value : null;
   } catch {
     return null;
@@ -56,29 +62,51 @@ function finite(key: unknown, value: unknown): unknown {
   throw new Error(`"${key}" is ${value}, which JSON cannot hold`);
 }
 
+/** YAML also writes integers in hexadecimal and in octal. */
+function digitsIn({ value, source = "" }: Scalar): string | undefined {
+  if (typeof value !== "number") return undefined;
+  return digitsAtRisk(/^0[xo]/.test(source) ? String(BigInt(source)) : source);
+}
+
 /** Each document of a file. JSON goes through YAML's slow parser only when a line is needed. */
-export async function readData(file: string): Promise<Data[]> {
-  const { LineCounter, parseAllDocuments, parseDocument } = await import("yaml");
+export async function readData(file: string, long: "keep" | "refuse" = "keep"): Promise<Data[]> {
+  const { isPair, isSeq, LineCounter, parseAllDocuments, parseDocument, visit } = await import(
+    "yaml"
+  );
   const lineCounter = new LineCounter();
   const isJson = /\.json$/i.test(file);
   const schema = isJson ? "json" : "core";
   const options = { lineCounter, schema, merge: true, prettyErrors: false, stringKeys: true };
   const text = readText(file).replace(/\r\n?/g, "\n");
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
-  const sound = isJson ? soundJson(text) : null;
+  const sound = isJson ? soundJson(text, long) : null;
   if (sound !== null) {
     let tree: Document | undefined;
     return [{ value: sound, tree: () => (tree ??= parseDocument(text, options)), lineAt }];
   }
+  function stopAt(offset: number, message: string): never {
+    const { line, col } = lineCounter.linePos(offset);
+    throw new Stop(`${file}:${line}:${col}: ${message}.`);
+  }
   const data = parseAllDocuments(text, options).map((tree) => {
     const [fault] = [...tree.errors, ...tree.warnings];
-    if (fault) {
-      const { line, col } = lineCounter.linePos(fault.pos[0]);
-      throw new Stop(`${file}:${line}:${col}: ${faultText(fault, isJson)}.`);
-    }
+    if (fault) stopAt(fault.pos[0], faultText(fault, isJson));
+    visit(tree, {
+      Scalar(_, scalar, above) {
+        const digits = digitsIn(scalar);
+        if (digits === undefined) return;
+        scalar.value = digits;
+        if (long === "keep") return;
+        const path = above.flatMap((part, at): unknown => {
+          if (isSeq(part)) return part.items.indexOf(above[at + 1] ?? scalar);
+          return isPair(part) ? String(part.key) : [];
+        });
+        stopAt(scalar.range?.[0] ?? 0, needsQuotes(path));
+      },
+    });
     try {
       // YAML would let some broken JSON pass, and fold a line break in its text away.
-      const value = isJson ? JSON.parse(text) : tree.toJS({ reviver: finite });
+      const value = isJson ? parseExactly(text) : tree.toJS({ reviver: finite });
       return { value, tree: () => tree, lineAt };
     } catch (error) {
       throw new Stop(`${file}: ${messageOf(error)}.`);
@@ -98,7 +126,7 @@ export async function readValue(name: string, given: string | undefined): Promis
     return first?.value;
   }
   try {
-    return JSON.parse(given);
+    return parseExactly(given);
   } catch (error) {
     throw new Stop(`${name} takes JSON, @FILE or -. ${messageOf(error)}.`);
   }

@@ -48,7 +48,7 @@ async function exported(file: string): Promise<Source[]> {
 }
 
 async function written(file: string): Promise<Source[]> {
-  return (await readData(file)).map((data) => {
+  return (await readData(file, "refuse")).map((data) => {
     // That key is for editors, and no part of the graph.
     if (isObject(data.value)) delete data.value.$schema;
     return { file, document: data.value as DocumentInput, data };

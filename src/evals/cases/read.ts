@@ -3,6 +3,7 @@ import { EdgeweaveError, messageOf, orRefusal } from "../../errors.ts";
 import type { Graph } from "../../graph/graph.ts";
 import { parse } from "../../graph/issues.ts";
 import { toJson } from "../../graph/json.ts";
+import { parseExactly } from "../../graph/long-integers.ts";
 import { oneLine } from "../../text.ts";
 import { badCases, type CaseFile, caseFileSchema, caseSchema, type NamedCase } from "../suite.ts";
 import { csvRows } from "./csv.ts";
@@ -23,7 +24,7 @@ function textOf({ content }: CaseFile): string {
 
 function jsonOf(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseExactly(text);
   } catch (error) {
     throw badCases(`It is not JSON: ${oneLine(messageOf(error))}.`);
   }

@@ -5,6 +5,7 @@ import { quoted } from "../../errors.ts";
 import { limits } from "../../limits.ts";
 import { spend } from "../effort.ts";
 import { canonical, describe, isObject, type Json, type JsonObject, same } from "../json.ts";
+import { isKeptInteger, NOT_A_NUMBER } from "../long-integers.ts";
 import { kept } from "../remembered.ts";
 import type { Keywords } from "./json-schema.ts";
 import { Pattern, syntaxProblem } from "./pattern.ts";
@@ -43,6 +44,8 @@ export function wrongType({ type }: Keywords, value: Json): Reason | undefined {
   spend(types.length);
   if (types.includes(typeOf(value)) || (types.includes("integer") && Number.isInteger(value)))
     return undefined;
+  if ((types.includes("integer") || types.includes("number")) && isKeptInteger(value))
+    return () => `${NOT_A_NUMBER}.`;
   return () =>
     `It must be ${[...new Set(types)].map((one) => typeWords[one]).join(" or ")}, not ${typeWords[typeOf(value)]}.`;
 }

@@ -22,6 +22,7 @@ export const graphRoutes = {
     query: noteRequest,
     // Publishing checks it, so that every finding is reported together.
     body: z.custom<DocumentInput>(),
+    longIntegers: "refuse",
     statuses: [201, 200],
     async run({ client, caller, params: { id }, query, body, status }) {
       if (typeof body?.id === "string" && body.id !== id) {

@@ -1,6 +1,7 @@
 // A route is described once. The server, the OpenAPI document and the typed client all come from that.
 
 import type * as z from "zod";
+import type { LongIntegers } from "../../graph/long-integers.ts";
 import type { Client } from "../client.ts";
 import type { Caller, Scope } from "../tokens.ts";
 import type { Triggers } from "./triggers.ts";
@@ -33,6 +34,8 @@ export interface Route<
   scope: Scope | Scope[];
   query?: Query;
   body?: Body;
+  /** What becomes of an integer in the body that a number cannot hold. By default it is kept as text. */
+  longIntegers?: LongIntegers;
   /** Of a success. By default 200. */
   statuses?: (200 | 201 | 202)[];
   /** The media type of a reply that is text or a stream. Without it, the reply is JSON. */

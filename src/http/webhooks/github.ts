@@ -12,7 +12,7 @@ export const github = (options: Identified): Scheme => ({
     if (event === "ping") return ignored;
     return {
       id: idOf(delivery, options),
-      type: typeof action === "string" ? `${event}.${action}` : event,
+      type: event && typeof action === "string" ? `${event}.${action}` : event,
     };
   },
 });

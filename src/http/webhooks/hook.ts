@@ -4,16 +4,17 @@ import type * as z from "zod";
 import type { BuiltGraph } from "../../builder/built.ts";
 import { readForm } from "../../channels/form-text.ts";
 import { insist } from "../../cloudflare/insist.ts";
-import { EdgeweaveError, messageOf, orRefusal } from "../../errors.ts";
+import { EdgeweaveError, messageOf, orRefusal, orRefusalAsync, quoted } from "../../errors.ts";
 import { parse } from "../../graph/issues.ts";
 import { isObject } from "../../graph/json.ts";
+import { type LongIntegers, mayHaveLongInteger } from "../../graph/long-integers.ts";
 import { idSchema } from "../../graph/names.ts";
 import { keyring } from "../../runtime/settings.ts";
 import type { Client } from "../client.ts";
 import { parseJson } from "../guards.ts";
 import { isSameSecret } from "../signing.ts";
 import { startOnce } from "../trigger.ts";
-import { type Delivery, ignored, type Scheme } from "./scheme.ts";
+import { badDelivery, type Delivery, type Event, ignored, type Scheme } from "./scheme.ts";
 
 interface Source<Body> {
   /** The name of the Worker's secret that holds the signing key. */
@@ -75,14 +76,15 @@ export async function verified(
 }
 
 /** JSON, or a form's fields, or the JSON in a lone `payload`. curl calls any body a form unless it is told otherwise. */
-export function readBody({ headers, bytes }: Delivery): unknown {
+export function readBody({ headers, bytes }: Delivery, long?: LongIntegers): unknown {
   const text =
     /x-www-form-urlencoded/i.test(headers.get("content-type") ?? "") &&
     new TextDecoder().decode(bytes);
-  if (text === false || /^\s*[[{]/.test(text)) return parseJson(bytes);
+  if (text === false || /^\s*[[{]/.test(text)) return parseJson(bytes, long);
   const form = readForm(text);
   const payload = form.get("payload");
-  if (payload !== null && form.size === 1) return parseJson(new TextEncoder().encode(payload));
+  if (payload !== null && form.size === 1)
+    return parseJson(new TextEncoder().encode(payload), long);
   const fields = Map.groupBy(form, ([key]) => key);
   return Object.fromEntries(
     [...fields].map(([key, pairs]) => [
@@ -142,12 +144,29 @@ async function signal<Body>(
   );
 }
 
+function isWanted({ type }: Event, events: readonly string[] | undefined): boolean {
+  if (!events) return true;
+  if ((typeof type !== "string" && typeof type !== "number") || type === "")
+    throw badDelivery(
+      `The hook takes the events ${quoted(events)}, but this delivery has no type. If its sender names events in another way, use "filter" in place of "events".`,
+    );
+  return events.some((event) => `${type}.`.startsWith(`${event}.`));
+}
+
+/** An integer that a number would have rounded is text already. */
+function textId({ id }: Event): string {
+  if ((typeof id === "string" && id) || Number.isInteger(id)) return String(id);
+  throw badDelivery("The delivery has no id.");
+}
+
 export function hookOf<Input, Body>(scheme: Scheme, options: HookOptions<Input, Body>): Hook {
   const { secret, events, schema, filter } = options;
   if (options.signal && !options.signal.document.key)
     throw new Error(`"${options.signal.id}" has no key to find its threads by.`);
-  const wanted = (type: unknown): boolean =>
-    !events || events.some((event) => `${type}.`.startsWith(`${event}.`));
+  if (events?.length === 0 || events?.some((event) => event.includes("*")))
+    throw new Error(
+      'A webhook\'s "events" is empty or has a "*", which matches nothing. Write "charge" for each "charge.…", or leave "events" out for all.',
+    );
   const accept: Hook["accept"] = async (name, delivery, raw, client) => {
     const id = parse(idSchema, `${name}:${delivery}`, "invalid_delivery");
     const body = schema ? parse(schema, raw, "invalid_input") : (raw as Body);
@@ -158,6 +177,22 @@ export function hookOf<Input, Body>(scheme: Scheme, options: HookOptions<Input, 
         : start(name, id, body, options, client),
     );
   };
+  /** A long id that fits a number by chance is read as text too, if the body fits only then. */
+  async function take(
+    name: string,
+    id: string,
+    delivery: Delivery,
+    raw: unknown,
+    client: Client,
+  ): Promise<Response> {
+    const first = await orRefusalAsync(() => accept(name, id, raw, client));
+    if (first instanceof Response) return first;
+    const isMisfit = ["invalid_input", "invalid_value"].includes(first.code);
+    if (!isMisfit || !mayHaveLongInteger(new TextDecoder().decode(delivery.bytes))) throw first;
+    const second = await orRefusalAsync(() => accept(name, id, readBody(delivery, "text"), client));
+    if (second instanceof Response) return second;
+    throw second.code === first.code ? first : second;
+  }
   return {
     graph: options.signal ?? options.start,
     accept,
@@ -166,10 +201,10 @@ export function hookOf<Input, Body>(scheme: Scheme, options: HookOptions<Input, 
       const raw = readBody(delivery);
       const read = scheme.read(delivery, isObject(raw) ? raw : {});
       if ("reply" in read) return Response.json(read.reply);
-      if (!wanted(read.type)) return Response.json(ignored.reply);
-      if (typeof read.id !== "string" || !read.id)
-        throw new EdgeweaveError("invalid_delivery", "The delivery has no id.");
-      return accept(name, read.id, raw, client);
+      const reply = isWanted(read, events)
+        ? await take(name, textId(read), delivery, raw, client)
+        : Response.json(ignored.reply);
+      return read.acknowledge ? read.acknowledge(await reply.json()) : reply;
     },
   };
 }

@@ -2,19 +2,29 @@ import { createHash } from "node:crypto";
 import { EdgeweaveError } from "../../errors.ts";
 import type { JsonObject } from "../../graph/json.ts";
 import { limits } from "../../limits.ts";
+import type { Triggered } from "../routes/triggers.ts";
 
 export interface Delivery {
   headers: Headers;
   bytes: Uint8Array;
 }
 
-/** What a delivery is: an event with its sender's id, or something that only wants this reply. */
-export type Reading = { id: unknown; type?: unknown } | { reply: object };
+export interface Event {
+  /** Its sender's id, by which a repeat is known. */
+  id: unknown;
+  type?: unknown;
+  /** For a sender that does not take the usual reply. */
+  acknowledge?(triggered: Triggered): Response;
+}
+
+/** What a delivery is: an event, or something that only wants this reply. */
+export type Reading = Event | { reply: object };
 
 /** One vendor's way of signing and describing its deliveries. */
 export interface Scheme {
   /** The signatures that came, and the one that `secret` gives. Throws if the delivery is stale. */
   signatures(delivery: Delivery, secret: string): { given: string[]; expected: string };
+  /** Throws for a delivery that it does not know, which would otherwise be acknowledged and lost. */
   read(delivery: Delivery, body: JsonObject): Reading;
 }
 
@@ -29,6 +39,9 @@ export interface Identified {
 
 export const idOf = ({ headers, bytes }: Delivery, { idHeader }: Identified): string | null =>
   idHeader ? headers.get(idHeader) : createHash("sha256").update(bytes).digest("hex").slice(0, 32);
+
+export const badDelivery = (message: string): EdgeweaveError =>
+  new EdgeweaveError("invalid_delivery", message);
 
 export const ignored = { reply: { ignored: true } };
 

@@ -1,15 +1,30 @@
-import { EdgeweaveError } from "../../errors.ts";
-import { fromText, isObject, type Json } from "../../graph/json.ts";
+import { EdgeweaveError, orRefusal } from "../../errors.ts";
+import type { Fields } from "../../graph/fields.ts";
+import { fromText, isObject, type Json, type JsonObject, toJson } from "../../graph/json.ts";
+import { type LongIntegers, mayHaveLongInteger } from "../../graph/long-integers.ts";
 import { limits } from "../../limits.ts";
 import { type Context, fault, type Handler } from "../handler.ts";
 import { request } from "./exchange.ts";
 
-function bodyOf(text: string): Json {
+function bodyOf(text: string, long?: LongIntegers): Json {
   try {
-    return fromText(text, "The reply") as Json;
+    return fromText(text, "The reply", long) as Json;
   } catch (error) {
     if (error instanceof EdgeweaveError) throw fault("too_large", error.message, { unknown: true });
     return text.slice(0, limits.messageLength) || null;
+  }
+}
+
+/** A long id that fits a number by chance is read as text too, if that is what its field takes. */
+function readIdsAsText(body: JsonObject, text: string, writes: string[], fields: Fields): void {
+  if (!mayHaveLongInteger(text)) return;
+  // What is too deep or too large to be checked is refused with the result.
+  const misfits = (from: JsonObject, field: string): boolean =>
+    typeof orRefusal(() => fields.problem(field, toJson(from[field], field))) === "string";
+  let asText: JsonObject | undefined;
+  for (const field of writes.filter((one) => misfits(body, one))) {
+    asText ??= bodyOf(text, "text") as JsonObject;
+    if (!misfits(asText, field)) body[field] = asText[field] as Json;
   }
 }
 
@@ -17,7 +32,9 @@ function bodyOf(text: string): Json {
 export const http: Handler = {
   async run(input, context, site) {
     const { node, call } = site;
-    const body = bodyOf(await request(input, context, site));
+    const text = await request(input, context, site);
+    const body = bodyOf(text);
+    if (call === node && isObject(body)) readIdsAsText(body, text, node.writes, site.graph.fields);
     if (call === node && node.writes.length > 0 && !isObject(body)) {
       throw fault("invalid_value", "The reply is not a JSON object.", { unknown: true });
     }
