@@ -24,6 +24,7 @@ export async function* follow(
 ): AsyncGenerator<ServerEvent> {
   const resume: Record<string, string> = {};
   let retryMs: number = limits.reconnectMs;
+  let wasThere = false;
   const onRetry = (ms: number): void => {
     retryMs = ms;
   };
@@ -35,6 +36,7 @@ export async function* follow(
       if (!response.body || !isType(response, "text/event-stream"))
         throw transport.strange(response);
       tries = limits.reconnects;
+      wasThere = true;
       const messages = response.body
         .pipeThrough(new TextDecoderStream())
         .pipeThrough(new EventSourceParserStream({ onRetry }));
@@ -45,6 +47,8 @@ export async function* follow(
       }
     } catch (thrown) {
       const error = thrown instanceof EdgeweaveError ? thrown : transport.lost(thrown, sent.signal);
+      if (wasThere && error instanceof EdgeweaveError && error.code === "unknown_thread")
+        return yield { event: "end", data: { status: "deleted" } };
       const isLost = error instanceof EdgeweaveError && error.code === "no_answer";
       if (!isLost || tries-- === 0) throw error;
     }

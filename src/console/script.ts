@@ -59,7 +59,9 @@ function listen() {
   source.addEventListener("status", refresh);
   source.addEventListener("end", ({ data }) => {
     source.close();
-    stale.hidden = ${JSON.stringify(statuses.filter(hasEnded))}.includes(JSON.parse(data).status);
+    const { status } = JSON.parse(data);
+    if (status === "deleted") return location.reload();
+    stale.hidden = ${JSON.stringify(statuses.filter(hasEnded))}.includes(status);
     if (!stale.hidden) addEventListener("pointermove", listen, { once: true });
   });
   source.addEventListener("error", refresh);

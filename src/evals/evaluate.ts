@@ -32,14 +32,15 @@ async function reportOn(
   runnable: Runnable,
   { onProgress, signal }: RunOptions,
 ): Promise<Report> {
-  const { cases, settings } = runner;
+  const { cases, settings, unusedColumns } = runner;
   const { version } = runnable;
   const meter = new Meter(settings.budget);
   let done = 0;
   const onCase = (): void =>
     onProgress?.({ name: version.version, done: ++done, total: cases.length });
   const ran = await runner.run({ runnable, cases, meter, onCase, signal });
-  return reportOf(version, settings, ran, meter.spent);
+  const report = reportOf(version, settings, ran, meter.spent);
+  return unusedColumns.length > 0 ? { ...report, unusedColumns } : report;
 }
 
 /**

@@ -47,6 +47,8 @@ export interface Report {
   coverage: Coverage;
   spent: Spent;
   results: CaseResult[];
+  /** The columns of a CSV file that name no part of a case, if it has any. */
+  unusedColumns?: string[];
 }
 
 const percent = (share: number): string => `${Number((100 * share).toFixed(1))}%`;

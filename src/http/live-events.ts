@@ -2,6 +2,7 @@
 
 import { Buffer } from "node:buffer";
 import { movesByItself } from "../core/status.ts";
+import { messageOf } from "../errors.ts";
 import type { Invoke } from "../operations/operations.ts";
 import { checked, watchRequest } from "../operations/requests.ts";
 import { serverEvent } from "../operations/streams.ts";
@@ -20,13 +21,17 @@ export async function liveEvents(
 ): Promise<ReadableStream<Uint8Array> | null> {
   const ended = lastId.endsWith(ENDED);
   let { after } = checked(watchRequest, { after: ended ? lastId.slice(0, -ENDED.length) : lastId });
-  const { items, status } = await invoke(id, "news", after, 0);
-  if (ended && items.length === 0 && !movesByItself(status)) return null;
-  const events = watch(invoke, id, after);
+  const first = await invoke(id, "news", after, 0);
+  if (ended && first.items.length === 0 && !movesByItself(first.status)) return null;
+  const events = watch(invoke, id, after, first);
   let looks = 0;
   return new ReadableStream({
     async pull(stream) {
-      const { done, value } = await events.next();
+      const { done, value } = await events.next().catch((error: unknown) => {
+        // The stream closes, and a reader who resumes it is told the cause if that lasts.
+        console.error({ event: "watch_failed", thread: id, error: messageOf(error) });
+        return { done: true, value: undefined };
+      });
       if (done || (!value && ++looks >= LOOKS)) return stream.close();
       if (value?.event === "step") after = value.data.step;
       const mark = `${after}${value?.event === "end" ? ENDED : ""}`;

@@ -32,6 +32,37 @@ export function textOf(pump: Pump, thread: Thread): ReadableStream<Uint8Array> {
   return new ReadableStream({ start, cancel }, { highWaterMark: limits.unreadEvents });
 }
 
+/**
+ * The stream of `textOf` outside the thread's object. If that is reset or evicted, its stream breaks
+ * off anywhere. This one passes on whole events only, and then has an `end` all the same.
+ */
+export function withEnd(text: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> {
+  const reader = text.pipeThrough(new TextDecoderStream()).getReader();
+  let [unsent, hasEnd] = ["", false];
+  const next = (): Promise<string | undefined> =>
+    reader.read().then(
+      ({ value }) => value,
+      () => undefined,
+    );
+  return new ReadableStream({
+    async pull(events) {
+      for (let piece = await next(); piece !== undefined; piece = await next()) {
+        unsent += piece;
+        // Only the end of an event has a blank line, since JSON escapes its line breaks.
+        if (!piece.includes("\n") || !unsent.includes("\n\n")) continue;
+        const whole = unsent.slice(0, unsent.lastIndexOf("\n\n") + 2);
+        unsent = unsent.slice(whole.length);
+        hasEnd ||= /(^|\n)event: end\n/.test(whole);
+        return events.enqueue(Buffer.from(whole));
+      }
+      // A thread that was streaming is still running in storage, and goes on when it is loaded again.
+      if (!hasEnd) events.enqueue(serverEvent("end", { status: "running" }));
+      events.close();
+    },
+    cancel: (reason) => reader.cancel(reason).catch(() => {}),
+  });
+}
+
 export function linesOf(rows: Iterator<string>): ReadableStream<Uint8Array> {
   return new ReadableStream({
     pull(lines) {

@@ -3,29 +3,58 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { backoffMs } from "../backoff.ts";
 import { hasEnded, movesByItself, type Status } from "../core/status.ts";
+import { EdgeweaveError } from "../errors.ts";
 import type { Step } from "../history/steps.ts";
-import type { Invoke } from "./operations.ts";
+import type { Invoke, Operations } from "./operations.ts";
 
 export type ThreadEvent =
   | { event: "step"; data: Step }
   | { event: "status"; data: { status: Status } }
-  /** The thread has ended, or has stood still for so long that nobody is taken to be looking. */
-  | { event: "end"; data: { status: Status } };
+  /** The thread has ended, is deleted, or has stood still for so long that nobody is taken to be looking. */
+  | { event: "end"; data: { status: Status | "deleted" } };
+
+type News = Awaited<ReturnType<Operations["news"]>>;
 
 const HOLD_MS = 20_000;
 const PAUSE_MS = { least: 100, most: 15_000 };
 const STILL_MS = 5 * 60_000;
+/** The pauses before a look is tried again. */
+const RETRY_MS = [100, 400, 1600];
 
-/** `undefined` comes between looks, so that the reader may stop or keep its connection alive. */
+/** A look fails when the thread's object is reset or cannot write. The next one loads the thread again. */
+async function look(
+  invoke: Invoke,
+  id: string,
+  after: number,
+  holdMs: number,
+): Promise<News | "deleted"> {
+  for (let tries = 0; ; tries++) {
+    try {
+      return await invoke(id, "news", after, holdMs);
+    } catch (error) {
+      if (error instanceof EdgeweaveError && error.code === "unknown_thread") return "deleted";
+      if (error instanceof EdgeweaveError || tries === RETRY_MS.length) throw error;
+      await sleep(RETRY_MS[tries]);
+    }
+  }
+}
+
+/**
+ * `undefined` comes between looks, so that the reader may stop or keep its connection alive. `first`
+ * is the first look, if the caller has had it.
+ */
 export async function* watch(
   invoke: Invoke,
   id: string,
   from: number,
+  first?: News,
 ): AsyncGenerator<ThreadEvent | undefined> {
   let [after, stillMs] = [from, 0];
   let last: Status | undefined;
-  for (;;) {
-    const { items, next, status } = await invoke(id, "news", after, last ? HOLD_MS : 0);
+  // A thread that is unknown at the first look is refused, and not taken to be deleted.
+  let news: News | "deleted" = first ?? (await invoke(id, "news", after, 0));
+  for (; news !== "deleted"; news = await look(invoke, id, after, last ? HOLD_MS : 0)) {
+    const { items, next, status } = news;
     for (const data of items) yield { event: "step", data };
     after += items.length;
     if (next !== null) continue;
@@ -38,4 +67,5 @@ export async function* watch(
     await sleep(pauseMs);
     stillMs += pauseMs;
   }
+  yield { event: "end", data: { status: "deleted" } };
 }

@@ -35,6 +35,13 @@ test("a stopped server gets one line and no stack", async () => {
   });
 });
 
+test("a watch of a thread that is deleted says so, and exits 1", async () => {
+  const body = 'event: end\ndata: {"status":"deleted"}\n\n';
+  const { url } = mock.route({ "content-type": "text/event-stream", body });
+  const said = await cli("watch", "t", "--url", url, "--token", "t");
+  expect(said).toEqual({ code: 1, out: "", err: "t was deleted.\n" });
+});
+
 test.each([
   [{ body: "<h1>Shop</h1>", "content-type": "text/html" }, "answered 200 with text/html"],
   [{ body: "OK", "content-type": "text/plain" }, "answered 200 with text/plain"],

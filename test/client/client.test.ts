@@ -12,6 +12,13 @@ const followed = (url, more) =>
     connect({ url, token: "t" }).events("GET /threads/:id/events", { params, ...more }),
   );
 
+test("events end if the thread is deleted between two connections, but an unknown one is refused", async () => {
+  const gone = { status: 404, body: { error: { code: "unknown_thread", message: "No thread." } } };
+  const { url } = mock.route(stream("retry: 1\n\n"), gone);
+  expect(await followed(url)).toEqual([{ event: "end", data: { status: "deleted" } }]);
+  await expect(followed(mock.route(gone).url)).rejects.toMatchObject({ code: "unknown_thread" });
+});
+
 test("events go on from the last id when a stream closes or the network drops", async () => {
   const { url, calls } = mock.route(
     stream("retry: 1\nid: 1\nevent: step\ndata: 1\n\n:\n\nid: 2\nevent: step\ndata: cut"),
@@ -25,9 +32,9 @@ test("events go on from the last id when a stream closes or the network drops", 
 test("events end at a 204, at a refusal, and after five more tries", async () => {
   const first = stream("retry: 1\ndata: 1\n\n");
   expect(await followed(mock.route(first, { status: 204 }).url)).toHaveLength(1);
-  const gone = { status: 404, body: { error: { code: "unknown_thread", message: "Gone." } } };
-  await expect(followed(mock.route(first, gone).url)).rejects.toMatchObject({
-    code: "unknown_thread",
+  const expired = { status: 401, body: { error: { code: "unauthorized", message: "Gone." } } };
+  await expect(followed(mock.route(first, expired).url)).rejects.toMatchObject({
+    code: "unauthorized",
   });
   const { url, calls } = mock.route(first, "drop");
   await expect(followed(url)).rejects.toMatchObject({ code: "no_answer" });

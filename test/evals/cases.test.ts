@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { evaluate } from "../../src/evals/evaluate.ts";
 import { Runner } from "../../src/evals/run/runner.ts";
 import { chain, set } from "../support/documents.ts";
 
@@ -67,7 +68,68 @@ test("a number that could be read in two ways needs the decimal mark", () => {
   const content = "text;amount\na;1,250";
   expect(() => read(content)).toThrow("line 2: 1,250 can be read in two ways");
   expect(read(content, { decimal: "," })[0].input.amount).toBe(1.25);
-  expect(() => read("text;amount\na;1.250", { decimal: "," })).toThrow("not a plain number");
+  expect(read(content, { decimal: "." })[0].input.amount).toBe(1250);
+  expect(() => read("text;amount\na;1.25", { decimal: "," })).toThrow("not a plain number");
+  expect(() => read("text;amount\na;1.250")).toThrow(
+    'to "." if it is 1.25, or to "," if it is 1250',
+  );
+  expect(() => read('text,amount\na,"1,250"')).toThrow("two ways");
+  expect(read("text,amount\na,1.250")[0].input.amount).toBe(1.25);
+});
+
+test.each([
+  ["1,250.75", 1250.75],
+  ["1.250,75", 1250.75],
+  ["-1,250,000", -1250000],
+  ["1.250.000", 1250000],
+  ["1\u202f250,75", 1250.75],
+  ["1’250.75", 1250.75],
+  ["1 250", 1250],
+  ["12,50,000.5", 1250000.5],
+  ["\u22120,250", -0.25],
+  ["1250,750", 1250.75],
+  ["1,5E+3", 1500],
+])("%s can only be %d", (cell, amount) => {
+  for (const delimiter of [",", ";"])
+    expect(read(`text${delimiter}amount\na${delimiter}"${cell}"`)[0].input.amount).toBe(amount);
+});
+
+test.each(["1,25,0", "1.2.3", "1,250.750,5", "12 50", "1,250 000", "."])(
+  "%s is no number",
+  (cell) => {
+    expect(() => read(`text;amount\na;${cell}`)).toThrow("not a plain number");
+  },
+);
+
+test("a column that names no part of a case is left out, and the report says so", async () => {
+  const cases = { content: "No.,text,Remarks,Checked by\n1,a,fine,me" };
+  expect(read(cases.content)).toEqual([{ id: "1", input: { text: "a" } }]);
+  expect((await evaluate({ graph, cases })).unusedColumns).toEqual([
+    "No.",
+    "Remarks",
+    "Checked by",
+  ]);
+});
+
+test.each([
+  ["amuont", "input.amount"],
+  ["expcted.intent", "expected.intent"],
+  ["Expected intent", "expected.intent"],
+  ["label.lang", "labels.lang"],
+  ["tiket.id", "input.ticket.id"],
+  ["ticket.szie", "input.ticket.size"],
+])("the column %s is refused as a slip for %s", (heading, meant) => {
+  expect(() => read(`text,${heading}\na,1`)).toThrow(
+    `"${heading}", which looks like a slip for "${meant}"`,
+  );
+});
+
+test("a long integer keeps its digits as text, and is refused as a number", () => {
+  const id = "1234567890123456789";
+  for (const content of [`{"input":{"text":${id}}}`, `[{"input":{"text":${id}}}]`, `text\n${id}`])
+    expect(read(content)[0].input).toEqual({ text: id });
+  for (const content of [`{"input":{"amount":${id}}}`, `amount\n${id}`])
+    expect(() => read(content)).toThrow(/line \d: "amount" .* Declare it as text/);
 });
 
 test.each([
@@ -83,7 +145,6 @@ test.each([
   [`${clean}Hello, you,1,true,en`, "line 5: The header has 4 cells, and this row has 5"],
   [`${clean}"x,1,true,en\ny,2,true,en`, "line 5 has a quote out of place"],
   [`${clean}"x,1,true,en\n"y",2,true,en`, "line 5 has a quote out of place"],
-  ["text,colour\na,red", 'line 1 has "colour"'],
   ["text,text\na,b", 'fills "input.text" twice'],
   ["a,b\n1,2", "is a header"],
   [`${clean}Total,15.5,,`, "line 5: It looks like a row of totals"],

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { withEnd } from "../../src/operations/streams.ts";
 import { chain, task } from "../support/documents.ts";
 import { Rig } from "../support/rig.ts";
 
@@ -27,3 +28,23 @@ test("text ends after a failed write, with the status that is stored", async () 
   expect(await heard).toEqual(["text Hello", "end running"]);
   expect(rig.pump.watchers.size).toBe(0);
 });
+
+test.each(["breaks", "closes"])(
+  "text that %s inside an event has its whole ones, and an end",
+  async (how) => {
+    const pieces = ['event: text\ndata: {"text":"a"}\n', '\nevent: text\ndata: {"te'];
+    const cut = new ReadableStream(
+      {
+        pull(stream) {
+          if (pieces.length > 0) stream.enqueue(Buffer.from(pieces.shift()));
+          else if (how === "closes") stream.close();
+          else stream.error(new Error("The object was reset."));
+        },
+      },
+      { highWaterMark: 0 },
+    );
+    expect(await new Response(withEnd(cut)).text()).toBe(
+      'event: text\ndata: {"text":"a"}\n\nevent: end\ndata: {"status":"running"}\n\n',
+    );
+  },
+);

@@ -1,4 +1,5 @@
 import { expect, test, vi } from "vitest";
+import { liveEvents } from "../../src/http/live-events.ts";
 import { watch } from "../../src/operations/watch.ts";
 
 const pauses = vi.hoisted(() => []);
@@ -10,4 +11,29 @@ test("a watcher of a waiting thread looks less and less often, and then stops", 
   expect(heard.map(({ event }) => event)).toEqual(["status", "end"]);
   // An object hibernates after ten idle seconds.
   expect([pauses[0], pauses.at(-1), pauses.length]).toEqual([100, 15_000, 43]);
+});
+
+const running = { items: [], next: null, status: "running" };
+/** Gives each of these in turn, throws those that are errors, and stays with the last. */
+const looks =
+  (...replies) =>
+  async () => {
+    const reply = replies.length > 1 ? replies.shift() : replies[0];
+    if (reply instanceof Error) throw reply;
+    return reply;
+  };
+
+test("a watcher outlasts a reset of the thread's object", async () => {
+  const invoke = looks(running, new Error("Reset."), { ...running, status: "completed" });
+  const heard = await Array.fromAsync(watch(invoke, "id", 0));
+  expect(heard.at(-1)).toEqual({ event: "end", data: { status: "completed" } });
+});
+
+test("while storage keeps failing, a watcher throws and a stream closes, to be resumed", async () => {
+  const failing = () => looks(running, new Error("Storage is unavailable."));
+  await expect(Array.fromAsync(watch(failing(), "id", 0))).rejects.toThrow("Storage");
+  const logged = vi.spyOn(console, "error").mockImplementation(() => {});
+  const text = await new Response(await liveEvents(failing(), "id", "0")).text();
+  expect(text).toBe('id: 0\nevent: status\ndata: {"status":"running"}\n\n:\n\n');
+  expect(logged).toHaveBeenCalledWith(expect.objectContaining({ event: "watch_failed" }));
 });

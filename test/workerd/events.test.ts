@@ -1,7 +1,21 @@
+import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
-import { chain, expectRefusal, get, ORIGIN, post, run, set } from "./api.ts";
-import { app } from "./worker.ts";
+import {
+  call,
+  chain,
+  eventually,
+  expectRefusal,
+  get,
+  ORIGIN,
+  post,
+  publish,
+  run,
+  set,
+  start,
+  threadObject,
+} from "./api.ts";
+import { app, started } from "./worker.ts";
 
 const headers = (more) => ({ authorization: `Bearer ${env.EDGEWEAVE_TOKEN}`, ...more });
 const events = (id, lastId) =>
@@ -45,6 +59,28 @@ test("a watcher of a waiting thread hears of it going on", async () => {
     ...["1 step a", "1 status waiting", "2 step pause", "3 step b"],
     ...["3 status completed", "3.end end completed"],
   ]);
+});
+
+const opened = (id, stream) =>
+  app.fetch(new Request(`${ORIGIN}/v1/threads/${id}/${stream}`, { headers: headers() }), env);
+
+test("a watcher hears that the thread was deleted", async () => {
+  const { id } = await run(chain({ pause: { kind: "wait", event: "go" } }));
+  const watching = await opened(id, "events");
+  await call("DELETE", `/v1/threads/${id}`);
+  expect(heard(await watching.text())).toEqual(["0 status waiting", "0.end end deleted"]);
+});
+
+test("when the thread's object is reset, text ends and events go on", async () => {
+  const document = chain({ a: { kind: "task", handler: "blocked" } });
+  await publish(document);
+  const id = await start(document.id);
+  await eventually(() => started.has(id)).toBe(true);
+  const [text, steps] = [(await opened(id, "text")).text(), (await opened(id, "events")).text()];
+  await runInDurableObject(threadObject(id), (_, state) => state.abort("crash")).catch(() => {});
+  expect(await text).toBe('event: end\ndata: {"status":"running"}\n\n');
+  await post(`/v1/threads/${id}/cancel`);
+  expect(heard(await steps).at(-1)).toMatch(/end cancelled$/);
 });
 
 test("an unknown thread or a strange id is refused before the stream begins", async () => {

@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { quoted } from "../../errors.ts";
 import type { CaseResult, Comparison, EvalProgress, Report } from "../../evals/index.ts";
 import { short } from "../../text.ts";
 import { comparisonText, coverageText, reportText, searchText } from "../eval-text.ts";
@@ -49,6 +50,8 @@ const evaluate = remote(
       const comparison = before && (await compare(suite, { before, after, onProgress }));
       const report = comparison?.after ?? (await evaluate(suite, { graph: after, onProgress }));
       runs.push({ report, comparison });
+      if (report.unusedColumns)
+        note(`Left out, as no part of a case: ${quoted(report.unusedColumns)}.`);
     }
     const lines = runs.flatMap(({ report, comparison }) => [
       ...reportText(report),

@@ -57,6 +57,9 @@ const watch = remote(
       if (options.json) say(JSON.stringify({ event, data }));
       else if (event === "step") say(stepLine(data));
       else if (event === "status") say(`(${data.status})`);
+      if (event !== "end" || data.status !== "deleted") continue;
+      note(`${id} was deleted.`);
+      return answerNoIf(true);
     }
     const thread = await api("GET /threads/:id", { params: { id } });
     if (thread.error) note(failureText(thread.error));

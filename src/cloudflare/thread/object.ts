@@ -3,6 +3,7 @@ import { type Submission, type Submitted, submitForm } from "../../channels/subm
 import { messageOf } from "../../errors.ts";
 import { ownerOf } from "../../operations/decisions.ts";
 import { type Invoke, Operations, perform } from "../../operations/operations.ts";
+import { withEnd } from "../../operations/streams.ts";
 import type { Clock, Ports } from "../../runtime/ports.ts";
 import { Pump } from "../../runtime/pump.ts";
 import type { Summary } from "../../views/summary.ts";
@@ -86,7 +87,8 @@ export const invokerOf = (env: Cloudflare.Env): Invoke =>
       if (!isOversize(error) || !views.includes(name)) throw error;
       return new Response(await object.performLong(name, args)).json();
     };
-    return unwrap(object.perform(name, args).catch(again));
+    const result = unwrap(object.perform(name, args).catch(again));
+    return name === "text" ? result.then((text) => withEnd(text as ReadableStream)) : result;
   }) as Invoke;
 
 export const sendForm = (env: Cloudflare.Env, submission: Submission): Promise<Submitted> =>

@@ -3,8 +3,11 @@ import { CsvError, parse } from "csv-parse/sync";
 import { quoted } from "../../errors.ts";
 import type { Graph } from "../../graph/graph.ts";
 import { describe, isObject, type Json, type JsonObject, put } from "../../graph/json.ts";
+import { parseExactly } from "../../graph/long-integers.ts";
 import { admits } from "../../graph/schema/json-schema.ts";
 import { badCases, type CaseFile, caseSchema } from "../suite.ts";
+import { keyMeant, placeMeant } from "./misspelling.ts";
+import { numberOf } from "./numbers.ts";
 import type { Row } from "./read.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
@@ -83,7 +86,7 @@ function headerOf(lines: string[], file: CaseFile, graph: Graph): Header | undef
   return readings.toSorted((a, b) => b.known - a.known)[0];
 }
 
-function checkHeader({ line, cells, places }: Header, { columns }: CaseFile): void {
+function checkHeader({ line, cells, places }: Header, { columns }: CaseFile, graph: Graph): void {
   const refuse = (message: string): never => {
     throw badCases(`The header at line ${line} ${message}`);
   };
@@ -91,32 +94,21 @@ function checkHeader({ line, cells, places }: Header, { columns }: CaseFile): vo
     (name) => !cells.map(plainName).includes(plainName(name)),
   );
   if (absent.length > 0) refuse(`lacks ${quoted(absent)}.`);
-  const strays = cells.filter((cell, index) => !isBlank(cell) && places[index]?.length === 0);
-  if (!columns && strays.length > 0)
-    refuse(
-      `has ${quoted(strays)}, which is no part of a case. Name a column such as input.FIELD, expected.FIELD or labels.NAME, or map it in "columns".`,
-    );
   const all = places.flat();
+  for (const [index, cell] of cells.entries()) {
+    const [place] = places[index] ?? [];
+    // With "columns", only a heading with a dot can be meant as a place.
+    const isStray = !place && !isBlank(cell) && (!columns || cell.includes("."));
+    const meant = place ? keyMeant(place, all, graph) : isStray && placeMeant(cell, all, graph);
+    if (meant)
+      refuse(
+        `has ${quoted([cell])}, which looks like a slip for "${meant}". Correct it, or if the column is not for the cases, give it another name.`,
+      );
+  }
   const twice = all.find((place, index) =>
     all.some((other, at) => at !== index && `${other}.`.startsWith(`${place}.`)),
   );
   if (twice) refuse(`fills "${twice}" twice.`);
-}
-
-function numberOf(
-  text: string,
-  decimal: string | undefined,
-  delimiter: string,
-): number | undefined {
-  const [, mark] = /^[-+]?(?=[.,]?\d)\d*(?:([.,])\d*)?(?:e[-+]?\d+)?$/i.exec(text) ?? [text, "?"];
-  if (mark === "?" || (mark && decimal && mark !== decimal)) return undefined;
-  // Where cells are not parted by commas, a point too may group thousands.
-  const grouped = /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/.test(text) && (mark === "," || delimiter !== ",");
-  if (grouped && !decimal)
-    throw badCases(
-      `${text} can be read in two ways. Set "decimal" to "." or ",", and group no digits.`,
-    );
-  return Number(text.replace(",", "."));
 }
 
 function fits(graph: Graph, path: string[], type: string): boolean {
@@ -140,13 +132,13 @@ function readerOf(place: string, file: CaseFile, { delimiter }: Header, graph: G
     return (cell) => cell.trim();
   return (cell) => {
     const text = cell.trim();
-    const number = isNumber ? numberOf(text, file.decimal, delimiter) : undefined;
+    const number = isNumber ? numberOf(text, { decimal: file.decimal, delimiter }) : undefined;
     if (number !== undefined) return number;
     if (isBoolean && /^(true|false)$/i.test(text)) return text.toLowerCase() === "true";
     if (part === "answers" && /^\w+$/.test(text)) return text.toLowerCase();
     try {
       // With a decimal comma, a point is no part of a number.
-      if (!isNumber || !/^[-\d]/.test(text)) return JSON.parse(text);
+      if (!isNumber || !/^[-\d]/.test(text)) return parseExactly(text) as Json;
     } catch {}
     const wanted = isNumber ? "a plain number" : isBoolean ? "true or false" : "JSON";
     throw badCases(`${place} is ${describe(text)}, which is not ${wanted}.`);
@@ -166,7 +158,8 @@ function fill(given: JsonObject, place: string, value: Json): void {
   put(parent, last, value);
 }
 
-export function csvRows(text: string, file: CaseFile, graph: Graph): Row[] {
+/** `unused` is given the headings of the columns that are left out without `columns` saying so. */
+export function csvRows(text: string, file: CaseFile, graph: Graph, unused: string[]): Row[] {
   const lines = text.split("\n");
   if (lines.every(isBlank)) return [];
   const header = headerOf(lines, file, graph);
@@ -176,7 +169,9 @@ export function csvRows(text: string, file: CaseFile, graph: Graph): Row[] {
       : "a column such as input.FIELD";
     throw badCases(`None of its first ${HEADER_LINES} lines is a header with ${wanted}.`);
   }
-  checkHeader(header, file);
+  checkHeader(header, file, graph);
+  if (!file.columns)
+    unused.push(...header.cells.filter((cell, at) => !isBlank(cell) && !header.places[at]?.[0]));
   const columns = header.places.flatMap((places, index) =>
     places.map((place) => ({ index, place, read: readerOf(place, file, header, graph) })),
   );

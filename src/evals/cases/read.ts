@@ -37,14 +37,15 @@ const jsonRows = (text: string): Row[] =>
       line.trim() === "" ? [] : { where: `line ${index + 1}`, read: () => jsonOf(line) },
     );
 
-export function rowsOf(source: unknown[] | CaseFile, graph: Graph): Row[] {
+export function rowsOf(source: unknown[] | CaseFile, graph: Graph, unused: string[] = []): Row[] {
   if (Array.isArray(source))
     return source.map((given, index) => ({ where: `case ${index + 1}`, read: () => given }));
   const file = parse(caseFileSchema, source, "invalid_cases");
   const text = textOf(file).replace(/\r\n?/g, "\n");
   if (/^\s*\[\s*[{\]]/.test(text)) return rowsOf(jsonOf(text) as unknown[], graph);
   if (/^\s*\{/.test(text) || /\.(jsonl|ndjson)$/i.test(file.name ?? "")) return jsonRows(text);
-  if (!/\.json$/i.test(file.name ?? "") || text.trim() === "") return csvRows(text, file, graph);
+  if (!/\.json$/i.test(file.name ?? "") || text.trim() === "")
+    return csvRows(text, file, graph, unused);
   throw badCases('It must be a JSON list of cases, with nothing before its "[{".');
 }
 
@@ -53,9 +54,10 @@ export function casesOf(
   source: unknown[] | CaseFile,
   graph: Graph,
   vet: (given: NamedCase) => void,
-): NamedCase[] {
+): { cases: NamedCase[]; unusedColumns: string[] } {
   const name = (Array.isArray(source) ? undefined : source.name) ?? "cases";
-  const rows = orRefusal(() => rowsOf(source, graph));
+  const unusedColumns: string[] = [];
+  const rows = orRefusal(() => rowsOf(source, graph, unusedColumns));
   if (rows instanceof EdgeweaveError) throw badCases(`${name}: ${rows.message}`);
   if (rows.length === 0) throw badCases(`${name}: There are no cases.`);
   const places = new Map<string, string>();
@@ -74,7 +76,7 @@ export function casesOf(
     problems.push(`${name}, ${where}: ${result.message}`);
     return [];
   });
-  if (problems.length === 0) return cases;
+  if (problems.length === 0) return { cases, unusedColumns };
   const more = problems.length > SHOWN ? [`And ${problems.length - SHOWN} more.`] : [];
   throw badCases([...problems.slice(0, SHOWN), ...more].join("\n"));
 }

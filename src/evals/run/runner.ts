@@ -34,6 +34,7 @@ export class Runner {
   readonly own: Runnable;
   readonly others: Runnable[];
   readonly cases: NamedCase[];
+  readonly unusedColumns: string[];
   readonly #suite: AnySuite;
   readonly #code: Handlers;
   readonly #barred: Set<string>;
@@ -63,11 +64,13 @@ export class Runner {
     names.checkHandlers(handlers);
     names.checkPrices(this.settings.prices, (model) => this.#offers(model));
     this.#judge = judgeOf(this.settings, this.own.graph, this.#code);
-    this.cases = casesOf(cases, this.own.graph, (given) => {
+    const read = casesOf(cases, this.own.graph, (given) => {
       checkExpected(given, graphs);
       names.checkScript(given);
       for (const one of all) one.graph.fields.checkInput(one.admit(given.input));
     });
+    this.cases = read.cases;
+    this.unusedColumns = read.unusedColumns;
   }
 
   /** Throws `invalid_graph` unless it passes its checks. A document gets the code of the suite's graph. */

@@ -1,0 +1,41 @@
+// Numbers as spreadsheets show them. One is read only if it can be read in one way.
+import { digitsAtRisk } from "../../graph/long-integers.ts";
+import { badCases } from "../suite.ts";
+
+export interface Notation {
+  /** The decimal mark, if the file's options give it. */
+  decimal?: string;
+  delimiter: string;
+}
+
+/** Groups of three digits, or as in India, of two before the last three. */
+const grouped = /^[1-9](?:\d{0,2}(?:([.,' ])\d{3}(?:\1\d{3})*)|\d?([.,' ])(?:\d\d\2)+\d{3})$/;
+
+/** The number as JavaScript writes it, if it is one with this decimal mark. */
+function plainly(text: string, mark: string): string | undefined {
+  const [, sign, digits = "", power = ""] = /^([-+]?)([\d.,' ]+)(e[-+]?\d+)?$/i.exec(text) ?? [];
+  const [whole = "", fraction = "", ...more] = digits.split(mark);
+  const isNumber = /^\d*$/.test(fraction) && (/^\d*$/.test(whole) || grouped.test(whole));
+  if (!isNumber || more.length > 0 || whole + fraction === "") return undefined;
+  return `${sign}${whole.replace(/\D/g, "")}${fraction && `.${fraction}`}${power}`;
+}
+
+/** An integer that a number would round is given as text, which its field then refuses with the cause. */
+export function numberOf(
+  cell: string,
+  { decimal, delimiter }: Notation,
+): number | string | undefined {
+  const text = cell.replace(/\s/g, " ").replace("\u2212", "-").replaceAll("’", "'");
+  const [byPoint, byComma] = [".", ","].map((mark) =>
+    decimal && decimal !== mark ? undefined : plainly(text, mark),
+  );
+  // A file whose cells are parted by commas has decimal points. Elsewhere a point too may group thousands.
+  const isPointSure = delimiter === "," && !text.includes(",");
+  if (byPoint && byComma && byPoint !== byComma && !isPointSure) {
+    throw badCases(
+      `${cell} can be read in two ways. Set "decimal" to "." if it is ${Number(byPoint)}, or to "," if it is ${Number(byComma)}.`,
+    );
+  }
+  const plain = byPoint ?? byComma;
+  return plain && (digitsAtRisk(plain) ?? Number(plain));
+}
