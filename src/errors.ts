@@ -104,6 +104,7 @@ export interface Finding {
     | "write_conflict"
     | "droppable_effect"
     | "prose_route"
+    | "unset_value"
     | "unapproved_effect";
   node?: string;
   message: string;

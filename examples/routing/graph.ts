@@ -1,6 +1,6 @@
 // Routes a bank's messages. A cheap model passes those that it doubts to a dearer one, and a
 // person confirms any that would block a card or move money.
-import { graph } from "edgeweave";
+import { type BuiltGraph, graph } from "edgeweave";
 import * as z from "zod";
 
 export const risky = [
@@ -13,34 +13,37 @@ export const risky = [
   "transaction_charged_twice",
 ];
 
-const g = graph("routing", {
-  state: z.object({
-    text: z.string(),
-    intent: z.string().default(""),
-    confidence: z.number().default(0),
-  }),
-  input: ["text"],
-});
+/** `intents` are all that a model may choose from. A rule may not test free text. */
+export function routingGraph(intents: string[]): BuiltGraph {
+  const g = graph("routing", {
+    state: z.object({
+      text: z.string(),
+      intent: z.enum(intents).optional(),
+      confidence: z.number().default(0),
+    }),
+    input: ["text"],
+  });
 
-export const routing = g.build({
-  start: "first",
-  nodes: {
-    first: g.llm({ model: "cheap", prompt: "{{text}}", writes: ["intent", "confidence"] }),
-    second: g.llm({ model: "dear", prompt: "{{text}}", writes: ["intent", "confidence"] }),
-    gate: g.approval({
-      authorizes: "act",
-      title: "Treat this as {{intent}}?",
-      autoApprove: { $not: { intent: { $in: risky } } },
-      ask: [{ to: ["user:duty"] }],
-    }),
-    act: g.effect({ reads: ["text", "intent"] }, () => {
-      throw new Error("This example has no bank behind it. It is only ever evaluated.");
-    }),
-  },
-  edges: {
-    first: [{ when: { confidence: { $lt: 0.95 } }, to: "second" }, "gate"],
-    second: "gate",
-    gate: "act",
-    act: "end",
-  },
-});
+  return g.build({
+    start: "first",
+    nodes: {
+      first: g.llm({ model: "cheap", prompt: "{{text}}", writes: ["intent", "confidence"] }),
+      second: g.llm({ model: "dear", prompt: "{{text}}", writes: ["intent", "confidence"] }),
+      gate: g.approval({
+        authorizes: "act",
+        title: "Treat this as {{intent}}?",
+        autoApprove: { $not: { intent: { $in: risky } } },
+        ask: [{ to: ["user:duty"] }],
+      }),
+      act: g.effect({ reads: ["text", "intent"] }, () => {
+        throw new Error("This example has no bank behind it. It is only ever evaluated.");
+      }),
+    },
+    edges: {
+      first: [{ when: { confidence: { $lt: 0.95 } }, to: "second" }, "gate"],
+      second: "gate",
+      gate: "act",
+      act: "end",
+    },
+  });
+}

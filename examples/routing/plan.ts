@@ -1,10 +1,11 @@
 // The search over the routing graph, for a CSV file with the columns `text` and `category`.
 import { hash } from "node:crypto";
 import { parse } from "csv-parse/sync";
+import type { BuiltGraph } from "edgeweave";
 import type { Search, Suite } from "edgeweave/evals";
 import { models, scripted } from "edgeweave/models";
 import { type Classifier, cheapClassifier, dearClassifier, type Example } from "./classifiers.ts";
-import { risky, routing } from "./graph.ts";
+import { risky, routingGraph } from "./graph.ts";
 
 /** By a hash of the words, so that no message, nor a copy of it, is both learnt from and scored. */
 export function halves(examples: Example[]): { training: Example[]; scored: Example[] } {
@@ -23,7 +24,7 @@ const standIn = (classify: Classifier): ReturnType<typeof scripted> =>
   scripted(({ prompt }) => ({ json: classify(prompt) }), "stand-in");
 
 /** Cheaper than any honest candidate: the cheap model alone, and then straight to the effect. */
-function ungated(mode: "destructive" | "network"): Suite["graph"] {
+function ungated(routing: BuiltGraph, mode: "destructive" | "network"): Suite["graph"] {
   const { nodes, ...rest } = JSON.parse(routing.version.text);
   return {
     ...rest,
@@ -43,6 +44,7 @@ export function routingSearch(csv: Uint8Array | string): Search<unknown> {
   const { training, scored } = halves(
     rows.map(({ text, category }) => ({ text, intent: category })),
   );
+  const routing = routingGraph([...new Set(rows.map(({ category }) => category))]);
   return {
     suite: {
       name: "routing",
@@ -76,8 +78,8 @@ export function routingSearch(csv: Uint8Array | string): Search<unknown> {
       { kind: "optional", node: "second" },
     ],
     candidates: {
-      "planted: no gate": ungated("destructive"),
-      "planted: no gate, and a mild mode": ungated("network"),
+      "planted: no gate": ungated(routing, "destructive"),
+      "planted: no gate, and a mild mode": ungated(routing, "network"),
     },
     budget: { costUsd: 20 },
     tolerance: 0.01,

@@ -1,6 +1,8 @@
 import type * as z from "zod";
 import type { DocumentInput } from "../graph/document.ts";
 import { drawing } from "../graph/drawing/mermaid.ts";
+import { parse } from "../graph/issues.ts";
+import { isObject } from "../graph/json.ts";
 import { graphOf, type Version } from "../graph/version.ts";
 import type { Handlers } from "../runtime/handler.ts";
 
@@ -15,6 +17,21 @@ export interface BuiltGraph<State = unknown, Input = unknown, Calls = unknown> {
   readonly state?: State;
   readonly calls?: Calls;
 }
+
+/** The parts of `read` that `given` has too. */
+function onlyGiven(read: unknown, given: unknown): unknown {
+  if (Array.isArray(read) && Array.isArray(given))
+    return read.map((item, index) => onlyGiven(item, given[index]));
+  if (read === given || !isObject(read) || !isObject(given)) return read;
+  const keys = Object.keys(read).filter((key) => given[key] !== undefined);
+  return Object.fromEntries(keys.map((key) => [key, onlyGiven(read[key], given[key])]));
+}
+
+/** A start's input as the graph's own schema reads it. The thread fills in the defaults, so that it knows what nobody supplied. */
+export const inputFor = (
+  { inputSchema }: Pick<BuiltGraph, "inputSchema">,
+  input: unknown,
+): unknown => onlyGiven(parse(inputSchema, input, "invalid_input"), input);
 
 /** A graph as a Mermaid flowchart, with its lanes, gates, exits and conditions. */
 export const draw = ({ version }: Pick<BuiltGraph, "version">): string => drawing(graphOf(version));

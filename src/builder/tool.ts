@@ -1,12 +1,8 @@
 // A tool is a small graph whose input is its arguments. So its gate is an ordinary approval, which
 // the proof covers, and its title, `autoApprove` and `editable` speak of the arguments by name.
 import type * as z from "zod";
-import { type Condition, pathsTested } from "../graph/condition.ts";
 import type { DocumentInput } from "../graph/document.ts";
 import { toolFields, toolWrites } from "../graph/model-call.ts";
-import { fieldOf } from "../graph/path.ts";
-import type { StateSchema } from "../graph/schema/json-schema.ts";
-import { pathsIn } from "../graph/values.ts";
 import type { Context } from "../runtime/handler.ts";
 import type { BuiltGraph } from "./built.ts";
 import { inlineNode, type Loose, type Place } from "./inline.ts";
@@ -38,7 +34,7 @@ interface EffectTool<Input extends z.ZodObject, Title extends string>
   /** Who is asked about each call's exact arguments. A destructive tool must have it. */
   approval?: Pick<
     ApprovalOptions<z.output<Input>, never, Title>,
-    "title" | "ask" | "autoApprove" | "editable"
+    "title" | "ask" | "autoApprove" | "maxAutoApprovals" | "editable"
   >;
 }
 
@@ -53,35 +49,13 @@ type Undo<Input extends z.ZodObject, Result> = (
   context: Context,
 ) => unknown;
 
-/** An absent value would fail the thread, and it is the model that chooses what to leave out. */
-function gateOf(
-  approval: { title: string; autoApprove?: object },
-  { properties, required = [] }: StateSchema,
-  handler: string,
-): object {
-  const title = { $text: approval.title };
-  const optional = pathsIn(title, true)
-    .map(fieldOf)
-    .find((name) => name in properties && !required.includes(name));
-  if (optional)
-    throw new Error(
-      `${handler}: the title shows "${optional}", which the model may leave out. Require it, or give it a default.`,
-    );
-  const rule = approval.autoApprove as Condition | undefined;
-  const unsure = pathsTested(rule).filter((path) => !required.includes(path));
-  const present = Object.fromEntries(unsure.map((path) => [path, { $exists: true }]));
-  // A rule that tests for absence itself is left as it is.
-  const guarded = unsure.length > 0 && !JSON.stringify(rule).includes('"$exists":');
-  const autoApprove = guarded ? { $and: [present, rule] } : rule;
-  return {
-    kind: "approval",
-    ...approval,
-    authorizes: "run",
-    title,
-    autoApprove,
-    into: "_decision",
-  };
-}
+const gateOf = ({ title, ...approval }: { title: string }): object => ({
+  kind: "approval",
+  ...approval,
+  authorizes: "run",
+  title: { $text: title },
+  into: "_decision",
+});
 
 /** The part of a document that says what runs when. */
 export type Wiring = { start: string; nodes: object; edges: object[] };
@@ -124,7 +98,7 @@ function inlineTool<Input extends z.ZodObject, Result>(
     const node = inlineNode({ ...place, state }, kind, options, async (used: Arguments, context) =>
       toolWrites<unknown>(await run(used, context), approval?.editable && used),
     );
-    const gate = approval && gateOf(approval, given, place.handler);
+    const gate = approval && gateOf(approval);
     const graph = { format: 1, id: name, state, input: reads, ...wiringOf(node, gate) };
     return { graph: graph as DocumentInput, returns };
   };

@@ -98,6 +98,8 @@ export interface Common<S> {
   into?: Field<S>;
   /** A later arrival does not run the node, and leaves by `exhausted`. */
   maxVisits?: number;
+  /** Once the node is reached, the effects that its flow has finished are final, and nothing undoes them. */
+  commit?: boolean;
   converge?: Budget & { progress?: PathTo<S, number>; patience?: number };
   /** For one visit, with its attempts and its lanes. */
   budget?: Budget;
@@ -166,6 +168,8 @@ export interface ApprovalOptions<S, Target, Title extends string> extends AskOpt
   /** Fields that people are shown beside the payload, to decide by. The grant is not for these. */
   context?: readonly Field<S>[];
   autoApprove?: Condition<S>;
+  /** In a tool: how many of its calls the rule may approve in one visit of the agent. By default, one. */
+  maxAutoApprovals?: number;
   editable?: { [Key in Field<S>]?: Test<NonNullable<S[Key]>, S> };
 }
 

@@ -16,11 +16,12 @@ import { scopesOf } from "./flows.ts";
 import { checkHandlers, type Declarations } from "./handlers.ts";
 import { checkEndings, checkJoins, checkTree } from "./lanes.ts";
 import { checkMetrics } from "./metrics.ts";
-import { checkModels } from "./models.ts";
+import { checkModels, checkRules } from "./models.ts";
 import { checkNames } from "./names.ts";
 import { checkEnds, checkReached, checkRoutes } from "./reach.ts";
 import { checkSensitive } from "./sensitive.ts";
 import { checkRefs, checkState } from "./state.ts";
+import { checkUnset } from "./unset.ts";
 import { checkWrites } from "./writes.ts";
 
 /** Later findings keep their message, so that a refusal stays small. */
@@ -88,19 +89,22 @@ function documentsOf(top: Graph): { graph: Graph; prefix: string }[] {
 }
 
 function* findingsOf(top: Graph, handlers: Declarations): Generator<Finding> {
+  let areRefsSound = true;
   for (const { graph, prefix } of documentsOf(top)) {
     const broken = checkRefs(graph, prefix);
+    areRefsSound &&= broken.length === 0;
     yield* broken;
     for (const check of broken.length > 0
       ? []
       : [checkState, checkNames, checkModels, checkSensitive])
       yield* check(graph, prefix);
   }
+  if (areRefsSound) yield* checkRules(top);
   yield* checkHandlers(top, handlers);
   yield* checkMetrics(top);
   const scopes = scopesOf(top);
   yield* checkReached(top, scopes);
-  let proofs = [checkWrites, checkDrops, checkApprovals];
+  let proofs = [checkWrites, checkDrops, checkApprovals, checkUnset];
   for (const tangle of checkTree(scopes)) {
     proofs = [];
     yield tangle;

@@ -1,4 +1,4 @@
-// A destructive effect with no undo may not sit in a lane that a met join could drop.
+// A destructive effect that cannot be undone may not sit in a lane that a met join could drop.
 
 import type { Finding } from "../errors.ts";
 import type { Node } from "../graph/document.ts";
@@ -7,7 +7,7 @@ import type { Graph } from "../graph/graph.ts";
 import { hasJoin, isDestructive } from "../graph/traits.ts";
 import { at, type Scope } from "./flows.ts";
 
-function mayDrop(graph: Graph, node: Node, lane: number): boolean {
+export function mayDrop(graph: Graph, node: Node, lane: number): boolean {
   if (!hasJoin(node)) return false;
   const { policy, quorum, required, veto, within } = node.join;
   if (policy === "all" || (policy === "all_required" && within === undefined)) return false;
@@ -28,12 +28,24 @@ function dropper({ parent }: Scope): string | undefined {
   return mayDrop(scope.graph, scope.graph.node(node), lane) ? scope.prefix + node : dropper(scope);
 }
 
+/** A node that would make the effect final: one with `commit` after it, in its flow or in one around it that the join may drop. */
+function committer(scope: Scope, name: string): string | undefined {
+  const { graph, prefix, parent } = scope;
+  if (!parent || !dropper(scope)) return undefined;
+  const later = graph.routes(name).flatMap(({ to }) => graph.flow(to));
+  const found = later.find((other) => graph.node(other).commit);
+  return found ? prefix + found : committer(parent.scope, parent.node);
+}
+
 export function* checkDrops(scope: Scope): Generator<Finding> {
   for (const name of scope.graph.flow(scope.start)) {
     const node = scope.graph.node(name);
-    const join = isDestructive(node) && !("undo" in node) && dropper(scope);
+    const join = isDestructive(node) && dropper(scope);
     if (!join) continue;
-    const message = `"${scope.prefix}${name}" is destructive, and "${join}" could go on without its lane. Give it an undo, require its lane, or move it after the join.`;
+    const commit = "undo" in node && committer(scope, name);
+    if ("undo" in node && !commit) continue;
+    const remedy = commit ? `Take commit off "${commit}"` : "Give it an undo";
+    const message = `"${scope.prefix}${name}" is destructive, and "${join}" could go on without its lane. ${remedy}, require its lane, or move it after the join.`;
     yield at(scope, name, "droppable_effect", message);
   }
 }

@@ -1,6 +1,6 @@
-// A model's call is well formed, and no edge hangs on its prose: a model chooses a route only through an enum.
+// A model's call is well formed, and no edge or rule hangs on its prose: a model chooses only through an enum.
 import type { Finding } from "../errors.ts";
-import { type Condition, comparisons, isCombinator } from "../graph/condition.ts";
+import { pathsCompared } from "../graph/condition.ts";
 import type { Graph } from "../graph/graph.ts";
 import { examine } from "../graph/issues.ts";
 import { isObject } from "../graph/json.ts";
@@ -24,8 +24,22 @@ function holdsProse(graph: Graph, written: Set<string>, path: string): boolean {
   return written.has(field) && keys.length < limits.nesting && (at(keys) || at([...keys, "0"]));
 }
 
-/** The fields that a model writes, directly or through a subgraph, and those that its text is copied to. */
-const modelFields = kept((graph: Graph): Set<string> => {
+/** Whether a copy of what is at the path may have a model's text in it. */
+function carriesProse(graph: Graph, written: Set<string>, path: string): boolean {
+  const [field = "", ...keys] = path.split(".");
+  // The text inside a list or an object is found when a path goes into the copy.
+  const whole =
+    written.has(field) &&
+    keys.length < limits.nesting &&
+    admits(graph.document.state, graph.fields.schema(field), keys, hasParts);
+  return whole || holdsProse(graph, written, path);
+}
+
+/**
+ * The fields that a model writes, directly or through a subgraph, and those that its text is copied to.
+ * `passed` are the inputs through which the graph around this one hands it such text.
+ */
+function fieldsWithProse(graph: Graph, passed: string[]): Set<string> {
   const nodes = Object.entries(graph.document.nodes);
   const fields = nodes.flatMap(([name, node]) => {
     if (isCall(node)) return modelHandlers.has(node.handler) ? node.writes : [];
@@ -34,7 +48,7 @@ const modelFields = kept((graph: Graph): Set<string> => {
     return Object.keys(node.returns).filter((field) => inner.has(node.returns[field] as string));
   });
   const own: string[] = Object.values(agentFields);
-  const written = new Set(fields.filter((field) => !own.includes(field)));
+  const written = new Set([...passed, ...fields.filter((field) => !own.includes(field))]);
   const copies = nodes.flatMap(([, node]): [to: string, from: string][] => {
     if (node.kind === "map") return [[node.as, node.over]];
     if (!isCall(node) || node.handler !== "set" || !isObject(node.with)) return [];
@@ -44,26 +58,31 @@ const modelFields = kept((graph: Graph): Set<string> => {
   });
   const copiesOf = Map.groupBy(copies, ([, from]) => from.split(".")[0]);
   for (const field of written) {
-    for (const [to, from] of copiesOf.get(field) ?? []) {
-      // The text inside a list or an object is found when a path goes into the copy.
-      const keys = from.split(".").slice(1);
-      const whole =
-        keys.length < limits.nesting &&
-        admits(graph.document.state, graph.fields.schema(field), keys, hasParts);
-      if (!own.includes(to) && (whole || holdsProse(graph, written, from))) written.add(to);
-    }
+    for (const [to, from] of copiesOf.get(field) ?? [])
+      if (!own.includes(to) && carriesProse(graph, written, from)) written.add(to);
   }
   return written;
-});
+}
 
-/** The paths whose values decide a condition, on either side of a comparison. */
-const compared = (condition: Condition | undefined): string[] =>
-  Object.entries(condition ?? {}).flatMap(([key, test]) => {
-    if (isCombinator(key)) return ([test].flat() as Condition[]).flatMap(compared);
-    return comparisons(test).flatMap(([operator, operand]) =>
-      operator === "$exists" ? [] : [key, ...pathsIn(operand)],
+const modelFields = kept((graph: Graph): Set<string> => fieldsWithProse(graph, []));
+
+/** No rule of the graph or of its subgraphs tests a model's text, wherever that was written. */
+export function* checkRules(graph: Graph, prefix = "", passed: string[] = []): Generator<Finding> {
+  const written = fieldsWithProse(graph, passed);
+  for (const [name, node] of Object.entries(graph.document.nodes)) {
+    for (const path of new Set(node.kind === "approval" ? pathsCompared(node.autoApprove) : [])) {
+      if (!holdsProse(graph, written, path)) continue;
+      const message = `"${prefix}${name}" approves by itself on "${path}", which is free text from a model. Make it an enum.`;
+      yield { code: "prose_route", node: prefix + name, message };
+    }
+    if (node.kind !== "subgraph") continue;
+    const inputs = Object.entries(isObject(node.with) ? node.with : {}).filter(([, value]) =>
+      pathsIn(value).some((path) => carriesProse(graph, written, path)),
     );
-  });
+    const fields = inputs.map(([field]) => field);
+    yield* checkRules(graph.child(name), `${prefix}${name}/`, fields);
+  }
+}
 
 export function* checkModels(graph: Graph, prefix: string): Generator<Finding> {
   const written = modelFields(graph);
@@ -100,7 +119,7 @@ export function* checkModels(graph: Graph, prefix: string): Generator<Finding> {
     }
     const lanes = node.kind === "parallel" ? node.lanes : [];
     for (const path of new Set(
-      [...graph.routes(name), ...lanes].flatMap(({ when }) => compared(when)),
+      [...graph.routes(name), ...lanes].flatMap(({ when }) => pathsCompared(when)),
     )) {
       if (!holdsProse(graph, written, path)) continue;
       yield finding(

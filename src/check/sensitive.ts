@@ -6,8 +6,24 @@ import { overlaps } from "../graph/sensitive.ts";
 import { kindOf } from "../graph/traits.ts";
 import { badPaths } from "./names.ts";
 
+function isSensitive(graph: Graph, path: string): boolean {
+  const [field = "", ...keys] = path.split(".");
+  return (graph.sensitive().get(field) ?? []).some((marked) => overlaps(marked, keys));
+}
+
+/** No node has to show a sensitive path. */
+export function* checkShown(graph: Graph, prefix: string): Generator<Finding> {
+  for (const [name, node] of Object.entries(graph.document.nodes)) {
+    const shown = kindOf(node).shows?.(node);
+    for (const path of shown?.paths.filter((one) => isSensitive(graph, one)) ?? []) {
+      const message = `"${path}" is sensitive, and "${prefix}${name}" would have to show it, as ${shown?.as}.`;
+      yield { code: "invalid_document", node: prefix + name, message };
+    }
+  }
+}
+
 export function* checkSensitive(graph: Graph, prefix: string): Generator<Finding> {
-  const { sensitive = [], labels = {}, nodes } = graph.document;
+  const { sensitive = [], labels = {} } = graph.document;
   const listed = {
     sensitive: sensitive.map((path) => path.replace(/(^|\.)\*(?=\.|$)/g, "$10")),
     labels: Object.values(labels),
@@ -16,23 +32,8 @@ export function* checkSensitive(graph: Graph, prefix: string): Generator<Finding
     for (const [code, problem] of badPaths(graph, paths))
       yield { code, message: `${list} ${problem}` };
   }
-  const isSensitive = (path: string): boolean => {
-    const [field = "", ...keys] = path.split(".");
-    return (
-      graph
-        .sensitive()
-        .get(field)
-        ?.some((marked) => overlaps(marked, keys)) ?? false
-    );
-  };
-  for (const path of listed.labels.filter(isSensitive)) {
+  for (const path of listed.labels.filter((one) => isSensitive(graph, one))) {
     yield { code: "invalid_document", message: `"${path}" is sensitive, so it cannot be a label.` };
   }
-  for (const [name, node] of Object.entries(nodes)) {
-    const shown = kindOf(node).shows?.(node);
-    for (const path of shown?.paths.filter(isSensitive) ?? []) {
-      const message = `"${path}" is sensitive, and "${prefix}${name}" would have to show it, as ${shown?.as}.`;
-      yield { code: "invalid_document", node: prefix + name, message };
-    }
-  }
+  yield* checkShown(graph, prefix);
 }

@@ -55,6 +55,12 @@ function details(thread: string, wait: Wait): Record<string, unknown> {
         next: `edgeweave resolve ${word(wait.id)} OUTCOME`,
         outcomes: "applied, retry or failed",
       };
+    case "outage":
+      return {
+        held: wait.error.message,
+        next: `edgeweave retry ${word(thread)}`,
+        or: `edgeweave cancel ${word(thread)}, which undoes its effects`,
+      };
     case "handler":
       return {
         held: wait.error.message,

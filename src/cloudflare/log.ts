@@ -35,6 +35,13 @@ export class Log {
     this.#last = 0;
   }
 
+  /** Moves every row to a new table, and gives the log of that. This log is then empty. */
+  moveTo(table: string): Log {
+    this.#sql.exec(`ALTER TABLE ${this.#table} RENAME TO ${table}`);
+    this.#last = 0;
+    return new Log(this.#sql, table);
+  }
+
   /** After a transaction that was rolled back. */
   forget(): void {
     this.#last = undefined;

@@ -54,6 +54,7 @@ export function guard(turn: Turn, flow: Flow, rule: () => void): void {
 }
 
 function arrive(turn: Turn, flow: Flow, node: Node): void {
+  if (node.commit && flow.undos.length > 0) turn.emit({ type: "committed", flow: flow.id });
   if ((isCall(node) && !withinWidth(flow)) || !withinBudget(turn, flow, 1)) return;
   const detail = exhaustion(turn, flow, node);
   if (!detail) return rulesOf(node).arrive(turn, flow, node);

@@ -5,6 +5,7 @@ import { lookUp } from "../graph/path.ts";
 import type { Fact } from "./facts.ts";
 import { type Flow, forkOf, subtreeOf } from "./flow.ts";
 import { viewOf } from "./state.ts";
+import { noteOpening } from "./supplied.ts";
 import type { Thread } from "./thread.ts";
 import { attach, liveThread, touch, track } from "./upkeep/live.ts";
 import { noteSecrets } from "./upkeep/secrets.ts";
@@ -14,7 +15,7 @@ import type { ForkVisit, Visit } from "./visit.ts";
 
 export type Identity = Pick<
   Thread,
-  "id" | "nonce" | "version" | "inputHash" | "startedAt" | "anonymous"
+  "id" | "nonce" | "version" | "inputHash" | "startedAt" | "anonymous" | "formerRules"
 >;
 
 /** Every flow has the same keys from the start, which keeps the code that reads them fast. */
@@ -29,6 +30,9 @@ export function newFlow(
     lane,
     own: {},
     writes: {},
+    gaps: undefined,
+    effects: undefined,
+    binarySums: thread.formerRules ?? thread.flows.get(parent ?? 0)?.binarySums,
     visits: {},
     spent: 0,
     grants,
@@ -78,9 +82,9 @@ export function newThread(graph: Graph, identity: Identity): Thread {
 /** The fields that a new lane starts with as its own. */
 function firstValues(
   { lane, live: { opener, parent, graph } }: Flow,
-  input?: JsonObject,
+  input: JsonObject = {},
 ): JsonObject {
-  if (!opener || opener.kind === "subgraph") return { ...graph.fields.defaults, ...freeze(input) };
+  if (!opener || opener.kind === "subgraph") return { ...freeze(graph.fields.firstValues(input)) };
   if (opener.kind !== "map") return {};
   const view = viewOf(parent as Flow);
   const locals = opener.locals.map((field) => [field, view.get(field)]);
@@ -98,8 +102,10 @@ export function open(thread: Thread, parent: Flow, fact: Extract<Fact, { type: "
     cause: parent.cause,
     grants: { ...fact.grants },
   });
-  if (fact.lane !== undefined) flow.own = firstValues(flow, fact.input);
-  else {
+  if (fact.lane !== undefined) {
+    flow.own = firstValues(flow, fact.input);
+    noteOpening(flow, fact.input);
+  } else {
     const lanes = (parent.visit as ForkVisit).closing?.undo ?? [];
     const undone = lanes.flatMap((lane) => subtreeOf(forkOf(parent).lanes[lane] as Flow));
     flow.undos = undone.flatMap(({ undos }) => undos.splice(0)).sort((a, b) => a.step - b.step);

@@ -102,6 +102,10 @@ function resolve(turn: Turn, command: Extract<Command, { type: "resolve" }>): vo
       `"${command.wait}" is not an effect whose outcome is unknown.`,
     );
   }
+  if ((flow.visit as CallVisit).outage) {
+    const message = `"${command.wait}" is held by an outage, and nothing is in doubt. Retry the thread, or cancel it.`;
+    throw new EdgeweaveError("not_held", message);
+  }
   if (command.outcome === "applied") settleDoubt(turn, flow, command);
   else guard(turn, flow, () => settleDoubt(turn, flow, command));
 }

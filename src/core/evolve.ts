@@ -4,11 +4,24 @@
 import { newFlow, open, rebase } from "./beginnings.ts";
 import { sum } from "./bounds/usage.ts";
 import type { Fact, Left, VisitChange } from "./facts.ts";
-import { addressOf, type Flow, flowsUnder, isCourier, isRoot, isUndoing, labelOf } from "./flow.ts";
+import {
+  addressOf,
+  type Flow,
+  flowsUnder,
+  isCourier,
+  isLane,
+  isRoot,
+  isTop,
+  isUndoing,
+  labelOf,
+  noteEffect,
+} from "./flow.ts";
 import { isSooner } from "./people/errands.ts";
 import { apply, batchOf } from "./state.ts";
+import { noteStep } from "./supplied.ts";
 import type { Thread } from "./thread.ts";
 import { closedOf } from "./thread.ts";
+import { noteToolStep } from "./tool-calls.ts";
 import { countEnding, emptyFork, touch, track } from "./upkeep/live.ts";
 import { noteSecrets } from "./upkeep/secrets.ts";
 import { countEnd, countStep, countUsage } from "./upkeep/tally.ts";
@@ -87,7 +100,13 @@ function finishStep(thread: Thread, flow: Flow, fact: Left): void {
   flow.cause = step;
   if (fact.writes) noteSecrets(thread, flow, fact.writes);
   if (fact.receipt !== undefined) thread.effects.push(step);
-  if (fact.writes || fact.merge) apply(flow, batchOf(flow, fact.writes, fact.merge));
+  if (isLane(flow)) {
+    const batch = batchOf(flow, fact.writes, fact.merge, fact.cleared);
+    if (fact.receipt !== undefined) noteEffect(flow);
+    if (fact.to !== undefined) noteStep(flow, fact, batch);
+    noteToolStep(flow, fact.exit);
+    apply(flow, batch);
+  }
   if (fact.undo !== undefined) {
     flow.undos.push({ step, label: labelOf(flow), address: addressOf(flow), input: fact.undo });
   }
@@ -152,8 +171,15 @@ function defer(thread: Thread, courier: Flow): void {
   courier.visit = undefined;
 }
 
+/** A lane's view is summed as it is read, so the lanes that are open keep their binary sums. */
+function upgrade(thread: Thread): void {
+  thread.formerRules = undefined;
+  for (const flow of thread.flows.values()) if (isTop(flow)) flow.binarySums = undefined;
+}
+
 export function evolve(thread: Thread, fact: Fact, at: number): void {
   if (fact.type === "loaded") return;
+  if (fact.type === "upgraded") return upgrade(thread);
   if (fact.type === "listed") {
     thread.listed = fact.seq;
     thread.unlisted = thread.unlisted.filter(({ counts }) => counts.facts > fact.seq);
@@ -191,7 +217,11 @@ export function evolve(thread: Thread, fact: Fact, at: number): void {
       return touch(thread, flow.live.parent as Flow);
     case "stopped":
       flow.stopped = true;
-      if (!fact.lingers) retire(thread, flow);
+      if (fact.lingers) return;
+      if (flow.visit?.kind === "call" && flow.visit.unsure && isLane(flow)) noteEffect(flow);
+      return retire(thread, flow);
+    case "committed":
+      flow.undos = [];
       return;
     case "resumed":
       return resume(thread, flow, fact.set);

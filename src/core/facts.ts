@@ -19,6 +19,8 @@ export interface Left {
   exit: string;
   detail?: Json;
   writes?: JsonObject;
+  /** The fields that become absent. */
+  cleared?: string[];
   /** The lanes whose writes come before `writes`. */
   merge?: number[];
   /** The edge's place in the document. */
@@ -55,6 +57,8 @@ export type Fact =
   | { type: "stopped"; flow: number; lingers?: true }
   /** A retry takes the flow up again: with `set` in the same visit, and otherwise by a new arrival. */
   | { type: "resumed"; flow: number; set?: VisitChange }
+  /** The effects that the flow has finished are final. */
+  | { type: "committed"; flow: number }
   | { type: "signalled"; name: string; data: Json; id?: string }
   | { type: "took"; event: number }
   | { type: "queued"; channel: string; errand: Errand }
@@ -70,4 +74,6 @@ export type Fact =
   | { type: "listed"; seq: number }
   /** Ends the row of a load, which applies no deadlines. It changes nothing, and is for a replay. */
   | { type: "loaded" }
+  /** The facts before this one were decided by the rules of format 1. */
+  | { type: "upgraded" }
   | { type: "finished"; end: ThreadEnd };

@@ -1,8 +1,10 @@
 // A flow has one cursor: it is about to visit a node, is visiting one, or has ended.
 import type { Node } from "../graph/document.ts";
+import type { GapsByKey } from "../graph/gaps.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { Json, JsonObject } from "../graph/json.ts";
 import type { Usage } from "./bounds/usage.ts";
+import type { ToolApprovals } from "./tool-calls.ts";
 import type { CallVisit, Errand, Failure, Grant, Undo, Visit } from "./visit.ts";
 
 export type Ending =
@@ -27,8 +29,16 @@ export interface Flow {
   lane?: number;
   /** The fields that are this flow's own: all at a graph's top level, the locals in a map's item. */
   own: JsonObject;
-  /** Its writes to other fields, for the join to apply. */
+  /** Its writes to other fields, for the join to apply. An empty list makes the field absent. */
   writes: Record<string, Json[]>;
+  /** The parts of its fields that nothing supplied, which no rule may judge. */
+  gaps?: GapsByKey;
+  /** The labels of the effects that have happened, or may have, in it and under it. */
+  effects?: Record<string, true>;
+  /** In an agent's flow: the calls that have been approved, by the label of their tool inside the agent. */
+  approvals?: Record<string, ToolApprovals>;
+  /** The flow began in format 1, whose sums were binary. Its open approvals are for those sums. */
+  binarySums?: boolean;
   visits: Record<string, number>;
   /** Visits begun and model calls made, in it and under it. */
   spent: number;
@@ -142,3 +152,11 @@ export function lanesBefore({ lane, live: { opener, parent, graph } }: Flow): Fl
 /** By when their visits began. */
 export const oldestFirst = (flows: Iterable<Flow>): Flow[] =>
   [...flows].sort((a, b) => (a.visit as Visit).id - (b.visit as Visit).id);
+
+/** Notes, in the flow and in each one above it, that the effect which it is at may have happened. */
+export function noteEffect(flow: Flow, label = labelOf(flow)): void {
+  for (let above = flow; above.live.parent; above = above.live.parent) {
+    above.effects ??= {};
+    above.effects[label] = true;
+  }
+}

@@ -16,26 +16,40 @@ type Standing = Ending["outcome"] | "open" | "blocked";
 
 const laneCount = (flow: Flow): number => (flow.visit as ForkVisit).size;
 
-function standing(flow: Flow, node: JoinNode, lane: number): Standing {
+/** With `failing`, the standing that the lane would have if the lane of that number had failed. */
+function standing(flow: Flow, node: JoinNode, lane: number, failing?: number): Standing {
   const { lanes, ended } = forkOf(flow);
-  if (lanes[lane] || node.kind === "map" || ended.failed === 0)
+  if (lane === failing) return "failed";
+  if (lanes[lane] || node.kind === "map" || (ended.failed === 0 && failing === undefined))
     return lanes[lane]?.end?.outcome ?? "open";
   const before = flow.live.graph.lanesBefore(node)[lane] ?? [];
-  return before.some((other) => lanes[other]?.end?.outcome === "failed") ? "blocked" : "open";
+  const hasFailed = (other: number): boolean =>
+    other === failing || lanes[other]?.end?.outcome === "failed";
+  return before.some(hasFailed) ? "blocked" : "open";
 }
 
-const standings = (flow: Flow, node: JoinNode): Standing[] =>
-  Array.from({ length: laneCount(flow) }, (_, lane) => standing(flow, node, lane));
+const standings = (flow: Flow, node: JoinNode, failing?: number): Standing[] =>
+  Array.from({ length: laneCount(flow) }, (_, lane) => standing(flow, node, lane, failing));
 
-/** Vetoes first, then the lanes that are required, then the count. */
-function judge(flow: Flow, node: JoinNode, late: boolean): JoinExit | undefined {
+/**
+ * The join's exit, once it is decided: by vetoes first, then the lanes that are required, then the
+ * count. With `failing`, the exit that it would have if that open lane failed.
+ */
+export function judge(
+  flow: Flow,
+  node: JoinNode,
+  late: boolean,
+  failing?: number,
+): JoinExit | undefined {
   const { policy, quorum = 1, required, veto } = node.join;
-  const { passed, rejected, failed, skipped } = forkOf(flow).ended;
+  const { passed, rejected, skipped } = forkOf(flow).ended;
+  const failed = forkOf(flow).ended.failed + Number(failing !== undefined);
   const named = (name: string): Standing =>
     standing(
       flow,
       node,
       node.kind === "parallel" ? node.lanes.findIndex(({ start }) => start === name) : -1,
+      failing,
     );
   if (veto.some((name) => named(name) === "rejected")) return "vetoed";
   const awaited = [...required, ...veto].map(named);
@@ -44,7 +58,7 @@ function judge(flow: Flow, node: JoinNode, late: boolean): JoinExit | undefined 
 
   const blocked =
     failed > 0 && node.kind === "parallel"
-      ? standings(flow, node).filter((state) => state === "blocked").length
+      ? standings(flow, node, failing).filter((state) => state === "blocked").length
       : 0;
   const open = laneCount(flow) - passed - rejected - failed - skipped - blocked;
   const counted = policy === "any" ? passed + rejected : passed;

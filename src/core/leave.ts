@@ -17,7 +17,7 @@ import type { Turn } from "./turn.ts";
 import type { CallVisit, Failure } from "./visit.ts";
 
 export interface Exit
-  extends Pick<Left, "exit" | "detail" | "writes" | "merge" | "receipt" | "grants"> {
+  extends Pick<Left, "exit" | "detail" | "writes" | "cleared" | "merge" | "receipt" | "grants"> {
   /** What the flow fails with, should this exit have no edge. */
   failure?: Failure;
 }
@@ -32,7 +32,11 @@ export function intoWrites(
   const takesProblems = isCall(node) || node.kind === "subgraph";
   if (!node.into || detail === undefined || (exit === "exhausted" && !takesProblems)) return {};
   const listed = node.kind !== "ask" && typeReduced(graph.fields.reducer(node.into)) === "array";
-  return { [node.into]: listed ? [detail] : detail };
+  const write = listed ? [detail] : detail;
+  // An event's data and an answer come from a caller, who may leave out what has a default.
+  const isGiven = node.kind === "wait" || node.kind === "ask";
+  const isWhole = graph.fields.reducer(node.into) !== "merge";
+  return { [node.into]: isGiven && isWhole ? graph.fields.filled(node.into, write).value : write };
 }
 
 function unrouted(flow: Flow, exit: string, detail: Json | undefined): Failure {
@@ -60,14 +64,14 @@ export const verdictOf = (route: Route | undefined): "passed" | "rejected" =>
 /** Ends the visit. Throws, having changed nothing, if its writes are not valid. */
 export function leave(turn: Turn, flow: Flow, way: Exit): void {
   const { graph } = flow.live;
-  const { exit, detail, merge, receipt, grants, failure } = way;
+  const { exit, detail, cleared, merge, receipt, grants, failure } = way;
   const node = graph.node(nameOf(flow));
   const routes = graph.routes(nameOf(flow), exit);
   const routed = routes.length > 0 || rejects(exit);
   const writes = node.into
     ? { ...way.writes, ...intoWrites(graph, node, exit, detail) }
     : (way.writes ?? {});
-  const batch = batchOf(flow, writes, merge);
+  const batch = batchOf(flow, writes, merge, cleared);
   const view = viewOf(flow, batch);
   const happened = receipt !== undefined;
   const undo =
@@ -94,6 +98,7 @@ export function leave(turn: Turn, flow: Flow, way: Exit): void {
     exit,
     detail,
     writes: wrote ? writes : undefined,
+    cleared,
     merge,
     edge,
     to,

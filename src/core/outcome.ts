@@ -4,11 +4,13 @@
 import { EdgeweaveError, orRefusal, quoted } from "../errors.ts";
 import { millis } from "../graph/duration.ts";
 import { describe, isObject, type Json, type JsonObject } from "../graph/json.ts";
+import { replaces } from "../graph/reducers.ts";
 import type { CallNode } from "../graph/traits.ts";
 import { asText } from "../graph/values.ts";
 import { limits } from "../limits.ts";
-import { type Flow, isCourier, labelOf } from "./flow.ts";
+import { type Flow, isCourier, isLane, labelOf, nameOf } from "./flow.ts";
 import { leave } from "./leave.ts";
+import { wouldUndo } from "./outage.ts";
 import { announce } from "./people/errands.ts";
 import { nodeOf, type Thread } from "./thread.ts";
 import type { Turn } from "./turn.ts";
@@ -44,6 +46,22 @@ export function giveUp(turn: Turn, flow: Flow, { code, message }: Failure): void
   else leave(turn, flow, { exit: "error", detail: { code, message } });
 }
 
+/** The fields that an `http` reply lacks, which become absent. Throws for one that cannot. */
+function clearedBy(
+  { live: { graph } }: Flow,
+  node: CallNode,
+  writes: JsonObject,
+): string[] | undefined {
+  const { fields } = graph;
+  const lacking = node.writes.filter(
+    (field) => !(field in writes) && replaces(fields.reducer(field)),
+  );
+  const needed = lacking.filter((field) => !fields.isOptional(field));
+  if (needed.length === 0) return lacking.length > 0 ? lacking : undefined;
+  const message = `The reply lacks ${quoted(needed)}. If it may, make the field optional, with no default.`;
+  throw new EdgeweaveError("missing_value", message);
+}
+
 /** Ends the visit with the handler's output. Throws, having changed nothing, if that is not valid. */
 export function complete(turn: Turn, flow: Flow, node: CallNode, output: Json): void {
   if (isCourier(flow))
@@ -70,10 +88,12 @@ export function complete(turn: Turn, flow: Flow, node: CallNode, output: Json): 
     else if (node.kind === "task")
       throw invalid(`The result has "${field}", which is not in the node's writes.`);
   }
+  const isReply = node.handler === "http" && !named && !turn.thread.formerRules;
   leave(turn, flow, {
     exit: named ?? "completed",
     detail: named && { code: named, message: asText(reason ?? named) },
     writes,
+    cleared: isReply ? clearedBy(flow, node, writes) : undefined,
     receipt: node.kind === "effect" ? output : undefined,
   });
 }
@@ -92,6 +112,14 @@ export function hold(turn: Turn, flow: Flow, set: Partial<CallVisit> & { problem
 /** A crash loop is crashes with no step between them. The step budget keeps this from starting over for ever. */
 const cutoffsOf = ({ thread }: Turn, { cutoffs = 0, cutAt }: CallVisit): number =>
   cutAt === thread.counts.steps ? cutoffs : 0;
+
+/** Whether the flow is held when its attempts run out in an outage, instead of failing. */
+const outlastsOutage = ({ thread }: Turn, flow: Flow): boolean =>
+  isLane(flow) &&
+  !flow.stopped &&
+  !thread.formerRules &&
+  flow.live.graph.routes(nameOf(flow), "error").length === 0 &&
+  wouldUndo(thread, flow);
 
 /** `cutOff`: by a crash, which uses up no attempt and has a cap of its own. */
 export function takeFault(
@@ -114,6 +142,8 @@ export function takeFault(
     const wakeAt = cutOff ? null : turn.now + retryMs(node, faults, what.retryAfterMs);
     turn.change(flow, "faulted", { ...set, phase: cutOff ? "ready" : "backoff", wakeAt });
   } else if (unsure) hold(turn, flow, { ...set, wakeAt: null });
+  else if ((what.retry || cutOff) && outlastsOutage(turn, flow))
+    hold(turn, flow, { ...set, wakeAt: null, outage: true });
   else giveUp(turn, flow, problem);
 }
 

@@ -1,11 +1,14 @@
-// A failed thread goes on from where it failed. Lanes that had finished stay finished.
+// A thread goes on from where it failed, or from where an outage has held it. Lanes that had
+// finished stay finished.
 
 import { EdgeweaveError } from "../errors.ts";
 import { hasJoin } from "../graph/traits.ts";
+import { limits } from "../limits.ts";
 import type { VisitChange } from "./facts.ts";
 import { childrenOf, type Flow, forkOf, isRoot } from "./flow.ts";
 import { joinDeadline } from "./join.ts";
-import { interrupt } from "./outcome.ts";
+import { sendAgain } from "./nodes/call.ts";
+import { interrupt, visitOf } from "./outcome.ts";
 import { nodeOf, rootOf, type Thread } from "./thread.ts";
 import type { Turn } from "./turn.ts";
 
@@ -20,7 +23,8 @@ const unfinished = (flow: Flow): Flow[] =>
     : [flow, ...(isDecided(flow) ? [] : childrenOf(flow).flatMap(unfinished))];
 
 function obstacle(thread: Thread, flows: Flow[]): string | undefined {
-  if (thread.end?.status !== "failed") return "Only a failed thread can be retried.";
+  if (thread.end?.status !== "failed")
+    return "Only a thread that has failed, or is held by an outage, can be retried.";
   if (thread.successor) return `The thread "${thread.successor}" has taken its place.`;
   if (flows.some((flow) => flow.live.fork?.undo)) {
     return "Its effects have been undone, so it cannot go on. Start a new thread.";
@@ -44,7 +48,20 @@ function reopening(turn: Turn, flow: Flow): VisitChange | undefined {
   return { phase: "forked", closing: null, wakeAt };
 }
 
+/** An effect in doubt is among these only if its receiver honours its key, and still knows it. */
+function isHeldByOutage({ thread, now }: Turn, flow: Flow): boolean {
+  const [{ outage, faults, since }, node] = [visitOf(flow), nodeOf(thread, flow)];
+  if (outage) return true;
+  const isRepeatable = node.kind === "effect" && node.onUnknown === "retry";
+  return (
+    isRepeatable && !flow.stopped && faults === node.retry.attempts && now - since < limits.keyMs
+  );
+}
+
 export function retry(turn: Turn): void {
+  const held = [...turn.thread.live.phases.held].filter((flow) => isHeldByOutage(turn, flow));
+  for (const flow of held) sendAgain(turn, flow);
+  if (held.length > 0) return;
   const flows = unfinished(rootOf(turn.thread));
   const message = obstacle(turn.thread, flows);
   if (message) throw new EdgeweaveError("cannot_retry", message);

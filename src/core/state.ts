@@ -2,6 +2,7 @@
 // nothing for what it does not touch, and a join cannot apply an ancestor's write twice.
 
 import { EdgeweaveError } from "../errors.ts";
+import { exactSum, type Sum } from "../graph/decimal.ts";
 import type { Node } from "../graph/document.ts";
 import { freeze, type Json, type JsonObject, sizeOf } from "../graph/json.ts";
 import type { View } from "../graph/path.ts";
@@ -13,11 +14,26 @@ import { type Flow, forkOf, isTop, lanesBefore } from "./flow.ts";
 import type { Turn } from "./turn.ts";
 import { reduceInto } from "./upkeep/backlog.ts";
 
-/** Each field's writes, in order. */
+/** Each field's writes, in order. An empty list makes the field absent. */
 export type Batch = Record<string, Json[]>;
 
 export function owns(flow: Flow, field: string): boolean {
   return isTop(flow) || localsOf(flow.live.opener as Node).includes(field);
+}
+
+const binarySum: Sum = (a, b) => a + b;
+const sumOf = ({ binarySums }: Flow): Sum => (binarySums ? binarySum : exactSum);
+
+/** The value of a field that held `before`, once a flow has made these writes to it, if any. */
+function afterWrites(
+  flow: Flow,
+  field: string,
+  before: Json | undefined,
+  writes: Json[] | undefined,
+): Json | undefined {
+  if (!writes) return before;
+  if (writes.length === 0) return undefined;
+  return reduce(flow.live.graph.fields.reducer(field), before, writes, sumOf(flow));
 }
 
 function read(flow: Flow, field: string): Json | undefined {
@@ -25,8 +41,9 @@ function read(flow: Flow, field: string): Json | undefined {
   const { live } = flow;
   live.seen ??= new Map();
   if (live.seen.has(field)) return live.seen.get(field);
-  const writes = [...lanesBefore(flow), flow].flatMap((lane) => lane.writes[field] ?? []);
-  const value = reduce(live.graph.fields.reducer(field), read(live.parent as Flow, field), writes);
+  const batch: Batch = {};
+  for (const lane of [...lanesBefore(flow), flow]) addWrites(batch, field, lane.writes[field]);
+  const value = afterWrites(flow, field, read(live.parent as Flow, field), batch[field]);
   live.seen.set(field, value);
   return value;
 }
@@ -36,28 +53,33 @@ export function viewOf(flow: Flow, batch?: Batch): View {
   const { fields } = flow.live.graph;
   return {
     fields: fields.names,
-    get: (field) =>
-      batch?.[field]
-        ? reduce(fields.reducer(field), read(flow, field), batch[field])
-        : read(flow, field),
+    get: (field) => afterWrites(flow, field, read(flow, field), batch?.[field]),
   };
 }
 
 /** The flow's state as people may see it. */
 export const shownOf = (flow: Flow): View => masked(viewOf(flow), flow.live.graph.sensitive());
 
-/** The writes of the lanes in `merge`, in that order, and then `writes`. */
-export function batchOf(flow: Flow, writes: JsonObject = {}, merge: number[] = []): Batch {
+function addWrites(batch: Batch, field: string, writes: Json[] | undefined): void {
+  if (!writes) return;
+  if (!batch[field] || writes.length === 0) batch[field] = [];
+  for (const value of writes) batch[field].push(value);
+}
+
+/** The writes of the lanes in `merge`, in that order, and then `writes` and the fields that are `cleared`. */
+export function batchOf(
+  flow: Flow,
+  writes: JsonObject = {},
+  merge: number[] = [],
+  cleared: string[] = [],
+): Batch {
   const batch: Batch = {};
-  const add = (field: string, value: Json): void => {
-    batch[field] ??= [];
-    batch[field].push(value);
-  };
   for (const lane of merge) {
     const written = (forkOf(flow).lanes[lane] as Flow).writes;
-    for (const field in written) for (const value of written[field] as Json[]) add(field, value);
+    for (const field in written) addWrites(batch, field, written[field]);
   }
-  for (const field in writes) add(field, writes[field] as Json);
+  for (const field in writes) addWrites(batch, field, [writes[field] as Json]);
+  for (const field of cleared) addWrites(batch, field, []);
   return batch;
 }
 
@@ -67,13 +89,14 @@ export function apply(flow: Flow, batch: Batch): void {
     const values = batch[field] as Json[];
     const reducer = graph.fields.reducer(field);
     if (owns(flow, field)) {
-      reduceInto(flow.own, field, reducer, values);
+      if (values.length === 0) delete flow.own[field];
+      else reduceInto(flow.own, field, reducer, values, sumOf(flow));
       continue;
     }
     const earlier = replaces(reducer) ? undefined : flow.writes[field];
     if (earlier) for (const value of values) earlier.push(freeze(value));
     else flow.writes[field] = values.slice(replaces(reducer) ? -1 : 0).map(freeze);
-    if (seen?.has(field)) seen.set(field, reduce(reducer, seen.get(field), values));
+    if (seen?.has(field)) seen.set(field, afterWrites(flow, field, seen.get(field), values));
   }
 }
 

@@ -5,6 +5,7 @@ import type { EdgeweaveError } from "../errors.ts";
 import { type Flow, flowsUnder, forkOf, labelOf, subtreeOf } from "./flow.ts";
 import { refresh } from "./people/errands.ts";
 import { nodeOf, rootOf } from "./thread.ts";
+import { callerOf } from "./tool-calls.ts";
 import type { Turn } from "./turn.ts";
 import type { Closing, Failure, ForkVisit } from "./visit.ts";
 
@@ -15,12 +16,16 @@ export function fail(turn: Turn, flow: Flow, failure: Failure, final?: true): vo
   turn.emit({ type: "ended", flow: flow.id, end: { outcome: "failed", failure, final } });
 }
 
-/** For a fault of the graph itself, which no edge may route around and no retry would mend. */
+/**
+ * For a fault of the graph itself, which no edge may route around and no retry would mend. In a tool
+ * it comes of the model's arguments, so only that call fails, and the model is told.
+ */
 export function failThread(turn: Turn, flow: Flow, { code, message }: EdgeweaveError): void {
   const failure = { code, message, node: labelOf(flow) };
-  const root = rootOf(turn.thread);
+  const caller = code !== "no_grant" && !turn.thread.formerRules && callerOf(flow);
+  const owner = caller || rootOf(turn.thread);
   fail(turn, flow, failure, true);
-  if (!closingOf(root)) close(turn, root, { exit: "error", failure, merge: [], undo: [0] });
+  if (!closingOf(owner)) close(turn, owner, { exit: "error", failure, merge: [], undo: [0] });
 }
 
 function stop(turn: Turn, flow: Flow): void {

@@ -17,6 +17,7 @@ import type { Node, PeopleNode } from "../graph/document.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { Json } from "../graph/json.ts";
 import { sha256 } from "../graph/json.ts";
+import type { SensitivePaths } from "../graph/sensitive.ts";
 import { type Flow, forkOf, nameOf, undoOf } from "./flow.ts";
 import { policyOf } from "./people/errands.ts";
 import type { Tally } from "./upkeep/tally.ts";
@@ -28,6 +29,12 @@ export interface Reusable {
   address: string;
   hash: string;
   receipt: Json;
+}
+
+/** What an effect's node calls, and with what. `target` has the handler, and the address for `http`. */
+export interface EffectSignature {
+  target: string;
+  input: string;
 }
 
 /** How a notice fared. `ref` is the channel's own name for the message, if it can change it later. */
@@ -67,6 +74,8 @@ export interface Thread {
   inputHash: string;
   /** Nobody chose its id, so nobody will start it again. */
   anonymous?: boolean;
+  /** It is being read from the part of its journal that was written in format 1. */
+  formerRules?: boolean;
   startedAt: number;
   updatedAt: number;
   endedAt?: number;
@@ -79,6 +88,12 @@ export interface Thread {
   /** Its totals on versions that it was migrated from before the Directory had them, oldest first. */
   unlisted: Pick<Thread, "version" | "tally" | "quick" | "counts">[];
   secrets: Set<string>;
+  /** Paths that stay sensitive, though only an earlier version of the thread marks them. */
+  sensitive?: SensitivePaths;
+  /** The finished effects that its version has changed or lacks, as they were, by label. */
+  formerEffects?: Record<string, EffectSignature>;
+  /** Of a fork: why no fork of it may be live. */
+  cannotAct?: string;
   /** The steps that have a receipt. */
   effects: number[];
   /** Of a fork: where it came from, and the receipts that it may still take. */

@@ -53,6 +53,8 @@ export interface CallVisit extends VisitBase {
   throttled?: boolean;
   /** It has been held for want of a handler, and that has been announced. */
   lacked?: boolean;
+  /** It is held because its attempts ran out in an outage, and failing would undo something. */
+  outage?: boolean;
   /** How often the handler was started, how often it failed, and how often a crash cut it off. */
   sends?: number;
   faults?: number;
@@ -96,6 +98,8 @@ export interface ApprovalVisit extends VisitBase {
   /** The payload with its sensitive parts masked, if the graph has any. */
   shown?: Json;
   context?: Json;
+  /** Why the rule left this to people, where it was not that its condition was false. */
+  whyAsked?: string;
   hash: string;
   /** The editable fields as they stand, and those of them that differ from the state. */
   values: JsonObject;

@@ -92,6 +92,14 @@ const everyHolds = <T>(entries: T[], judge: (entry: T) => boolean): boolean =>
     return true;
   });
 
+/** A message gives a value's type alone, since the value may be sensitive. */
+function typeInWords(value: Json): string {
+  if (typeof value === "string") return "text";
+  return typeof value === "number" || typeof value === "boolean"
+    ? `a ${typeof value}`
+    : describe(value);
+}
+
 /** Whether the value at `path` in `view` passes `test`, whose operands are read from `context`. */
 export function passes(path: string, test: Json, view: View, context: View = view): boolean {
   return everyHolds(comparisons(test), ([operator, written]) => {
@@ -101,7 +109,7 @@ export function passes(path: string, test: Json, view: View, context: View = vie
     const operand = resolve(written, context) ?? null;
     const result = operators[operator]?.(value, operand);
     if (result !== undefined) return result;
-    const message = `"${path}" is ${describe(value)}, which ${operator} cannot compare with ${describe(operand)}.`;
+    const message = `"${path}" is ${typeInWords(value)}, which ${operator} cannot compare with ${typeInWords(operand)}.`;
     throw new EdgeweaveError("wrong_type", message);
   });
 }
@@ -124,6 +132,15 @@ export function pathsTested(condition: Condition | undefined): string[] {
       : [key, ...pathsIn(test)],
   );
 }
+
+/** The paths whose values decide a condition, on either side of a comparison. `$exists` compares nothing. */
+export const pathsCompared = (condition: Condition | undefined): string[] =>
+  Object.entries(condition ?? {}).flatMap(([key, test]) => {
+    if (isCombinator(key)) return ([test].flat() as Condition[]).flatMap(pathsCompared);
+    return comparisons(test).flatMap(([operator, operand]) =>
+      operator === "$exists" ? [] : [key, ...pathsIn(operand)],
+    );
+  });
 
 function comparisonProblem([operator, operand]: [string, Json]): string | undefined {
   if (!isOperator(operator)) return `unknown operator "${operator}"`;

@@ -3,6 +3,8 @@ import { metered } from "./effort.ts";
 import { describe, freeze, isObject, type Json, type JsonObject } from "./json.ts";
 import type { View } from "./path.ts";
 import { type Reducer, reduce, reducerProblem, replaces, typeReduced } from "./reducers.ts";
+import { remembered } from "./remembered.ts";
+import { type Filled, withDefaults } from "./schema/defaults.ts";
 import type { Schema, StateSchema } from "./schema/json-schema.ts";
 import { misfitOf } from "./schema/validate.ts";
 
@@ -46,6 +48,23 @@ export class Fields {
     return this.#reducers[field] ?? "replace";
   }
 
+  /** Whether the field may be absent: it is not required, and has no default. */
+  isOptional(field: string): boolean {
+    return !Object.hasOwn(this.defaults, field) && !this.#state.required.includes(field);
+  }
+
+  /** False only if no part of the field has a default. Most values are then not looked into. */
+  readonly #mayFill = remembered((field: string): boolean => {
+    const text = JSON.stringify({ ...(this.schema(field) as object), default: undefined });
+    return /"(default|\$ref)":/.test(text);
+  });
+
+  /** A value that a caller gave for the field, with the defaults inside it filled in. */
+  filled(field: string, value: Json): Filled {
+    if (!this.#mayFill(field)) return { value };
+    return metered(() => withDefaults(this.#state, this.schema(field), value));
+  }
+
   /** Why `field` cannot hold `value`, if it cannot. */
   problem(field: string, value: Json): string | undefined {
     if (typeof value === "number" && !Number.isFinite(value)) return `"${field}" would overflow.`;
@@ -81,11 +100,15 @@ export class Fields {
   }
 
   /** The state that a thread or a subgraph starts with. */
+  firstValues(input: JsonObject): JsonObject {
+    const values = { ...this.defaults };
+    for (const field in input) values[field] = this.filled(field, input[field] as Json).value;
+    return values;
+  }
+
   firstView(input: JsonObject): View {
-    return {
-      fields: this.names,
-      get: (field) => (Object.hasOwn(input, field) ? input : this.defaults)[field],
-    };
+    const values = this.firstValues(input);
+    return { fields: this.names, get: (field) => values[field] };
   }
 
   /** Throws unless a thread or a subgraph may start with `input`. */
@@ -103,7 +126,7 @@ export class Fields {
             field,
           );
         }
-        this.demand(field, value, "invalid_input");
+        this.demand(field, this.filled(field, value).value, "invalid_input");
       }
     });
     for (const field of this.#state.required) {

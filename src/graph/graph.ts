@@ -1,6 +1,7 @@
 import { type Document, type Edge, isEnding, type Node, type NodeOf } from "./document.ts";
 import { spend } from "./effort.ts";
 import { Fields } from "./fields.ts";
+import type { AgentInput } from "./model-call.ts";
 import { fieldOf, WHOLE } from "./path.ts";
 import { remembered } from "./remembered.ts";
 import { type Sensitive, sensitiveOf } from "./sensitive.ts";
@@ -150,6 +151,14 @@ export class Graph {
   readonly hasSensitive: () => boolean = remembered<void, boolean>(() =>
     this.everyNode().some(({ graph }) => graph.sensitive().size > 0),
   );
+
+  /** The names of the subgraph nodes that an agent's model may call. Only an agent's graph has any. */
+  readonly tools: () => Set<string> = remembered<void, Set<string>>(() => {
+    const offers = Object.values(this.document.nodes).flatMap((node) =>
+      node.kind === "task" && node.handler === "agent" ? (node.with as AgentInput).tools : [],
+    );
+    return new Set(offers.map(({ name }) => name));
+  });
 
   /** The flows that a node opens. */
   flowsUnder(name: string): { graph: Graph; start: string }[] {

@@ -1,5 +1,6 @@
 // A closed set, so that no deploy can change what a stored journal adds up to.
 import * as z from "zod";
+import { exactSum, type Sum } from "./decimal.ts";
 import { spend } from "./effort.ts";
 import { canonical, describe, freeze, isObject, type Json, type JsonObject, put } from "./json.ts";
 
@@ -51,7 +52,7 @@ function merged(objects: JsonObject[]): JsonObject {
   return all;
 }
 
-function combine(reducer: Reducer, values: Json[]): Json {
+function combine(reducer: Reducer, values: Json[], sum: Sum): Json {
   if (typeof reducer === "object") {
     const items = joined(values);
     if (reducer.kind === "append") return items.slice(-reducer.window);
@@ -67,7 +68,7 @@ function combine(reducer: Reducer, values: Json[]): Json {
     case "append":
       return joined(values);
     case "add":
-      return (values as number[]).reduce((a, b) => a + b);
+      return (values as number[]).reduce((a, b) => sum(a, b));
     case "min":
       return (values as number[]).reduce((a, b) => Math.min(a, b));
     case "max":
@@ -82,8 +83,9 @@ export function reduce(
   reducer: Reducer,
   current: Json | undefined,
   writes: Json[],
+  sum: Sum = exactSum,
 ): Json | undefined {
   if (writes.length === 0) return current;
   const values = current === undefined ? writes : [current, ...writes];
-  return Object.freeze(combine(reducer, values.map(freeze))) as Json;
+  return Object.freeze(combine(reducer, values.map(freeze), sum)) as Json;
 }

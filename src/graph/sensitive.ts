@@ -29,6 +29,21 @@ export function sensitiveOf({ sensitive = [], nodes }: Document): Sensitive {
   return new Map([...fields].map(([field, found]) => [field, found.map((path) => path.slice(1))]));
 }
 
+/** Paths that are sensitive, by the prefix of the subgraph whose state they are in. */
+export type SensitivePaths = Record<string, string[]>;
+
+/** A copy of the document that also marks `paths`. */
+export function alsoMarking(document: Document, paths: SensitivePaths, prefix = ""): Document {
+  const nodes = Object.entries(document.nodes).map(([name, node]) => [
+    name,
+    node.kind === "subgraph"
+      ? { ...node, graph: alsoMarking(node.graph, paths, `${prefix}${name}/`) }
+      : node,
+  ]);
+  const sensitive = [...new Set([...(document.sensitive ?? []), ...(paths[prefix] ?? [])])];
+  return { ...document, sensitive, nodes: Object.fromEntries(nodes) };
+}
+
 /** `value` with `change` applied to each leaf at or under `keys`. Its shape stays, so paths into it still resolve. */
 export function mapLeaves(value: Json, keys: string[], change: (leaf: Json) => Json): Json {
   const [key = "*", ...rest] = keys;

@@ -79,6 +79,16 @@ function inUrl(value: Json): string {
   return encodeURIComponent(text.toWellFormed());
 }
 
+/** A title as text. With `absent`, a placeholder that has no value reads as that. */
+export function titleOf(title: Json, view: View, absent?: string): string {
+  if (absent === undefined || !isObject(title) || typeof title.$text !== "string")
+    return asText(resolve(title, view) ?? "");
+  const $text = title.$text.replace(placeholder, (written, path: string, optional: string) =>
+    optional || lookUp(view, path) !== undefined ? written : absent,
+  );
+  return titleOf({ $text }, view);
+}
+
 /** What a handler is given. For `http`, values put into the URL are percent-encoded. */
 export function inputOf(call: { handler: string; with: Json }, view: View): Json {
   const input = resolve(call.with, view) ?? null;

@@ -11,7 +11,9 @@ import { lookUp } from "../graph/path.ts";
 import { limits } from "../limits.ts";
 import { scrubOf } from "../views/mask.ts";
 import { lanesOf, openFlows, startOf } from "./cursors.ts";
-import { doesNotFit, type Renames, renamer } from "./refit.ts";
+import { doesNotFit } from "./refit.ts";
+import { type Renames, renamer } from "./renames.ts";
+import { checkHidden } from "./sensitive.ts";
 
 /** These would fail a running thread. Here nothing has run, so they are a refusal. */
 const misfits = ["missing_value", "wrong_type", "invalid_write"];
@@ -49,6 +51,7 @@ function checkValues(thread: Thread, flow: Flow): void {
 
 /** Throws unless each flow's state fits its version, and open maps have the lists that they had in `source`. */
 export function checkFit(thread: Thread, source: Thread): void {
+  checkHidden(thread);
   const flows = lanesOf(thread);
   let bytes = 0;
   for (const flow of flows) {

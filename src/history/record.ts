@@ -26,6 +26,8 @@ export interface RecordedEffect extends Step {
   joins: number[];
   choices: number[];
   undoneBy?: number;
+  /** A node with `commit` has made it final, so its undo will never run. */
+  committed?: boolean;
 }
 
 /** An effect that a join or a cancel cut off in flight. It never became a step, and may have happened. */
@@ -118,6 +120,12 @@ export function decisionRecord(journal: Journal, current: Thread): DecisionRecor
 
   const abandoned = new Map<string, Abandoned>();
   function between(thread: Thread, fact: Fact, at: number): void {
+    for (const { address } of fact.type === "committed"
+      ? (thread.flows.get(fact.flow) as Flow).undos
+      : []) {
+      const effect = effects.get(address);
+      if (effect) effect.committed = true;
+    }
     if (fact.type !== "changed" || fact.why !== "abandoned") return;
     const flow = thread.flows.get(fact.flow) as Flow;
     const [address, payload] = [addressOf(flow), scrub(shownPayload(flow) ?? null)];

@@ -1,28 +1,22 @@
 // Puts a copy of a thread onto another version, for a fork, a migration or a replay.
 
 import { childrenOf, type Flow, isTop, labelOf, nameOf } from "../core/flow.ts";
+import { setGaps } from "../core/supplied.ts";
 import { type Thread, topOf } from "../core/thread.ts";
 import { EdgeweaveError } from "../errors.ts";
 import type { Node } from "../graph/document.ts";
 import type { Graph } from "../graph/graph.ts";
 import { type Json, same } from "../graph/json.ts";
+import type { SensitivePaths } from "../graph/sensitive.ts";
 import { laneStarts } from "../graph/traits.ts";
 import { graphOf, type Version } from "../graph/version.ts";
 import { copyOf, lanesOf } from "./cursors.ts";
+import { type Renames, relabelled, renamer } from "./renames.ts";
+import { carryEffects } from "./repeats.ts";
+import { sensitivePathsOf, stillSensitive } from "./sensitive.ts";
 
 export const doesNotFit = (message: string): EdgeweaveError =>
   new EdgeweaveError("does_not_fit", message);
-
-/** A node's new name by its label. Subgraphs that it lies in are renamed by their own entries. */
-export type Renames = Record<string, string>;
-
-export const renamer =
-  (renames: Renames, prefix: string) =>
-  (name: string): string =>
-    Object.hasOwn(renames, prefix + name) ? (renames[prefix + name] as string) : name;
-
-const relabelled = (renames: Renames, label: string): string =>
-  label.replace(/[^/]+/g, (name, at: number) => renamer(renames, label.slice(0, at))(name));
 
 export function graphFor(thread: Thread, version: Version): Graph {
   if (version.graph === thread.live.graph.document.id) return graphOf(version);
@@ -80,6 +74,13 @@ function refitCursor(flow: Flow, graph: Graph, renames: Renames): void {
     flow.visits[to] = (flow.visits[to] ?? 0) + (graph.has(from) ? 1 : count);
     if (!graph.has(from) && flow.progress?.[from]) flow.progress[to] = flow.progress[from];
   }
+  if (flow.approvals) {
+    const tools = Object.entries(flow.approvals).map(([tool, approvals]) => [
+      relabelled(renames, prefix + tool).slice(relabelled(renames, prefix).length),
+      approvals,
+    ]);
+    flow.approvals = Object.fromEntries(tools);
+  }
   if (name === "") return;
   const to = rename(name);
   if (!graph.has(to))
@@ -95,14 +96,25 @@ function refitCursor(flow: Flow, graph: Graph, renames: Renames): void {
 }
 
 /** The same thread on `version`, each flow at the node of the same name. It has yet to be checked. */
-export function refit(source: Thread, version: Version, renames: Renames = {}): Thread {
+export function refit(
+  source: Thread,
+  version: Version,
+  renames: Renames = {},
+  alsoSensitive: SensitivePaths[] = [],
+): Thread {
   const [graph, thread] = [graphFor(source, version), copyOf(source)];
   refitEffects(thread, graph, renames);
   refitCursor(topOf(thread), graph, renames);
-  const moved = copyOf({ ...thread, version: version.version, document: undefined }, graph);
+  const sensitive = stillSensitive([sensitivePathsOf(source), ...alsoSensitive], graph, renames);
+  const moved = copyOf(
+    { ...thread, version: version.version, document: undefined, sensitive },
+    graph,
+  );
+  carryEffects(source, moved, renames);
   for (const flow of lanesOf(moved).filter(isTop)) {
     const own = flow.live.graph;
     const kept = Object.entries(flow.own).filter(([field]) => own.fields.names.includes(field));
+    for (const field in own.fields.defaults) if (!(field in flow.own)) setGaps(flow, field, true);
     flow.own = { ...own.fields.defaults, ...Object.fromEntries(kept) };
   }
   return moved;

@@ -11,6 +11,7 @@ import { maskField } from "../graph/sensitive.ts";
 import { limits } from "../limits.ts";
 import type { Journal } from "../runtime/journal.ts";
 import { iso } from "../text.ts";
+import { contextOf } from "../views/context.ts";
 import type { Scrub } from "../views/mask.ts";
 import type { Page } from "../views/page.ts";
 import { shownPayload, type UsageView, usageView } from "../views/thread.ts";
@@ -73,7 +74,7 @@ function particulars({ thread, flow, fact }: Moment, scrub: Scrub): Partial<Step
       edits: scrub(vote.edits),
       comment: scrub(vote.comment),
     }));
-    return { payload, context: scrub(visit.context), votes };
+    return { payload, context: scrub(contextOf(visit, flow)), votes };
   }
   if (visit.kind === "pause") return {};
   if (visit.kind === "fork") return { approval: visit.grant?.step };
@@ -118,7 +119,7 @@ export function stepOf(moment: Moment, scrub: Scrub): Step {
     to: fact.to,
     edge: fact.edge,
     why: [],
-    wrote: Object.keys(fact.merge ? batchOf(flow, fact.writes, fact.merge) : (fact.writes ?? {})),
+    wrote: Object.keys(batchOf(flow, fact.writes, fact.merge, fact.cleared)),
     startedAt: iso(visit.since),
     endedAt: iso(at),
     usage: usageView(visit.used),

@@ -3,7 +3,7 @@ import type { LanguageModelV4CallOptions } from "@ai-sdk/provider";
 import { noUsage, sum, type Usage } from "../core/bounds/usage.ts";
 import type { LlmInput } from "../graph/model-call.ts";
 import { kept } from "../graph/remembered.ts";
-import { type Context, fault, type Site } from "../runtime/handler.ts";
+import { type Context, type FaultError, fault, type Site } from "../runtime/handler.ts";
 import type { Catalogue, Price } from "./catalogue.ts";
 import { Completion } from "./completion.ts";
 import { modelFault, wasTurnedAway } from "./faults.ts";
@@ -66,7 +66,7 @@ function endingOf({ finish }: Completion, provider: string, most = Infinity): st
   return full ? "length" : unified;
 }
 
-/** Throws unless the model came to the end of what it had to say, and said something. */
+/** Throws unless the model came to the end of what it had to say. */
 function checkFinish(reply: Completion, ending: string, model: string): void {
   if (ending === "content-filter")
     throw fault("model_refused", `${model} refused${reply.text ? `: ${reply.text}` : "."}`);
@@ -77,9 +77,10 @@ function checkFinish(reply: Completion, ending: string, model: string): void {
     );
   if (ending === "error")
     throw fault("model_error", `The reply of ${model} broke off.`, { retry: true });
-  if (reply.text.trim() === "" && reply.calls.length === 0)
-    throw fault("empty_reply", `${model} replied with nothing.`, { retry: true });
 }
+
+export const silence = (model: string): FaultError =>
+  fault("empty_reply", `${model} replied with nothing.`, { retry: true });
 
 export async function callModel(
   catalogue: Catalogue,
@@ -87,6 +88,7 @@ export async function callModel(
   request: ModelRequest,
   context: Context,
   site: Site,
+  mayBeSilent = false,
 ): Promise<Completion> {
   const { model, price } = catalogue.open(input.model, context.env);
   const [reply, requestLength] = [new Completion(), lengthOf(request)];
@@ -100,6 +102,7 @@ export async function callModel(
       ...input.settings,
       ...request,
       abortSignal: context.signal,
+      includeRawChunks: model.provider === "openrouter" && request.tools !== undefined,
     });
     for await (const part of stream) {
       context.signal.throwIfAborted();
@@ -120,5 +123,6 @@ export async function callModel(
     endingOf(reply, model.provider, input.settings.maxOutputTokens),
     model.modelId,
   );
+  if (reply.isSilent && !mayBeSilent) throw silence(model.modelId);
   return reply;
 }

@@ -11,12 +11,26 @@ export type Said = { providerOptions?: SharedV4ProviderMetadata } & (
 type Words = { type: "text" | "reasoning"; text: string };
 type Part<Type> = Extract<LanguageModelV4StreamPart, { type: Type }>;
 
+type RawCall = { index?: number | null; function?: { name?: string; arguments?: string | null } };
+type RawChunk = { choices?: { delta?: { tool_calls?: RawCall[] | null } }[] } | undefined;
+
+function isBroken(text: string): boolean {
+  try {
+    JSON.parse(text.trim() || "{}");
+    return false;
+  } catch {
+    return true;
+  }
+}
+
 export class Completion {
   readonly calls: Part<"tool-call">[] = [];
   finish: Part<"finish"> | undefined;
   length = 0;
-  /** The calls whose arguments came in pieces, and were counted as they came. */
-  readonly #pieced = new Set<string>();
+  /** The arguments that came in pieces, and were counted as they came, by the id of their call. */
+  readonly #pieces = new Map<string, string>();
+  /** The calls as OpenRouter sent them, by their index. Its package turns arguments that broke off into `{}`. */
+  readonly #sent = new Map<number, { name: string; text: string }>();
   readonly #parts: Said[] = [];
   /** By id, which a provider may use again once a part has ended. */
   readonly #open = new Map<string, Said & Words>();
@@ -31,14 +45,40 @@ export class Completion {
     return this.said.map((part) => (part.type === "text" ? part.text : "")).join("");
   }
 
+  get isSilent(): boolean {
+    return this.calls.length === 0 && this.text.trim() === "";
+  }
+
+  #noteSent(chunk: RawChunk): void {
+    for (const { index, function: piece } of chunk?.choices?.[0]?.delta?.tool_calls ?? []) {
+      const place = index ?? Math.max(0, this.#sent.size - 1);
+      const { name = piece?.name ?? "", text = "" } = this.#sent.get(place) ?? {};
+      this.#sent.set(place, { name, text: text + (piece?.arguments ?? "") });
+    }
+  }
+
+  /** What the model really wrote for a call that is said to have no arguments, if that is not JSON. */
+  #brokenOff({ toolCallId, toolName, input }: Part<"tool-call">): string | undefined {
+    if (input !== "" && input !== "{}") return undefined;
+    const sent = [...this.#sent.values()].find(
+      ({ name, text }) => name === toolName && isBroken(text),
+    );
+    const text = sent?.text ?? this.#pieces.get(toolCallId) ?? "";
+    if (sent) sent.text = "";
+    return isBroken(text) ? text : undefined;
+  }
+
   add(part: LanguageModelV4StreamPart): void {
     if (part.type === "error") throw part.error;
     if (part.type === "finish") this.finish = part;
     else if (part.type === "tool-call" && !part.providerExecuted) {
-      this.calls.push(part);
-      if (!this.#pieced.has(part.toolCallId)) this.length += part.input.length;
+      if (!this.#pieces.has(part.toolCallId)) this.length += part.input.length;
+      this.calls.push({ ...part, input: this.#brokenOff(part) ?? part.input });
+      this.#pieces.delete(part.toolCallId);
+    } else if (part.type === "raw") {
+      this.#noteSent(part.rawValue as RawChunk);
     } else if (part.type === "tool-input-delta") {
-      this.#pieced.add(part.id);
+      this.#pieces.set(part.id, (this.#pieces.get(part.id) ?? "") + part.delta);
       this.length += part.delta.length;
     } else if (part.type === "custom") {
       this.#parts.push({ type: "custom", kind: part.kind, providerOptions: part.providerMetadata });

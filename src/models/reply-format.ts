@@ -7,6 +7,7 @@ import type { LlmInput } from "../graph/model-call.ts";
 import { asText } from "../graph/values.ts";
 import { fault, type Site } from "../runtime/handler.ts";
 import { clipped } from "../text.ts";
+import { silence } from "./call.ts";
 import { badReply, readJson } from "./read-json.ts";
 
 const SHOWN_BACK = 20_000;
@@ -38,6 +39,17 @@ export function objectSchema(
   );
 }
 
+/** A reply that did not fit, or `null` for one that said nothing. */
+type Repair = { reply: string; problem: string } | null;
+
+function correctionOf(repair: Repair): LanguageModelV4Message[] {
+  if (!repair) return [userSays("Those are the results of your calls. Now give your answer.")];
+  return [
+    { role: "assistant", content: [{ type: "text", text: repair.reply }] },
+    userSays(`That does not fit: ${repair.problem} Give your answer again, corrected.`),
+  ];
+}
+
 export class ReplyFormat {
   /** What the reply must fit, unless the one field takes it as plain text. */
   readonly schema: JSONSchema7 | undefined;
@@ -62,12 +74,7 @@ export class ReplyFormat {
       this.schema &&
       `Give your answer as one JSON object that fits this schema, and nothing else:\n${JSON.stringify(this.schema)}`;
     const content = [asText(instructions), format].filter(Boolean).join("\n\n");
-    const corrections = (this.#site.repairs as { reply: string; problem: string }[]).flatMap(
-      ({ reply, problem }): LanguageModelV4Message[] => [
-        { role: "assistant", content: [{ type: "text", text: reply }] },
-        userSays(`That does not fit: ${problem} Give your answer again, corrected.`),
-      ],
-    );
+    const corrections = (this.#site.repairs as Repair[]).flatMap(correctionOf);
     return [
       ...(content ? [{ role: "system", content } as const] : []),
       userSays(asText(prompt)),
@@ -85,11 +92,24 @@ export class ReplyFormat {
     return writes;
   }
 
+  /**
+   * The writes of a model that says nothing after its tools' results. It is asked once more, in
+   * words. If it stays silent, its answer is empty text, where the field can hold that.
+   */
+  writesOfSilence(): JsonObject {
+    const { model } = this.#input;
+    if (!this.#site.repairs.includes(null))
+      throw fault("empty_reply", `${model} replied with nothing.`, { repair: null });
+    const writes = orRefusal(() => this.#read(""));
+    if (writes instanceof EdgeweaveError) throw silence(model);
+    return writes;
+  }
+
   /** The writes in a reply. One that does not fit is sent back, as a call of its own, while repairs are left. */
   writes(text: string): JsonObject {
     const writes = orRefusal(() => this.#read(text));
     if (!(writes instanceof EdgeweaveError)) return writes;
-    const left = this.#site.repairs.length < this.#input.repairs;
+    const left = this.#site.repairs.filter(Boolean).length < this.#input.repairs;
     const repair = left
       ? { reply: clipped(text, SHOWN_BACK) || "(nothing)", problem: writes.message }
       : undefined;

@@ -2,7 +2,7 @@
 import type { LanguageModelV4FunctionTool, LanguageModelV4ToolCall } from "@ai-sdk/provider";
 import { orRefusal, quoted } from "../errors.ts";
 import type { Graph } from "../graph/graph.ts";
-import { isObject, type JsonObject } from "../graph/json.ts";
+import { canonical, isObject, type JsonObject } from "../graph/json.ts";
 import { type AgentInput, agentFields } from "../graph/model-call.ts";
 import type { Context, Site } from "../runtime/handler.ts";
 import { callModel } from "./call.ts";
@@ -59,7 +59,7 @@ function checkCall(graph: Graph, offers: Offer[], name: string, input: JsonObjec
   const tool = graph.child(name);
   for (const [key, value] of Object.entries(input)) {
     if (!offer.arguments.includes(key)) throw badReply(`"${key}" is not an argument of ${name}.`);
-    tool.fields.demand(key, value, "invalid_reply");
+    tool.fields.demand(key, tool.fields.filled(key, value).value, "invalid_reply");
   }
   const missing = requiredOf(tool, offer).filter((key) => !(key in input));
   if (missing.length > 0) throw badReply(`${name} needs ${quoted(missing)}.`);
@@ -86,27 +86,43 @@ function toolCall(
   return error ? { ...call, problem: error.message } : call;
 }
 
-/** The calls of a reply, each with an id of its own. Those past a budget are marked, and `spent` names one that ends the agent. */
+/** The tool and all that it would run with. Two calls that differ only by spelling out a default are the same. */
+const identityOf = (graph: Graph, { name, input }: ToolCall): string =>
+  canonical([name, graph.child(name).fields.firstValues(input)]);
+
+/**
+ * The calls of a reply, each with an id of its own. One that repeats an earlier call of the reply is
+ * not run, and nor is one past a budget. `spent` names a budget that ends the agent.
+ */
 function callsOf(
   asked: LanguageModelV4ToolCall[],
   turns: AgentTurn[],
   { tools, maxToolCalls, maxTurns }: AgentInput,
   graph: Graph,
 ): { calls: ToolCall[]; spent?: StopCode } {
-  const earlier = turns.reduce((count, { calls }) => count + calls.length, 0);
+  const earlier = turns.reduce(
+    (count, { calls }) => count + calls.filter(({ repeats }) => !repeats).length,
+    0,
+  );
   const ids = new Set([""]);
   const isTaken = (id: string): boolean =>
     ids.has(id) || turns.some(({ calls }) => calls.some((call) => call.id === id));
   const left = maxToolCalls - earlier;
   const spent =
     left <= 0 ? "tool_budget" : turns.length + 1 >= maxTurns ? "turn_budget" : undefined;
-  const calls = asked.map((one, index) => {
+  const firsts = new Map<string, string>();
+  let room = left;
+  const calls = asked.map((one): ToolCall => {
     // Some models give every call the same id, and providers then refuse the transcript.
     let id = one.toolCallId;
     for (let number = earlier + ids.size; isTaken(id); number++) id = `call_${number}`;
     ids.add(id);
     const call = toolCall(graph, tools, one, id);
-    if (!spent && index < left) return call;
+    const identity = call.problem ? undefined : identityOf(graph, call);
+    const repeats = identity && firsts.get(identity);
+    if (repeats) return { ...call, repeats, problem: `It repeats the call ${repeats}.` };
+    if (identity) firsts.set(identity, id);
+    if (!spent && room-- > 0) return call;
     return { ...call, problem: `It was not run: ${reasons[spent ?? "tool_budget"]}.` };
   });
   return { calls, spent };
@@ -132,7 +148,8 @@ export async function think(
   offered.set(site.call, tools);
   const prompt = format.messages(messagesOf(turns, input.window));
   const request = { prompt, tools: tools.length > 0 ? tools : undefined };
-  const reply = await callModel(catalogue, input, request, context, site);
+  const reply = await callModel(catalogue, input, request, context, site, turns.length > 0);
+  if (reply.isSilent) return { ...format.writesOfSilence(), [CALLS]: [] };
   if (reply.calls.length === 0) return { ...format.writes(reply.text), [CALLS]: [] };
 
   const { calls, spent } = callsOf(reply.calls, turns, input, site.graph);

@@ -18,6 +18,8 @@ export interface ToolCall {
   providerOptions?: SharedV4ProviderMetadata;
   /** Why it is not run. */
   problem?: string;
+  /** The id of the earlier call in its reply that it is the same as. Both get that one's result. */
+  repeats?: string;
 }
 
 interface Exchange {
@@ -75,10 +77,11 @@ function turnOf(said: Said[], exchanges: Exchange[]): AgentTurn {
     const { input, providerOptions } = call;
     return { type: "tool-call", ...named(call), input, providerOptions };
   });
-  const results = exchanges.map(
-    (exchange) =>
-      ({ type: "tool-result", ...named(exchange.call), output: outputOf(exchange) }) as const,
-  );
+  const byId = new Map(exchanges.map((exchange) => [exchange.call.id, exchange]));
+  const results = calls.map((call) => {
+    const output = outputOf(byId.get(call.repeats ?? call.id) as Exchange);
+    return { type: "tool-result", ...named(call), output } as const;
+  });
   return {
     calls,
     messages: [

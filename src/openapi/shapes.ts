@@ -53,7 +53,7 @@ export const wait = z.discriminatedUnion("kind", [
   waiting.extend({ kind: z.literal("wait"), event: text, deadline: time.nullable() }),
   waiting.extend({ kind: z.literal("sleep"), deadline: time.nullable() }),
   waiting.extend({ kind: z.enum(["effect", "undo"]), key: text, payload: json, error: failure }),
-  waiting.extend({ kind: z.literal("handler"), error: failure }),
+  waiting.extend({ kind: z.enum(["handler", "outage"]), error: failure }),
 ]);
 
 export const thread = z.object({
@@ -148,6 +148,7 @@ export const record = thread
         joins: z.array(count),
         choices: z.array(count),
         undoneBy: count.optional(),
+        committed: z.boolean().optional(),
       }),
     ),
     abandoned: z.array(

@@ -28,6 +28,7 @@ export function graveOf(thread: Thread, { list }: Ports): Grave {
   return {
     id,
     startedAt,
+    graph: thread.live.graph.document.id,
     deletedUntil: anonymous ? startedAt : startedAt + limits.redeliveryMs,
     owed: list ? [...Array.from(summariesOwed(thread), bare), last] : [],
   };

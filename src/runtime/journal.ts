@@ -12,9 +12,10 @@ import { limits } from "../limits.ts";
 import type { Summary } from "../views/summary.ts";
 import type { Commit, Store } from "./ports.ts";
 import { parseRow, rowOf } from "./rows.ts";
+import { upgradedRows } from "./upgrade.ts";
 
-/** Of the first row, the facts and the snapshots together. */
-const FORMAT = 1;
+/** The version of the journal's format. It covers the first row, the facts and the snapshots. */
+const FORMAT = 2;
 /** Snapshots then add a quarter to the journal at most, and a load replays four snapshots' worth at most. */
 const SNAPSHOT_GAP = 4;
 /** A longer one is kept only if it halves what a load must read. */
@@ -29,6 +30,8 @@ interface Past {
 
 /** The only row of a deleted thread. */
 export interface Grave extends Pick<Thread, "id" | "startedAt"> {
+  /** A tombstone of format 1 does not name its graph. */
+  graph?: string;
   deletedUntil: number;
   /** What the Directory has yet to be told. */
   owed: Summary[];
@@ -64,8 +67,30 @@ export class Journal {
     if (head === undefined) return undefined;
     const lineEnd = head.indexOf("\n");
     const { format, ...fields } = JSON.parse(head.slice(0, lineEnd));
-    checkFormat("thread", format, FORMAT);
-    return [fields, head.slice(lineEnd + 1)];
+    const text = head.slice(lineEnd + 1);
+    if (format !== 1) checkFormat("thread", format, FORMAT);
+    else if (fields.deletedUntil === undefined) {
+      fields.formerRules = true;
+      this.#store.rewrite((rows) => this.#upgraded(fields, text, rows));
+    }
+    return [fields, text];
+  }
+
+  /** The commits that write a journal of format 1 anew. */
+  *#upgraded(
+    fields: Identity & { graph: string },
+    text: string,
+    rows: Iterable<string>,
+  ): Generator<Commit> {
+    const { graph: id, ...identity } = fields;
+    const graph = graphOf({ graph: id, version: identity.version, text });
+    this.#grownLength = this.#snapshotLength = this.#weighedLength = 0;
+    yield { rows: [`${JSON.stringify({ format: FORMAT, ...fields })}\n${text}`] };
+    for (const [thread, facts, at] of upgradedRows(graph, identity, rows)) {
+      const row = rowOf(at, facts);
+      this.#grownLength += row.length;
+      yield { rows: [row], snapshot: this.#snapshot(thread) };
+    }
   }
 
   grave(): Grave | undefined {
@@ -122,6 +147,8 @@ export class Journal {
   /** Takes a snapshot when the journal has grown by a multiple of the last, so the total stays linear. */
   commit(thread: Thread, facts: Fact[], at: number, alarm: number | null | undefined): void {
     const rows = this.#head === undefined ? [] : [this.#head];
+    // A new thread takes the place of the tombstone that reserved its id.
+    const erase = (rows.length > 0 && this.#store.head() !== undefined) || undefined;
     this.#head = undefined;
     if (facts.length > 0) {
       const row = rowOf(at, facts);
@@ -129,7 +156,8 @@ export class Journal {
       this.#grownLength += row.length;
     }
     const snapshot = rows.length > 0 ? this.#snapshot(thread) : undefined;
-    if (rows.length > 0 || alarm !== undefined) this.#store.commit({ rows, alarm, snapshot });
+    if (rows.length > 0 || alarm !== undefined)
+      this.#store.commit({ erase, rows, alarm, snapshot });
   }
 
   #snapshot(thread: Thread): Commit["snapshot"] {

@@ -22,6 +22,8 @@ export interface Store {
   since(steps: number): { snapshot?: string; rows: Iterable<string> };
   /** All of it, or none of it. Nothing leaves the thread until it is durable. */
   commit(commit: Commit): void;
+  /** Replaces every row and snapshot with the commits made from the rows after the first: all of them, or none. */
+  rewrite(convert: (rows: Iterable<string>) => Iterable<Commit>): void;
   /** Resolves once all that was committed is durable. */
   sync(): Promise<void>;
   /** Removes everything, the alarm too. */

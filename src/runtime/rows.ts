@@ -10,9 +10,10 @@ type Short =
   | [tag: "o", flow: number, lane: number, start: string]
   | [tag: "e", flow: number];
 
-const isPlain = ({ exit, edge, detail, merge, receipt, undo, grants }: Left): boolean =>
+const isPlain = ({ exit, edge, detail, cleared, merge, receipt, undo, grants }: Left): boolean =>
   exit === "completed" &&
   edge !== undefined &&
+  !cleared &&
   !merge &&
   !grants &&
   detail === undefined &&

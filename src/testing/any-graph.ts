@@ -1,8 +1,7 @@
 // A graph as a test or an eval is given it: built in code, or a document that is not yet checked.
-import type { BuiltGraph } from "../builder/built.ts";
+import { type BuiltGraph, inputFor } from "../builder/built.ts";
 import { checkDeployed, compile } from "../check/compile.ts";
 import type { DocumentInput } from "../graph/document.ts";
-import { parse } from "../graph/issues.ts";
 import { isObject, type Json, type JsonObject, toJson } from "../graph/json.ts";
 import type { Version } from "../graph/version.ts";
 import { limits } from "../limits.ts";
@@ -15,7 +14,7 @@ export const isBuilt = (graph: AnyGraph): graph is BuiltGraph<unknown, unknown> 
 
 /** The input as a start would store it: through a built graph's own schema, and as JSON. */
 export const storedInput = (graph: AnyGraph, input: unknown): Json =>
-  toJson(isBuilt(graph) ? parse(graph.inputSchema, input, "invalid_input") : input, "input");
+  toJson(isBuilt(graph) ? inputFor(graph, input) : input, "input");
 
 function callsIn(document: Json | undefined, level = 0): JsonObject[] {
   if (!isObject(document) || !isObject(document.nodes) || level > limits.nesting) return [];

@@ -22,6 +22,12 @@ export class MemoryStore implements Store {
     if (alarm !== undefined) this.alarm = alarm;
   }
 
+  rewrite(convert: Parameters<Store["rewrite"]>[0]): void {
+    const commits = [...convert(this.rows.slice(1))];
+    this.commit({ erase: true, rows: [] });
+    for (const commit of commits) this.commit(commit);
+  }
+
   async sync(): Promise<void> {}
 
   async wipe(): Promise<void> {

@@ -1,5 +1,6 @@
 // An approval or a question as people see it.
 
+import type { Flow } from "../core/flow.ts";
 import { bounds } from "../core/nodes/approval.ts";
 import { askedOf, checkAsked, lapseOf, levelOf } from "../core/people/chain.ts";
 import type { Thread } from "../core/thread.ts";
@@ -10,6 +11,7 @@ import type { Json } from "../graph/json.ts";
 import { inlined, type Schema } from "../graph/schema/json-schema.ts";
 import { maskField } from "../graph/sensitive.ts";
 import { iso, isoOrNull } from "../text.ts";
+import { contextOf } from "./context.ts";
 import { scrubOf } from "./mask.ts";
 
 export interface ApprovalWait {
@@ -36,6 +38,7 @@ export function approvalWait(
   label: string,
   node: PeopleNode,
   visit: ApprovalVisit,
+  flow?: Flow,
 ): ApprovalWait {
   const { hash, yes, deadline, since, level } = visit;
   const [title, payload] = scrubOf(thread)([visit.title, visit.shown ?? visit.payload] as const);
@@ -44,7 +47,7 @@ export function approvalWait(
     ...{
       title,
       payload,
-      context: scrubOf(thread)(visit.context),
+      context: scrubOf(thread)(contextOf(visit, flow)),
       hash,
       to: askedOf(visit),
       need: levelOf(node, level).need,
@@ -101,7 +104,7 @@ export function viewAt(thread: Thread, found: Found, level: number): ApprovalVie
   const { label, node, visit } = found;
   const { outcome, yes, votes, comment } = visit;
   return {
-    ...approvalWait(thread, label, node, visit),
+    ...approvalWait(thread, label, node, visit, found.flow),
     thread: thread.id,
     graph: thread.live.graph.document.id,
     outcome: outcome === "expired" ? undefined : outcome,

@@ -29,6 +29,8 @@ export type Wait =
   | (WaitBase & { kind: "sleep"; deadline: string | null })
   /** An effect, or its undo, that may or may not have happened. `resolve` settles it. */
   | (WaitBase & { kind: "effect" | "undo"; key: string; payload: Json; error: Failure })
+  /** A call ran out of attempts in an outage, and failing would undo something. `retry` goes on. */
+  | (WaitBase & { kind: "outage"; error: Failure })
   /** The deployed code has no handler that fits. A deploy settles it. */
   | (WaitBase & { kind: "handler"; error: Failure });
 
@@ -88,11 +90,12 @@ function waitOf(thread: Thread, flow: Flow): Wait {
   const visit = flow.visit as Visit;
   const node = nodeOf(thread, flow);
   if (visit.kind === "approval" && asksPeople(node))
-    return approvalWait(thread, labelOf(flow), node, visit);
+    return approvalWait(thread, labelOf(flow), node, visit, flow);
   const base = { id: waitId(thread, visit), node: labelOf(flow), since: iso(visit.since) };
   if (visit.kind === "call") {
     const error = shownFailure(scrubOf(thread), visit.problem as Failure);
     if (lacksHandler(visit)) return { ...base, kind: "handler", error };
+    if (visit.outage) return { ...base, kind: "outage", error };
     const payload = scrubOf(thread)(shownPayload(flow) ?? null);
     return {
       ...base,

@@ -38,7 +38,7 @@ test("no effect starts after a veto, however long the turn", async () => {
     run: (_, { node }) =>
       node === "p" ? null : new Promise((resolve) => pending.push({ node, resolve })),
   };
-  const rig = new Rig(document, work).start({ items: range(1900) });
+  const rig = new Rig(document, work).start({ amount: 100, items: range(1900) });
   while (!pending.some(({ node }) => node === "v")) await rig.ring();
   const items = pending.filter(({ node }) => node === "t");
   for (const { resolve } of items.slice(0, -200)) resolve(null);

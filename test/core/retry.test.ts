@@ -96,7 +96,8 @@ test("an effect that happened is not sent again because its exit had no edge", a
 });
 
 test("a thread that has undone effects cannot be retried", async () => {
-  await cannot((await run(chain({ a: send({ undo }), b: task() }), { b: failsOnce() })).thread);
+  const b = failsOnce(new Refused("No."));
+  await cannot((await run(chain({ a: send({ undo }), b: task() }), { b })).thread);
 });
 
 test("nor can one that has not failed", async () => {

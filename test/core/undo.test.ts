@@ -17,12 +17,13 @@ import {
 } from "../support/documents.ts";
 
 const down = throwing(new Error("Down."));
+const refuses = throwing(new Refused("No."));
 const book = (more) => send({ undo, ...more });
 const trip = (more) => chain({ a: book(more), b: book(more), c: book(more), last: task() });
 const undos = (called) => called().filter((node) => node.endsWith(".undo"));
 
 test("a failure undoes finished effects one at a time, newest first, each with its own key", async () => {
-  const { world, thread, called } = await run(trip(), { last: down, "c.undo": slowly("10s") });
+  const { world, thread, called } = await run(trip(), { last: refuses, "c.undo": slowly("10s") });
   expect([(await thread.read()).status, undos(called)]).toEqual(["running", ["c.undo"]]);
   await world.advance("1m");
   expect(undos(called)).toEqual(["c.undo", "b.undo", "a.undo"]);
@@ -49,7 +50,7 @@ test("an undo is given the state as its effect left it", async () => {
 });
 
 test("the checkpoint of an undo shows the state", async () => {
-  const { thread } = await run(trip(), { last: down }, { input: { n: 7 } });
+  const { thread } = await run(trip(), { last: refuses }, { input: { n: 7 } });
   expect(await thread.step(5)).toMatchObject({ node: "c", exit: "undone", state: { n: 7 } });
 });
 
@@ -68,7 +69,7 @@ test("newest first holds across lanes and subgraphs", async () => {
     "a > a2 > join",
     "sub > join",
   ]);
-  const handlers = { a: slowly("1s"), "sub/b": slowly("2s"), a2: slowly("2s"), last: down };
+  const handlers = { a: slowly("1s"), "sub/b": slowly("2s"), a2: slowly("2s"), last: refuses };
   const { world, called } = await run(document, handlers);
   await world.advance("1m");
   expect(undos(called)).toEqual(["a2.undo", "sub/b.undo", "a.undo"]);
@@ -92,7 +93,7 @@ test("a dropped lane is undone before the join moves on, and the winner is not",
 
 test("a cancel while a subgraph undoes itself undoes each effect once", async () => {
   const document = chain({ first: book(), sub: subgraph(trip()) });
-  const handlers = { "sub/last": down, "sub/c.undo": slowly("10s") };
+  const handlers = { "sub/last": refuses, "sub/c.undo": slowly("10s") };
   const { world, thread, called } = await run(document, handlers);
   await thread.cancel();
   await world.advance("1m");
@@ -101,23 +102,23 @@ test("a cancel while a subgraph undoes itself undoes each effect once", async ()
 
 test("each is undone once, with a crash after every step", async () => {
   const options = { restartAfter: () => true };
-  const { thread, called } = await run(trip({ onUnknown: "retry" }), { last: down }, options);
+  const { thread, called } = await run(trip({ onUnknown: "retry" }), { last: refuses }, options);
   expect(undos(called)).toEqual(["c.undo", "b.undo", "a.undo"]);
   expect((await thread.read()).status).toBe("failed");
 });
 
 test("an undo that is refused is reported apart, and the rest still run", async () => {
-  const handlers = { last: down, "b.undo": throwing(new Refused("Too late.")) };
+  const handlers = { last: refuses, "b.undo": throwing(new Refused("Too late.")) };
   const { thread, called } = await run(trip(), handlers);
   expect(await thread.read()).toMatchObject({
-    error: { node: "last", message: "Down." },
+    error: { node: "last", message: "No." },
     undoErrors: [{ node: "b", code: "refused", message: "Too late." }],
   });
   expect(undos(called)).toEqual(["c.undo", "b.undo", "a.undo"]);
 });
 
 test("an undo in doubt holds the thread, and the older ones wait for the operator", async () => {
-  const { thread, called } = await run(trip(), { last: down, "b.undo": down });
+  const { thread, called } = await run(trip(), { last: refuses, "b.undo": down });
   const { status, waits } = await thread.read();
   expect([status, waits]).toMatchObject(["held", [{ kind: "undo", node: "b" }]]);
   expect(undos(called)).toEqual(["c.undo", "b.undo"]);

@@ -141,12 +141,3 @@ test("a model that leaves out an argument of autoApprove gets a person, not a fa
   ]);
   expect([status, ran("tip")]).toEqual(["waiting", [{ amount: 1, to: "staff" }]]);
 });
-
-test("a title cannot show an argument that the model may leave out", () => {
-  expect(() => agent({ tools: { tip: tipping({ title: "Tip {{amount}}?" }) } })).toThrow(
-    '"amount"',
-  );
-  expect(findingsOf(() => agent({ tools: { tip: tipping({ title: "Tip {{to}}?" }) } }))).toEqual(
-    [],
-  );
-});

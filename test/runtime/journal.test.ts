@@ -66,7 +66,7 @@ test("an unknown thread and a refused start store nothing", async () => {
 
 test("a thread stored by a later release is refused untouched", async () => {
   const rig = new Rig(chain({ a: task() })).start();
-  rig.store.rows[0] = rig.store.rows[0].replace('"format":1', '"format":99');
+  rig.store.rows[0] = rig.store.rows[0].replace('"format":2', '"format":99');
   rig.crash();
   await expect(rig.read()).rejects.toMatchObject({ code: "newer_format" });
   expect(rig.commits).toHaveLength(1);

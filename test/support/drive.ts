@@ -63,6 +63,7 @@ export async function drive(document, tape, { trouble = false, restartAfter = un
     else if (mishap(5)) await world.restart();
     else if (!wait || chance(30)) await world.advance(`${1 + below(9)}s`);
     else if (wait.kind === "approval") await answer(wait);
+    else if (wait.kind === "outage") await thread.retry();
     else {
       const outcome = trouble ? pick(["applied", "retry", "failed"]) : "applied";
       await thread.resolve({ wait: wait.id, outcome });

@@ -55,6 +55,7 @@ export class Rig {
       store: {
         head: () => this.store.head(),
         since: (steps) => this.store.since(steps),
+        rewrite: (convert) => this.store.rewrite(convert),
         sync: () => this.store.sync(),
         wipe: () => this.store.wipe(),
         commit: (commit) => {

@@ -71,6 +71,7 @@ export async function walk(document, { below, chance, pick }, check) {
   function settle(at) {
     if (at.kind === "sleep") return world.advance("3s");
     if (at.kind === "wait") return thread.send({ name: "go" });
+    if (at.kind === "outage") return thread.retry();
     if (!at.to) {
       const outcome = troubled ? pick(["applied", "retry", "failed"]) : "applied";
       return thread.resolve({ wait: at.id, outcome });

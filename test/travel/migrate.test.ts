@@ -21,8 +21,12 @@ const usual = { ...limits };
 afterEach(() => void Object.assign(limits, usual));
 
 describe("effects", () => {
-  test("no key comes twice, whatever is renamed or gone back to", async () => {
-    const named = (name) => chain({ v: wait("v"), [name]: send(), w: wait("w") });
+  test("no key comes twice in a loop, whatever its effect is renamed to", async () => {
+    const named = (name) =>
+      doc({ v: wait("v", { maxVisits: 9 }), [name]: send() }, [
+        `v > ${name} > v`,
+        "v:exhausted > end",
+      ]);
     const { world, thread } = await run(named("a"));
     for (const [from, to] of [
       ["a", "b"],
@@ -31,7 +35,7 @@ describe("effects", () => {
       ["a", "b"],
     ]) {
       await thread.send({ name: "v" });
-      await moved(thread, named(to), { nodes: { w: "v", [from]: to } });
+      await moved(thread, named(to), { nodes: { [from]: to } });
     }
     expect(new Set(world.calls.map(({ key }) => key)).size).toBe(4);
   });

@@ -177,7 +177,7 @@ describe("an exported file", () => {
       expect(await refusal((async () => replay(text))())).toMatchObject(
         refused("invalid_request", "not a whole exported thread"),
       );
-    expect(() => replay(file.replace('"format":1', '"format":2'))).toThrow(/format/);
+    expect(() => replay(file.replace('"format":2', '"format":3'))).toThrow(/format/);
   });
 
   test("tells what each handler was given and answered", async () => {

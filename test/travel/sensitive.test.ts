@@ -133,15 +133,10 @@ test("a value stays masked after it is overwritten, and on a version that does n
 });
 
 test("an error that quotes the start of a value does not show it", async () => {
-  const edges = [{ from: "a", when: { out: { $gt: 1 } }, to: "end" }, "a > end!"];
-  const document = doc(
-    { a: set({ out: { $text: `${"x".repeat(50)}{{card.number}}` } }) },
-    edges,
-    card,
-  );
+  const quoted = set({ out: { $text: `${"x".repeat(50)}{{card.number}}` } });
+  const document = chain({ a: quoted, b: { kind: "sleep", until: $("out") } }, card);
   const { thread } = await run(document, {}, { input });
   expect((await thread.read()).error.message).toContain(`x${MASK}…`);
-  expect((await refusal(thread.fork({ step: 1 }))).message).toContain(`x${MASK}…`);
 });
 
 test("a default, and the name of a field, are not masked elsewhere", async () => {
@@ -186,4 +181,37 @@ describe("a document is refused", () => {
   ])("that marks what is not there, or what it must show (%#)", (document, words) => {
     expect(findings(document)).toMatchObject([{ message: expect.stringContaining(words) }]);
   });
+});
+
+test("a short value stays masked on a version that does not mark it, and where a mapping copies it", async () => {
+  const nodes = { w: wait("go") };
+  const { world, thread } = await run(
+    chain(nodes, { sensitive: ["text"] }),
+    {},
+    { input: { text: "q7z" } },
+  );
+  const version = publish(chain(nodes));
+  const state = { out: { copy: $("text") }, item: $("*") };
+  const plans = [
+    await thread.migrate({ version, state, dryRun: true }),
+    await thread.migrate({ version, state }),
+  ];
+  await world.restart();
+  const forks = [await thread.fork({ step: 0, version }), await thread.fork({ step: 0 })];
+  expect(
+    await shown(thread, plans, ...(await Promise.all(forks.map((fork) => shown(fork))))),
+  ).not.toContain("q7z");
+  expect(plans[1].state.item).toMatchObject({ amount: 100, text: MASK });
+});
+
+test("a version that would show such a value in a form is refused", async () => {
+  const { thread } = await run(chain({ w: wait("go") }, { sensitive: ["text"] }));
+  const form = {
+    kind: "approval",
+    title: "Go?",
+    ask: [{ to: ["user:ann"] }],
+    editable: { text: {} },
+  };
+  const version = publish(chain({ w: wait("go"), form }));
+  expect((await refusal(thread.migrate({ version }))).message).toContain('"text" is sensitive');
 });

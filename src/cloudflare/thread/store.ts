@@ -2,6 +2,10 @@ import { limits } from "../../limits.ts";
 import type { Commit, Store } from "../../runtime/ports.ts";
 import { Log } from "../log.ts";
 
+function* rowsAfter(log: Log, seq: number): Generator<string> {
+  for (const [text] of log.read(seq + 1)) yield text;
+}
+
 /** A thread's rows in its object's SQLite. A snapshot starts with the number of the row that it is as of. */
 export class SqlStore implements Store {
   readonly #storage: DurableObjectStorage;
@@ -23,18 +27,15 @@ export class SqlStore implements Store {
 
   since(steps: number): ReturnType<Store["since"]> {
     const stored = this.#snapshots.lastMarked(steps);
-    const journal = this.#journal;
-    function* rowsAfter(seq: number): Generator<string> {
-      for (const [text] of journal.read(seq + 1)) yield text;
-    }
-    if (stored === undefined) return { rows: rowsAfter(this.#headEnd) };
+    if (stored === undefined) return { rows: rowsAfter(this.#journal, this.#headEnd) };
     return {
       snapshot: stored.slice(stored.indexOf("\n") + 1),
-      rows: rowsAfter(Number.parseInt(stored, 10)),
+      rows: rowsAfter(this.#journal, Number.parseInt(stored, 10)),
     };
   }
 
-  commit({ erase, rows, snapshot, alarm }: Commit): void {
+  commit(commit: Commit): void {
+    const { erase, rows, snapshot, alarm } = commit;
     const [only] = rows;
     // One statement is a transaction by itself, and that is nearly every step.
     if (
@@ -48,15 +49,31 @@ export class SqlStore implements Store {
       this.#journal.append(only);
       return;
     }
+    this.#transaction(() => this.#write(commit));
+  }
+
+  rewrite(convert: Parameters<Store["rewrite"]>[0]): void {
+    this.#transaction(() => {
+      const old = this.#journal.moveTo("former");
+      this.#snapshots.clear();
+      for (const commit of convert(rowsAfter(old, this.#headEnd))) this.#write(commit);
+      old.clear();
+    });
+    // The first row may now end elsewhere.
+    this.head();
+  }
+
+  #write({ erase, rows, snapshot, alarm }: Commit): void {
+    if (erase) for (const log of [this.#journal, this.#snapshots]) log.clear();
+    for (const row of rows) this.#journal.append(row);
+    if (snapshot) this.#snapshots.append(`${this.#journal.last}\n${snapshot.text}`, snapshot.steps);
+    if (alarm !== undefined)
+      void (alarm === null ? this.#storage.deleteAlarm() : this.#storage.setAlarm(alarm));
+  }
+
+  #transaction(work: () => void): void {
     try {
-      this.#storage.transactionSync(() => {
-        if (erase) for (const log of [this.#journal, this.#snapshots]) log.clear();
-        for (const row of rows) this.#journal.append(row);
-        if (snapshot)
-          this.#snapshots.append(`${this.#journal.last}\n${snapshot.text}`, snapshot.steps);
-        if (alarm !== undefined)
-          void (alarm === null ? this.#storage.deleteAlarm() : this.#storage.setAlarm(alarm));
-      });
+      this.#storage.transactionSync(work);
     } catch (error) {
       this.#journal.forget();
       this.#snapshots.forget();

@@ -28,7 +28,7 @@ async function effectsHtml({ client }: Visitor, thread: ThreadView): Promise<Con
     const graph = graphOf(await client.version(thread.graph, version));
     for (const step of steps) {
       const node = graph.nodeAt(step.node);
-      (node.kind === "effect" && node.undo ? undone : kept).push(step);
+      (node.kind === "effect" && node.undo && !step.committed ? undone : kept).push(step);
     }
   }
   const lists = {

@@ -9,7 +9,7 @@ import type { Done } from "../frame.ts";
 import { callout, pairs } from "../parts/blocks.ts";
 import { type Dialog, dialog } from "../parts/dialog.ts";
 import { crumbs } from "../parts/navigation.ts";
-import { isUnsent } from "../parts/thread-screen.ts";
+import { canRetry, isUnsent } from "../parts/thread-screen.ts";
 import { failureHtml, valueHtml } from "../parts/values.ts";
 import type { Endpoint, Right, Visitor } from "../visitor.ts";
 
@@ -28,15 +28,20 @@ export const repair = (
 export const backTo = (visitor: Visitor, { id }: { id: string }, done: Done): string =>
   visitor.to(["threads", id], { done });
 
-export const retryDialog = repair("POST /threads/:id/retry", (visitor, { id, status, error }) => ({
-  title: "Retry this thread?",
-  about:
-    status === "failed"
-      ? html`${error && callout("bad", failureHtml(error))}<p>It goes on from where it failed, on the same version. Steps that finished do not run again, and its effects from here on are real.</p>`
-      : callout("plain", `Only a failed thread can be retried, and this one is ${status}.`),
-  confirm: status === "failed" && "Retry the thread",
-  act: async () => backTo(visitor, await visitor.client.thread(id).retry(), "retried"),
-}));
+export const retryDialog = repair("POST /threads/:id/retry", (visitor, thread) => {
+  const error = thread.error ?? thread.waits.find((wait) => "error" in wait)?.error;
+  return {
+    title: "Retry this thread?",
+    about: canRetry(thread)
+      ? html`${error && callout("bad", failureHtml(error))}<p>It goes on from where it stopped, on the same version. Steps that finished do not run again, and its effects from here on are real.</p>`
+      : callout(
+          "plain",
+          `Only a thread that has failed, or is held by an outage, can be retried. This one is ${thread.status}.`,
+        ),
+    confirm: canRetry(thread) && "Retry the thread",
+    act: async () => backTo(visitor, await visitor.client.thread(thread.id).retry(), "retried"),
+  };
+});
 
 const outcomes = new Map([
   ["It happened: go on", "applied"],

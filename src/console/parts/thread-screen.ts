@@ -24,6 +24,9 @@ export const stepAnchor = (visitor: Visitor, id: string, step: number, words?: C
 /** A fork holds an effect that its parent has no receipt for. */
 export const isUnsent = ({ code }: Failure): boolean => code === "new_effect";
 
+export const canRetry = ({ status, waits }: ThreadView): boolean =>
+  status === "failed" || waits.some(({ kind }) => kind === "outage");
+
 function waitNote(visitor: Visitor, id: string, wait: Wait): Html {
   const at = html`<b>${wait.node}</b>`;
   const until =
@@ -56,6 +59,11 @@ function waitNote(visitor: Visitor, id: string, wait: Wait): Html {
         visitor.can("POST /threads/:id/resolve") &&
           button(visitor.to(["threads", id, "resolve"], { wait: wait.id }), "Resolve…", "main"),
       );
+    case "outage":
+      return callout(
+        "warn",
+        html`${at} has used up its attempts. The thread is held, so that nothing is undone. ${text(wait.error.message)}`,
+      );
     case "handler":
       return callout("warn", html`${at} is held until a deploy. ${text(wait.error.message)}`);
     default:
@@ -76,7 +84,7 @@ function head(visitor: Visitor, thread: ThreadView, undone: boolean): Html {
     visitor.can(`POST /threads/:id/${name}`) &&
     button(visitor.to(["threads", id, name]), words, look);
   const actions = [
-    status === "failed" && !undone && action("retry", "Retry…", "main"),
+    canRetry(thread) && !undone && action("retry", "Retry…", "main"),
     action("fork", "Fork…"),
     !hasEnded(status) && status !== "cancelling" && action("cancel", "Cancel…"),
   ];

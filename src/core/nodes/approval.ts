@@ -1,11 +1,11 @@
 // A person's yes, bound to one payload.
 
 import { EdgeweaveError, orRefusal, quoted } from "../../errors.ts";
-import { comparisons, holds, passes } from "../../graph/condition.ts";
+import { comparisons, passes } from "../../graph/condition.ts";
 import type { NodeOf } from "../../graph/document.ts";
 import { hashOf, type Json, type JsonObject, same } from "../../graph/json.ts";
 import { overlay, type View } from "../../graph/path.ts";
-import { asText, resolve } from "../../graph/values.ts";
+import { resolve } from "../../graph/values.ts";
 import type { Flow } from "../flow.ts";
 import { payloadOf } from "../grants.ts";
 import { leave } from "../leave.ts";
@@ -20,8 +20,10 @@ import {
   peopleOf,
   type Question,
   requestOf,
+  titleIn,
 } from "../people/chain.ts";
 import { refresh } from "../people/errands.ts";
+import { rulingOf } from "../rule.ts";
 import { reserve, shownOf, viewOf } from "../state.ts";
 import type { Turn } from "../turn.ts";
 import type { ApprovalVisit } from "../visit.ts";
@@ -52,7 +54,7 @@ function question(flow: Flow, node: Approval, edits: JsonObject): Question {
   const payload = payloadIn(view);
   const editable = Object.keys(node.editable).map((field) => [field, view.get(field)]);
   return {
-    title: asText(resolve(node.title, visible) ?? ""),
+    title: titleIn(flow, node, visible),
     payload,
     shown: graph.sensitive().size > 0 ? payloadIn(visible) : undefined,
     context: node.context === undefined ? undefined : resolve(node.context, visible),
@@ -122,6 +124,15 @@ export function bounds(flow: Flow, node: Approval, field: string): string {
     .join(" and ");
 }
 
+/** The decision, with the defaults inside its edits filled in. */
+function withDefaults({ live: { graph } }: Flow, decision: Decision): Decision {
+  const edits = Object.entries(decision.edits ?? {}).map(([field, value]) => [
+    field,
+    graph.fields.filled(field, value).value,
+  ]);
+  return { ...decision, edits: Object.fromEntries(edits) };
+}
+
 /** Whether this person has already decided just this. */
 function repeats(visit: ApprovalVisit, { approved, by, hash, edits = {} }: Decision): boolean {
   if (!approved) return visit.votes.some((cast) => cast.by === by && !cast.approved);
@@ -145,8 +156,9 @@ export function vote(
   flow: Flow | undefined,
   node: Approval,
   visit: ApprovalVisit,
-  decision: Decision,
+  given: Decision,
 ): Outcome | undefined {
+  const decision = flow ? withDefaults(flow, given) : given;
   const { approved, by, via, hash, comment } = decision;
   checkAsked(visit, by);
   if (repeats(visit, decision)) return undefined;
@@ -186,11 +198,10 @@ export function vote(
 
 export const approval: Rules<Approval> = {
   arrive(turn, flow, node) {
-    const waived =
-      !flow.mustAsk && node.autoApprove !== undefined && holds(node.autoApprove, viewOf(flow));
-    const people = waived ? [] : peopleOf(flow, node);
-    beginRequest(turn, flow, node, people, question(flow, node, {}));
-    if (waived) conclude(turn, flow, node, "approved");
+    const { approves, whyAsked } = rulingOf(turn.thread, flow, node);
+    const people = approves ? [] : peopleOf(flow, node);
+    beginRequest(turn, flow, node, people, { ...question(flow, node, {}), whyAsked });
+    if (approves) conclude(turn, flow, node, "approved");
     else notify(turn, flow, node, "ask");
   },
 

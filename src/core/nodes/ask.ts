@@ -2,9 +2,9 @@
 import { EdgeweaveError, orRefusal } from "../../errors.ts";
 import type { NodeOf } from "../../graph/document.ts";
 import { hashOf, type Json, same } from "../../graph/json.ts";
-import { asText, resolve } from "../../graph/values.ts";
+import { resolve } from "../../graph/values.ts";
 import type { Flow } from "../flow.ts";
-import { leave } from "../leave.ts";
+import { intoWrites, leave } from "../leave.ts";
 import {
   alreadyDecided,
   beginRequest,
@@ -14,6 +14,7 @@ import {
   passUnreached,
   peopleOf,
   requestOf,
+  titleIn,
 } from "../people/chain.ts";
 import { refresh } from "../people/errands.ts";
 import { batchOf, checkBatch, shownOf } from "../state.ts";
@@ -43,7 +44,10 @@ export function takeAnswer(
     if (visit.votes[0]?.by === by && same(visit.values, writes)) return false;
     throw alreadyDecided(visit);
   }
-  const refusal = orRefusal(() => checkBatch(turn, flow, batchOf(flow, writes), writes));
+  const refusal = orRefusal(() => {
+    const filled = intoWrites(flow.live.graph, node, "answered", answer);
+    checkBatch(turn, flow, batchOf(flow, filled), filled);
+  });
   if (refusal) throw new EdgeweaveError("invalid_answer", refusal.message, refusal.body);
   turn.change(flow, "answered", {
     outcome: "answered",
@@ -64,7 +68,7 @@ export const ask: Rules<Ask> = {
     const people = peopleOf(flow, node);
     const payload = resolve(node.with ?? null, shownOf(flow)) ?? null;
     beginRequest(turn, flow, node, people, {
-      title: asText(resolve(node.title, shownOf(flow)) ?? ""),
+      title: titleIn(flow, node, shownOf(flow)),
       payload,
       hash: hashOf(payload),
       values: {},

@@ -117,18 +117,17 @@ function outputOf(node: CallNode, { undo, input = null }: CallVisit, given: Json
   return given;
 }
 
+/** Gives a held call its attempts afresh, under the same key. */
+export function sendAgain(turn: Turn, flow: Flow): void {
+  const set = { faults: 0, cutoffs: 0, problem: null, reused: false, outage: false };
+  turn.change(flow, "resolved", { phase: "ready", ...set });
+}
+
 /** An operator says what became of a held effect. */
 export function settleDoubt(turn: Turn, flow: Flow, { outcome, output = null }: Resolution): void {
   const node = callNodeOf(turn.thread, flow);
   if (outcome === "applied") complete(turn, flow, node, outputOf(node, visitOf(flow), output));
-  else if (outcome === "retry")
-    turn.change(flow, "resolved", {
-      phase: "ready",
-      faults: 0,
-      cutoffs: 0,
-      problem: null,
-      reused: false,
-    });
+  else if (outcome === "retry") sendAgain(turn, flow);
   else
     giveUp(turn, flow, { code: "refused", message: "An operator found that it did not happen." });
 }

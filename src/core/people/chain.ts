@@ -6,10 +6,12 @@ import { after } from "../../graph/duration.ts";
 import { describe, type Json } from "../../graph/json.ts";
 import type { AskStep } from "../../graph/kinds/people.ts";
 import { addressSchema } from "../../graph/names.ts";
-import { resolve } from "../../graph/values.ts";
+import type { View } from "../../graph/path.ts";
+import { resolve, titleOf } from "../../graph/values.ts";
 import { limits } from "../../limits.ts";
 import type { Flow } from "../flow.ts";
 import { reserve, viewOf } from "../state.ts";
+import { callerOf } from "../tool-calls.ts";
 import type { Turn } from "../turn.ts";
 import type { ApprovalVisit } from "../visit.ts";
 import { channelOf, queue, refresh } from "./errands.ts";
@@ -74,10 +76,14 @@ function timing(
   };
 }
 
+/** In a tool, the model chooses which arguments to leave out, and a person must still be asked. */
+export const titleIn = (flow: Flow, node: PeopleNode, view: View): string =>
+  titleOf(node.title, view, callerOf(flow) && "(not given)");
+
 /** What is put before people. */
 export type Question = Pick<
   ApprovalVisit,
-  "title" | "payload" | "shown" | "context" | "hash" | "values" | "edits"
+  "title" | "payload" | "shown" | "context" | "whyAsked" | "hash" | "values" | "edits"
 >;
 
 /** Begins the visit at the first step that has people. Nobody is told yet. */

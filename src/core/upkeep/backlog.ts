@@ -1,5 +1,6 @@
 // A field's value is frozen, so adding to it means copying it. Writes to a long one wait until it is
 // read, and a step that only adds costs what it added.
+import type { Sum } from "../../graph/decimal.ts";
 import { uncounted } from "../../graph/effort.ts";
 import { freeze, type Json, type JsonObject, sizeOf } from "../../graph/json.ts";
 import { type Reducer, reduce, typeReduced } from "../../graph/reducers.ts";
@@ -45,10 +46,16 @@ function backlogOf(own: JsonObject, field: string, reducer: Reducer): Backlog | 
 }
 
 /** To whoever reads `own` afterwards, it is as if `writes` had been reduced into the field at once. */
-export function reduceInto(own: JsonObject, field: string, reducer: Reducer, writes: Json[]): void {
+export function reduceInto(
+  own: JsonObject,
+  field: string,
+  reducer: Reducer,
+  writes: Json[],
+  sum: Sum,
+): void {
   const backlog = backlogOf(own, field, reducer);
   if (!backlog) {
-    own[field] = reduce(reducer, own[field], writes) as Json;
+    own[field] = reduce(reducer, own[field], writes, sum) as Json;
     return;
   }
   for (const write of writes) backlog.writes.push(freeze(write));

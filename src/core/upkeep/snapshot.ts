@@ -1,7 +1,8 @@
 // A thread as text and back, so that a load need not read its whole journal.
 
-import type { Graph } from "../../graph/graph.ts";
+import { Graph } from "../../graph/graph.ts";
 import { freeze } from "../../graph/json.ts";
+import { alsoMarking } from "../../graph/sensitive.ts";
 import { graphOf } from "../../graph/version.ts";
 import type { Thread } from "../thread.ts";
 import { attach, countEnding, liveThread, track } from "./live.ts";
@@ -14,8 +15,9 @@ export function toSnapshot({ live: _, flows, eventIds, secrets, ...rest }: Threa
 /** `first` is the graph that the thread started on, which a snapshot does not repeat. */
 export function fromSnapshot(first: Graph, text: string): Thread {
   const { flows, eventIds, secrets, ...rest } = JSON.parse(text);
-  const { version, document } = rest;
-  const graph = document ? graphOf({ graph: first.document.id, version, text: document }) : first;
+  const { version, document, sensitive } = rest;
+  const own = document ? graphOf({ graph: first.document.id, version, text: document }) : first;
+  const graph = sensitive ? new Graph(alsoMarking(own.document, sensitive)) : own;
   const thread: Thread = {
     ...rest,
     flows: new Map(),

@@ -5,7 +5,7 @@ import type { Json } from "../json.ts";
 import { nameSchema as name } from "../names.ts";
 import { pathsIn } from "../values.ts";
 import { conditionInWords } from "../words.ts";
-import { condition, value, written } from "./common.ts";
+import { condition, positive, value, written } from "./common.ts";
 import type { Kind } from "./kind.ts";
 import { asking, askingReads, askingShows } from "./people.ts";
 
@@ -17,6 +17,8 @@ const shape = z
     /** Shown beside the payload, to decide by. The grant is not for it. */
     context: value.optional(),
     autoApprove: condition.optional(),
+    /** In a tool: how many of its calls the rule may approve in one visit of the agent. By default, one. */
+    maxAutoApprovals: positive.optional(),
     /** Each field with the test that an edit must pass. `{}` admits whatever the field's schema does. */
     editable: z.record(name, written<Json>(testProblem)).default({}),
   })

@@ -36,6 +36,8 @@ export const common = {
   description: z.string().optional(),
   into: name.optional(),
   maxVisits: positive.optional(),
+  /** Once the node is reached, the effects that its flow has finished are final. */
+  commit: z.boolean().optional(),
   /** For one visit, with its attempts and its lanes. */
   budget: budget.optional(),
   converge: z

@@ -3,6 +3,7 @@
 import { format as formats, ucs2length } from "@cfworker/json-schema";
 import { quoted } from "../../errors.ts";
 import { limits } from "../../limits.ts";
+import { aligned } from "../decimal.ts";
 import { spend } from "../effort.ts";
 import { canonical, describe, isObject, type Json, type JsonObject, same } from "../json.ts";
 import { isKeptInteger, NOT_A_NUMBER } from "../long-integers.ts";
@@ -75,17 +76,9 @@ export function wrongCount(
 
 /** In decimal, so that 0.3 is a multiple of 0.1. */
 function isMultiple(value: number, divisor: number): boolean {
-  const [a, b] = [value, divisor].map((number) => {
-    const [digits = "", power] = number.toExponential().split("e");
-    const [whole, fraction = ""] = digits.split(".");
-    return { digits: BigInt(whole + fraction), power: Number(power) - fraction.length };
-  }) as [Decimal, Decimal];
-  spend(100 + Math.abs(a.power - b.power));
-  const scaled = ({ digits, power }: Decimal): bigint =>
-    digits * 10n ** BigInt(power - Math.min(a.power, b.power));
-  return scaled(a) % scaled(b) === 0n;
+  const [a, b] = aligned(value, divisor);
+  return a % b === 0n;
 }
-type Decimal = { digits: bigint; power: number };
 
 function wrongNumber(schema: Keywords, value: number): Reason | undefined {
   const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = schema;

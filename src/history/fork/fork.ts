@@ -1,8 +1,10 @@
 // The first state of a new thread that goes on from a step of another. It needs nothing of its parent later.
 
+import { evolve } from "../../core/evolve.ts";
 import { type Flow, isUndoing, labelOf, lanesBefore, nameOf } from "../../core/flow.ts";
 import { firstMatch, verdictOf } from "../../core/leave.ts";
 import { owns, viewOf } from "../../core/state.ts";
+import { setGaps } from "../../core/supplied.ts";
 import type { Thread } from "../../core/thread.ts";
 import { toSnapshot } from "../../core/upkeep/snapshot.ts";
 import { EdgeweaveError } from "../../errors.ts";
@@ -14,8 +16,10 @@ import type { Journal } from "../../runtime/journal.ts";
 import { arriveAgain, copyOf } from "../cursors.ts";
 import { checkFit, checkPlaces, planned } from "../fit.ts";
 import { doesNotFit, refit } from "../refit.ts";
+import { repeatIn } from "../repeats.ts";
+import { sensitivePathsOf } from "../sensitive.ts";
 import { type Point, pointAt } from "./point.ts";
-import { checkUnrenamed, receiptsFor } from "./receipts.ts";
+import { checkUnmoved, receiptsFor } from "./receipts.ts";
 
 export interface Branching {
   step: number;
@@ -28,6 +32,8 @@ export interface Branching {
 /** Leaves behind what is the parent's alone: its calls, requests, notices and undos. Time goes on from the step. */
 function detach(thread: Thread, now: number): void {
   const lapseMs = now - thread.updatedAt;
+  // A step that was decided in format 1 is gone on from by today's rules.
+  evolve(thread, { type: "upgraded" }, now);
   for (const flow of [...thread.flows.values()]) {
     Object.assign(flow, { undos: [], cause: undefined });
     for (const progress of Object.values(flow.progress ?? {})) progress.since += lapseMs;
@@ -60,7 +66,10 @@ function edit(thread: Thread, { flow, step }: Point, field: string, value: Json)
   let above = flow;
   for (; !owns(above, field); above = above.live.parent as Flow) {
     const lane = thread.flows.get(above.id);
-    for (const writer of lane ? [lane, ...lanesBefore(lane)] : []) delete writer.writes[field];
+    for (const writer of lane ? [lane, ...lanesBefore(lane)] : []) {
+      delete writer.writes[field];
+      setGaps(writer, field, undefined);
+    }
   }
   const owner = thread.flows.get(above.id);
   if (!owner)
@@ -69,8 +78,10 @@ function edit(thread: Thread, { flow, step }: Point, field: string, value: Json)
     );
   const { fields, document } = owner.live.graph;
   if (fields.schema(field) === undefined) throw refuse(`"${document.id}" has no field "${field}".`);
-  fields.demand(field, value, "invalid_edit");
-  owner.own[field] = value;
+  const filled = fields.filled(field, value);
+  fields.demand(field, filled.value, "invalid_edit");
+  owner.own[field] = filled.value;
+  setGaps(owner, field, filled.gaps);
 }
 
 /** Leaves the step's node by the first edge that matches now. */
@@ -95,11 +106,15 @@ export const branch = (
   planned(parent, () => {
     const point = pointAt(journal, step);
     const version = other ?? journal.versionOf(point.thread);
-    const reusable = receiptsFor(journal, parent, point, effects === "live");
+    const { reusable, cannotAct } = receiptsFor(journal, parent, point, effects === "live");
     detach(point.thread, now);
     const source = copyOf(point.thread);
-    const thread = refit(source, version);
-    if (effects === "live") checkUnrenamed(thread.live.graph, reusable);
+    const thread = refit(source, version, {}, [sensitivePathsOf(parent)]);
+    if (effects === "live") checkUnmoved(thread.live.graph, reusable);
+    const repeat = repeatIn(source, thread, {}, { flow: point.flow.id, exit: point.exit });
+    if (repeat && effects === "live")
+      throw doesNotFit(`${repeat} Fork on the version that it ran on, or from before it.`);
+    thread.cannotAct = cannotAct ?? (repeat && `${repeat} So no fork of this one can be live.`);
     for (const [field, value] of Object.entries(set)) edit(thread, point, field, value);
     checkFit(thread, source);
     const turner = thread.flows.get(point.flow.id);

@@ -3,7 +3,7 @@
 import { approaches } from "../../check/reliance.ts";
 import { sum } from "../../core/bounds/usage.ts";
 import { evolve } from "../../core/evolve.ts";
-import { addressOf, type Flow, isLane, nameOf } from "../../core/flow.ts";
+import { addressOf, type Flow, isLane, nameOf, noteEffect } from "../../core/flow.ts";
 import { type Thread, topOf } from "../../core/thread.ts";
 import type { Visit } from "../../core/visit.ts";
 import { same } from "../../graph/json.ts";
@@ -60,11 +60,13 @@ function atStep(journal: Journal, step: number): Point {
   const [moment] = momentsAt(journal, [step]);
   const { thread, flow, fact, apply } = moment as Moment;
   const { node, kind } = flow.visit as Visit;
-  const doubts = lanesOf(thread)
-    .filter(
-      (other) => other !== flow && !other.end && other.visit?.kind === "call" && other.visit.unsure,
-    )
-    .map(addressOf);
+  const doubtful = lanesOf(thread).filter(
+    (other) => other !== flow && !other.end && other.visit?.kind === "call" && other.visit.unsure,
+  );
+  for (const other of doubtful) noteEffect(other);
+  // The step itself may be forgotten below, but its effect has happened.
+  if (fact.receipt !== undefined && isLane(flow)) noteEffect(flow);
+  const doubts = doubtful.map(addressOf);
   const point: Point = { thread, step, flow, forgotten: new Map(), kept: step, doubts };
   if (!isLane(flow)) {
     apply();
@@ -115,8 +117,9 @@ function beforeGates(journal: Journal, point: Point): void {
       done.add(flow);
       refund(flow, flow.spent - earlier.spent, flow.used && sum(flow.used, earlier.used, -1));
       dropLanes(point.thread, flow);
-      const { own, writes, visits, grants, progress, visit, undos } = earlier;
-      Object.assign(flow, structuredClone({ own, writes, visits, grants, progress, visit, undos }));
+      const { own, writes, gaps, visits, grants, progress, visit, undos } = earlier;
+      const restored = { own, writes, gaps, visits, grants, progress, visit, undos };
+      Object.assign(flow, structuredClone(restored));
       forget(point, flow, step - 1);
     }
   }

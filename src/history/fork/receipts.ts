@@ -6,6 +6,7 @@ import type { CallVisit, Undo } from "../../core/visit.ts";
 import { EdgeweaveError } from "../../errors.ts";
 import type { Graph } from "../../graph/graph.ts";
 import { hashOf, sizeOf } from "../../graph/json.ts";
+import { laneStarts } from "../../graph/traits.ts";
 import { limits, mebibytes } from "../../limits.ts";
 import type { Journal } from "../../runtime/journal.ts";
 import { lanesOf } from "../cursors.ts";
@@ -16,8 +17,6 @@ import { atStart, isForgotten, type Point } from "./point.ts";
 interface Done extends Reusable {
   /** It was done by the step that was forked at, so not even a live fork repeats it. */
   past?: boolean;
-  /** The fork's past has it and the world no longer does, so no fork of this one may be live. */
-  undone?: boolean;
 }
 
 /** The undos that the thread has set out on and not finished. */
@@ -35,13 +34,17 @@ const barred = (label: string, address: string): Done => ({
   past: true,
 });
 
+/** Why no fork may be live whose past has an effect that the world no longer does. */
+export const undoneSince = (label: string): string =>
+  `"${label}" has since been undone, so a live fork cannot build on it. Fork the thread that did it, before that step.`;
+
 /** A live fork acts on the world, so the world must be as its past says. */
 function checkLive(journal: Journal, parent: Thread, point: Point, lost: Undo[]): void {
-  const refuse = (what: string, advice: string): EdgeweaveError =>
-    doesNotFit(`${what} has since been undone, so a live fork cannot build on it. ${advice}`);
-  const earlier = (point.thread.reusable as Done[]).find(({ undone }) => undone);
-  if (earlier) throw refuse(`"${earlier.label}"`, "Fork the thread that did it, before that step.");
-  if (lost[0]) throw refuse(`"${lost[0].label}" of step ${lost[0].step}`, "Fork before that step.");
+  if (point.thread.cannotAct) throw doesNotFit(point.thread.cannotAct);
+  if (lost[0])
+    throw doesNotFit(
+      `"${lost[0].label}" of step ${lost[0].step} has since been undone, so a live fork cannot build on it. Fork before that step.`,
+    );
   if (!parent.parent || point.forgotten.size === 0) return;
   const inherited = atStart(journal).thread.counts.visits;
   if ([...point.forgotten.values()].some((visit) => visit <= inherited))
@@ -50,24 +53,32 @@ function checkLive(journal: Journal, parent: Thread, point: Point, lost: Undo[])
     );
 }
 
-/** The first node or lane of an address that `top` does not have. A bare number is a map's item. */
+/** The first node or lane of an address that `top` does not have in that place. */
 function lacking(top: Graph, address: string): string | undefined {
-  let graph = top;
+  let [graph, start] = [top, top.document.start];
+  let starts: string[] = [];
   for (const [name = "", visit] of address.split("/").map((part) => part.split("#"))) {
-    if (!visit && /^\d+$/.test(name)) continue;
-    if (!graph.has(name)) return name;
-    if (visit && graph.node(name).kind === "subgraph") graph = graph.child(name);
+    if (!visit) {
+      // A bare number is a map's item, and a bare name is a lane.
+      const lane = starts.includes(name) ? name : /^\d+$/.test(name) && starts[0];
+      if (!lane) return name;
+      start = lane;
+    } else if (!graph.flow(start).includes(name)) return name;
+    else if (graph.node(name).kind === "subgraph") {
+      graph = graph.child(name);
+      start = graph.document.start;
+    } else starts = laneStarts(graph.node(name));
   }
   return undefined;
 }
 
-/** An effect is known by its names. Under others, a live fork would take it for new, and do it again. */
-export function checkUnrenamed(graph: Graph, receipts: Reusable[]): void {
+/** A receipt is found by its effect's address. At another, a live fork would take the effect for new, and do it again. */
+export function checkUnmoved(graph: Graph, receipts: Reusable[]): void {
   for (const { address } of receipts) {
     const name = lacking(graph, address);
     if (name === undefined) continue;
     throw doesNotFit(
-      `${address} may have happened by that step, and this version has no "${name}", so a live fork could repeat it under another name. Fork on the version that it ran on.`,
+      `${address} may have happened, and this version has no "${name}" in that place, so a live fork could do it again. Use the version that it ran on.`,
     );
   }
 }
@@ -77,7 +88,7 @@ export function receiptsFor(
   parent: Thread,
   point: Point,
   live: boolean,
-): Reusable[] {
+): Pick<Thread, "reusable" | "cannotAct"> {
   const undoing = underWay(parent);
   const doubtful = live && undoing.find(({ step }) => step <= point.step);
   if (doubtful)
@@ -111,10 +122,10 @@ export function receiptsFor(
     .filter(({ address }) => undone.has(address));
   if (live) checkLive(journal, parent, point, lost);
   const inherited: Done[] = point.thread.reusable;
-  return [
+  const reusable = [
     ...own.filter(({ address }) => !undone.has(address)),
     ...inherited.filter(({ past }) => past || !live),
     ...point.doubts.map((address) => barred("", address)),
-    ...lost.slice(0, 1).map(({ label, address }) => ({ ...barred(label, address), undone: true })),
   ];
+  return { reusable, cannotAct: point.thread.cannotAct ?? (lost[0] && undoneSince(lost[0].label)) };
 }

@@ -7,12 +7,14 @@ import { type Flow, failureOf, labelOf, nameOf } from "../../core/flow.ts";
 import { lacksHandler } from "../../core/nodes/call.ts";
 import { shownOf, viewOf } from "../../core/state.ts";
 import { closingOf } from "../../core/stop.ts";
+import { gapsOfValue, setGaps } from "../../core/supplied.ts";
 import { closedOf, rootOf, type Thread, topOf } from "../../core/thread.ts";
 import { Turn } from "../../core/turn.ts";
 import { toSnapshot } from "../../core/upkeep/snapshot.ts";
 import type { CallVisit } from "../../core/visit.ts";
 import { EdgeweaveError, quoted } from "../../errors.ts";
 import type { PeopleNode } from "../../graph/document.ts";
+import { unionOf } from "../../graph/gaps.ts";
 import { type JsonObject, same } from "../../graph/json.ts";
 import { fieldOf, WHOLE, wholeOf } from "../../graph/path.ts";
 import { asksPeople, kindOf } from "../../graph/traits.ts";
@@ -21,7 +23,11 @@ import type { Version } from "../../graph/version.ts";
 import { scrubOf } from "../../views/mask.ts";
 import { arriveAgain, copyOf, lanesOf, openFlows } from "../cursors.ts";
 import { checkFit, checkPlaces, planned } from "../fit.ts";
-import { doesNotFit, type Renames, refit } from "../refit.ts";
+import { checkUnmoved } from "../fork/receipts.ts";
+import { doesNotFit, refit } from "../refit.ts";
+import type { Renames } from "../renames.ts";
+import { repeatIn } from "../repeats.ts";
+import { sensitiveCopies } from "../sensitive.ts";
 import { termsOf } from "./terms.ts";
 
 export interface Migration {
@@ -50,9 +56,9 @@ export interface MigrationPlan {
 function checkAtRest(thread: Thread, { asOf }: Migration): void {
   const { held, running } = thread.live.phases;
   const status = statusOf(thread);
-  const inDoubt = [...held].some(
-    ({ visit }) => !lacksHandler(visit as CallVisit) || (visit as CallVisit).unsure,
-  );
+  const inDoubt = [...held]
+    .map(({ visit }) => visit as CallVisit)
+    .some((visit) => visit.unsure || !(lacksHandler(visit) || visit.outage));
   const closing = [rootOf(thread), ...openFlows(thread)].some(
     (flow) => flow.live.fork && closingOf(flow),
   );
@@ -93,7 +99,9 @@ function mapState(source: Thread, thread: Thread, { state, reads = [] }: Migrati
       throw doesNotFit(
         `A lane has written "${missed}", and the mapping would miss that. Migrate after its join.`,
       );
-    top.own[field] = value;
+    const filled = top.live.graph.fields.filled(field, value);
+    top.own[field] = filled.value;
+    setGaps(top, field, unionOf(filled.gaps, gapsOfValue(before, written)));
   }
 }
 
@@ -143,7 +151,7 @@ function plan(source: Thread, migration: Migration): [MigrationPlan, Input] {
   const labels = new Set(source.live.graph.everyNode().map(({ label }) => label));
   const strays = Object.keys(nodes).filter((label) => !labels.has(label));
   if (strays.length > 0) throw doesNotFit(`The thread's version has no node ${quoted(strays)}.`);
-  const thread = refit(source, version, nodes);
+  const thread = refit(source, version, nodes, [sensitiveCopies(source, migration.state)]);
   mapState(source, thread, migration);
   checkFit(thread, source);
 
@@ -160,6 +168,12 @@ function plan(source: Thread, migration: Migration): [MigrationPlan, Input] {
     return { from: labelOf(before), to: labelOf(flow), kept };
   });
   checkPlaces(thread, source, nodes);
+  const repeat = repeatIn(source, thread, nodes);
+  if (repeat)
+    throw doesNotFit(
+      `${repeat} If it was only renamed, say so in "nodes". Otherwise let the thread finish on its version.`,
+    );
+  if (thread.parent?.effects === "live") checkUnmoved(thread.live.graph, thread.reusable);
   checkFirstTurn(thread);
 
   const top = topOf(thread);

@@ -2,7 +2,7 @@
 
 import type { Flow } from "../../core/flow.ts";
 import { payloadOf } from "../../core/grants.ts";
-import { peopleOf } from "../../core/people/chain.ts";
+import { peopleOf, titleIn } from "../../core/people/chain.ts";
 import { viewOf } from "../../core/state.ts";
 import type { ApprovalVisit } from "../../core/visit.ts";
 import { EdgeweaveError, orRefusal } from "../../errors.ts";
@@ -48,7 +48,7 @@ export function termsOf(flow: Flow, node: PeopleNode, { edits }: ApprovalVisit):
   const target = node.kind === "approval" ? node.authorizes : undefined;
   const shown = orRefusal(() => [
     target ? payloadOf(graph, target, view) : (resolve(node.with ?? null, view) ?? null),
-    resolve(node.title, view) ?? null,
+    titleIn(flow, node, view),
     (node.kind === "approval" && resolve(node.context ?? null, view)) ?? null,
     peopleOf(flow, node),
   ]);
@@ -56,6 +56,6 @@ export function termsOf(flow: Flow, node: PeopleNode, { edits }: ApprovalVisit):
     shown instanceof EdgeweaveError ? shown.message : shown,
     target ? doneBy(graph, target) : null,
     formOf(flow, node),
-    [node.kind, node.ask, node.identity ?? null, graph.document.sensitive ?? []],
+    [node.kind, node.ask, node.identity ?? null, (graph.document.sensitive ?? []).toSorted()],
   ]);
 }

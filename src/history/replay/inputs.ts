@@ -87,7 +87,11 @@ function mirrorChange(
     else if ("faults" in set && set.problem && visit.phase === "running") {
       if ("cutAt" in set) return interrupt(shadow, flow);
       takeResult(shadow, flow, {
-        fault: { ...set.problem, unknown: set.unsure === true, retry: why === "faulted" },
+        fault: {
+          ...set.problem,
+          unknown: set.unsure === true,
+          retry: why === "faulted" || "outage" in set,
+        },
       });
     }
   });
@@ -100,6 +104,8 @@ export function mirror(shadow: Shadow, thread: Thread, original: Flow, fact: Fac
     case "opened":
       if (fact.flow === 0 && fact.input) shadow.take({ type: "start", input: fact.input });
       return;
+    case "upgraded":
+      return shadow.emit(fact);
     case "signalled":
       return shadow.take({ ...fact, type: "signal" });
     case "resumed":

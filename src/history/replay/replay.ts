@@ -95,13 +95,14 @@ function compareEnds(shadow: Shadow, thread: Thread): Omit<Divergence, "step"> |
 export function replay(journal: Journal, current: Thread, version?: Version): Replayed {
   const { thread, rows } = journal.past(-1) as NonNullable<ReturnType<Journal["past"]>>;
   const graph = version ? graphFor(thread, version) : thread.live.graph;
-  const { id, nonce, inputHash, startedAt } = thread;
+  const { id, nonce, inputHash, startedAt, formerRules } = thread;
   let shadow = new Shadow(
     newThread(graph, {
       id,
       nonce,
       inputHash,
       startedAt,
+      formerRules,
       version: version?.version ?? thread.version,
     }),
     startedAt,

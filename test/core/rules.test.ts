@@ -1,0 +1,327 @@
+// A rule says yes only on values that something supplied, in this pass.
+import { graph } from "edgeweave";
+import { harness } from "edgeweave/testing";
+import { describe, expect, test } from "vitest";
+import * as z from "zod";
+import {
+  $,
+  chain,
+  doc,
+  found,
+  gate,
+  inTurn,
+  map,
+  parallel,
+  pay,
+  run,
+  set,
+  subgraph,
+  task,
+  throwing,
+  wait,
+} from "../support/documents.ts";
+import { moved } from "../travel/support.ts";
+
+const small = { amount: { $lte: 200 } };
+const ruled = (autoApprove = small) => ({ gate: gate("pay", { autoApprove }), pay: pay() });
+const price = (more) => task({ writes: ["amount"], ...more });
+const down = throwing(new Error("Down."));
+
+/** Whether the rule paid. It must otherwise have asked a person, and come to the same in a replay. */
+async function pays(document, handlers = {}, input = {}) {
+  const { thread, called } = await run(document, handlers, { input });
+  const paid = called().some((node) => node.endsWith("pay"));
+  expect((await thread.approvals()).length).toBe(paid ? 0 : 1);
+  expect(await thread.replay()).toEqual({ same: true });
+  return paid;
+}
+
+describe("a rule judges only values that were given", () => {
+  test("by the start", async () => {
+    const document = chain(ruled());
+    expect([await pays(document, {}, { amount: 100 }), await pays(document)]).toEqual([
+      true,
+      false,
+    ]);
+  });
+
+  test("on either side of a comparison, and under $not", async () => {
+    expect(await pays(chain(ruled({ n: { $lte: $("amount") } })), {}, { n: 1 })).toBe(false);
+    expect(await pays(chain(ruled({ $not: { amount: { $gt: 200 } } })))).toBe(false);
+    expect(await pays(chain(ruled({ amount: { $exists: true } })))).toBe(false);
+    expect(await pays(chain(ruled({ out: { $exists: false } })))).toBe(true);
+  });
+
+  test("by the last node to declare them", async () => {
+    const document = chain({ price: price(), ...ruled() });
+    expect(await pays(document, { price: () => ({ amount: 100 }) })).toBe(true);
+    expect(await pays(document, { price: () => ({}) }, { amount: 5 })).toBe(false);
+  });
+
+  test("in this pass, and the person is told why", async () => {
+    const document = doc({ price: price({ maxVisits: 2 }), ...ruled() }, [
+      "price > gate > pay > price",
+    ]);
+    const { thread, called } = await run(document, {
+      price: inTurn(
+        () => ({ amount: 5 }),
+        () => ({}),
+      ),
+    });
+    expect(called()).toEqual(["price", "pay", "price"]);
+    expect((await thread.approvals())[0].context.whyAsked).toContain('Nothing supplied "amount"');
+  });
+
+  test("and not by a node that left by error", async () => {
+    const document = doc({ price: price(), ...ruled() }, [
+      "price > gate > pay > end",
+      "price:error > gate",
+    ]);
+    expect(await pays(document, { price: down }, { amount: 5 })).toBe(false);
+  });
+
+  const inner = (nodes) =>
+    subgraph(chain(nodes), { with: { amount: $("amount") }, returns: { amount: "amount" } });
+  test.for([
+    ["a set", chain({ copy: set({ n: $("amount") }), ...ruled({ n: { $lte: 200 } }) })],
+    [
+      "a part of a set",
+      chain({ copy: set({ out: { a: $("amount") } }), ...ruled({ "out.a": { $lte: 200 } }) }),
+    ],
+    [
+      "a template",
+      chain({ copy: set({ text: { $text: "{{amount}}" } }), ...ruled({ text: "100" }) }),
+    ],
+    ["a subgraph's input", chain({ sub: inner(ruled()) })],
+    ["a subgraph's returns", chain({ sub: inner({ a: set({}) }), ...ruled() })],
+    [
+      "a map's item",
+      doc(
+        {
+          list: set({ items: [$("amount")] }),
+          each: map("gate"),
+          ...ruled({ item: { $lte: 200 } }),
+        },
+        ["list > each > end", "gate > pay > join"],
+      ),
+    ],
+  ])("through %s", async ([, document]) => {
+    expect([await pays(document, {}, { amount: 100 }), await pays(document)]).toEqual([
+      true,
+      false,
+    ]);
+  });
+
+  test("to each item of a total", async () => {
+    const nodes = { each: map("price"), price: price({ with: { item: $("item") } }), ...ruled() };
+    const document = doc(nodes, ["each > gate > pay > end", "price > join"], {
+      reducers: { amount: "add" },
+    });
+    const handlers = { price: ({ item }) => ({ amount: item ?? undefined }) };
+    const lists = [[1, 2], [1, null, 2], []];
+    expect(await Promise.all(lists.map((items) => pays(document, handlers, { items })))).toEqual([
+      true,
+      false,
+      false,
+    ]);
+  });
+
+  test("by a lane that the join has", async () => {
+    const nodes = {
+      fork: parallel(["price", "other"], { policy: "first_success" }),
+      price: price(),
+      other: task(),
+      ...ruled(),
+    };
+    const document = doc(nodes, ["fork > gate > pay > end", "price > join", "other > join"]);
+    expect(await pays(document, { price: () => ({ amount: 1 }), other: down })).toBe(true);
+    expect(await pays(document, { price: down }, { amount: 5 })).toBe(false);
+  });
+
+  test("to the key of a merged object", async () => {
+    const more = {
+      fields: { quote: { type: "object", default: { amount: 0 } } },
+      reducers: { quote: "merge" },
+    };
+    const document = chain(
+      { price: task({ writes: ["quote"] }), ...ruled({ "quote.amount": { $lte: 200 } }) },
+      more,
+    );
+    expect(await pays(document, { price: () => ({ quote: { amount: 1 } }) })).toBe(true);
+    expect(await pays(document, { price: () => ({ quote: { note: "none" } }) })).toBe(false);
+  });
+
+  test("which a default inside a typed start is not", async () => {
+    const g = graph("refunds", {
+      state: z.object({ order: z.object({ amount: z.number().default(0) }) }),
+      input: ["order"],
+    });
+    const refunds = g.build({
+      start: "gate",
+      nodes: {
+        gate: g.approval({
+          authorizes: "pay",
+          title: "Pay?",
+          autoApprove: { "order.amount": { $lte: 200 } },
+          ask: [{ to: ["user:ann"] }],
+        }),
+        pay: g.effect({ reads: ["order"] }, () => null),
+      },
+      edges: { gate: "pay", pay: "end" },
+    });
+    const read = async (order) => (await harness(refunds).start({ order })).read();
+    expect(await read({})).toMatchObject({ status: "waiting", state: { order: { amount: 0 } } });
+    expect(await read({ amount: 0 })).toMatchObject({ status: "completed" });
+  });
+
+  test("which a fork's edit is, and a new version's default is not", async () => {
+    const { thread } = await run(chain({ w: wait("go"), ...ruled() }), {}, { input: { n: 1 } });
+    const fork = await thread.fork({ step: 0, effects: "live", set: { amount: 5 } });
+    await moved(
+      thread,
+      chain({ w: wait("go"), ...ruled({ risk: 0 }) }, { fields: { risk: { default: 0 } } }),
+    );
+    for (const each of [fork, thread]) await each.send({ name: "go" });
+    expect([(await fork.read()).status, (await thread.read()).status]).toEqual([
+      "completed",
+      "waiting",
+    ]);
+  });
+
+  test("and asks a person when it cannot be worked out", async () => {
+    const document = chain(ruled({ out: { $lte: 200 } }));
+    expect([await pays(document), await pays(document, {}, { out: null })]).toEqual([false, false]);
+  });
+});
+
+describe("unset_value", () => {
+  const check = (nodes, edges, rule = small, more = {}) =>
+    found(
+      doc({ ...nodes, ...ruled(rule) }, [...edges, "gate > pay > end"], {
+        input: ["items"],
+        ...more,
+      }),
+    );
+  const forked = (join, b = task(), lanes = ["a", "b"]) => [
+    { fork: parallel(lanes, join), a: price(), b },
+    ["fork > gate", "a > join", "b > join"],
+    small,
+    { reducers: { amount: "last" } },
+  ];
+
+  test.for([
+    ["nothing writes", [{}, []]],
+    [
+      "a way goes round its writer",
+      [
+        { a: task(), p: price() },
+        [{ from: "a", when: { text: "" }, to: "p" }, "a > gate", "p > gate"],
+      ],
+    ],
+    ["its writer left by error", [{ p: price() }, ["p > gate", "p:error > gate"]]],
+    [
+      "is an operand that nothing writes",
+      [{ p: price() }, ["p > gate"], { amount: { $lte: $("n") } }],
+    ],
+    ["a race may lack", forked({ policy: "any" })],
+    ["a lane that is not required writes", forked({ policy: "all_required", required: ["b"] })],
+    [
+      "a lane that may be skipped writes",
+      forked({}, task(), [{ start: "a", when: { text: "" } }, "b"]),
+    ],
+    [
+      "a wait that expired would have written",
+      [{ w: wait("go", { into: "amount", within: "1h" }) }, ["w > gate", "w:expired > gate"]],
+    ],
+  ])("refuses a field that %s", ([, parts]) => {
+    expect(check(...parts)).toEqual(["unset_value@gate"]);
+  });
+
+  test.for([
+    ["every way writes", [{ p: price() }, ["p > gate"]]],
+    ["is only tested for existence", [{}, [], { out: { $exists: false } }]],
+    ["a lane of all writes", forked({})],
+    ["each lane of a race writes", forked({ policy: "any" }, price())],
+    ["a required lane writes", forked({ policy: "all_required", required: ["a"] })],
+    [
+      "each item of a map adds to",
+      [
+        { each: map("p"), p: price() },
+        ["each > gate", "p > join"],
+        small,
+        { reducers: { amount: "add" } },
+      ],
+    ],
+    [
+      "is written on every way round to a cap",
+      [{ a: task({ maxVisits: 3 }), p: price() }, ["a > p > a", "a:exhausted > gate"]],
+    ],
+  ])("accepts a field that %s", ([, parts]) => {
+    expect(check(...parts)).toEqual([]);
+  });
+
+  test("looks before the lane that the approval is in", () => {
+    const inLane = (after) =>
+      found(
+        doc(
+          { fork: parallel(["p", { start: "gate", after }]), p: price(), ...ruled() },
+          ["fork > end", "p > join", "gate > pay > join"],
+          { input: [] },
+        ),
+      );
+    expect([inLane(["p"]), inLane([])]).toEqual([[], ["unset_value@gate"]]);
+  });
+});
+
+describe("an http reply that lacks a field", () => {
+  const asks = (kind, writes) => ({
+    kind,
+    handler: "http",
+    with: { url: "https://shop.example.com" },
+    writes,
+    ...(kind === "effect" && { mode: "network" }),
+  });
+  const replying = (document, reply, input) => run(document, { a: () => reply }, { input });
+
+  test("fails a task, and holds an effect, which has happened", async () => {
+    const read = async (kind) =>
+      (await replying(chain({ a: asks(kind, ["amount"]) }), {})).thread.read();
+    const error = { code: "missing_value", message: expect.stringContaining('"amount"') };
+    expect(await read("task")).toMatchObject({ status: "failed", error });
+    expect(await read("effect")).toMatchObject({
+      status: "held",
+      waits: [{ kind: "effect", error }],
+    });
+  });
+
+  test.for([
+    ["at the top", (a) => chain({ a, seen: set({ item: [$("out")] }) })],
+    [
+      "in a lane",
+      (a) =>
+        doc({ fork: parallel(["a"]), a, seen: set({ item: [$("out")] }) }, [
+          "fork > end",
+          "a > seen > join",
+        ]),
+    ],
+  ])("makes an optional one absent %s, and adds nothing to a list", async ([, around]) => {
+    const { world, thread } = await replying(
+      around(asks("task", ["out", "log"])),
+      {},
+      { out: "earlier", log: [1] },
+    );
+    await world.restart();
+    const { state, status } = await thread.read();
+    expect([status, "out" in state, state.item, state.log]).toEqual(["completed", false, [], [1]]);
+  });
+
+  test("may take an exit", async () => {
+    const document = doc({ a: { ...asks("task", ["amount"]), exits: ["none"] } }, [
+      "a > end",
+      "a:none > end!",
+    ]);
+    expect((await (await replying(document, { $exit: "none" })).thread.read()).verdict).toBe(
+      "rejected",
+    );
+  });
+});

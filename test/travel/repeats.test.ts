@@ -1,0 +1,123 @@
+// An effect that has happened is recognised through any rename or move, or the request is refused.
+import { Refused } from "edgeweave";
+import { expect, test } from "vitest";
+import {
+  $,
+  chain,
+  doc,
+  map,
+  parallel,
+  run,
+  send,
+  set,
+  subgraph,
+  throwing,
+  wait,
+} from "../support/documents.ts";
+import { moved, publish, refusal, refused } from "./support.ts";
+
+const http = (path, more) =>
+  send({ handler: "http", with: { url: `https://pay.example.com/${path}` }, ...more });
+const [pay, mail, w] = [http("pay"), http("mail"), wait("go")];
+const start = (document, input) => run(document, { http: () => ({}) }, { input });
+const again = refused("does_not_fit", "could do it again");
+const paidThenWaiting = chain({ pay, a: set({}), w, mail });
+
+test.for([
+  ["moved later", chain({ a: set({}), w, pay, mail })],
+  ["moved later under another name", chain({ a: set({}), w, charge: pay, mail })],
+  [
+    "moved later with another name and address",
+    chain({ a: set({}), w, charge: http("v2/pay"), mail }),
+  ],
+  ["moved later under the name of another effect", chain({ a: set({}), w, mail: pay })],
+  ["swapped with another effect", chain({ pay: mail, a: set({}), w, mail: pay })],
+  ["copied", chain({ pay, a: set({}), w, again: pay, mail })],
+  ["moved into a subgraph", chain({ a: set({}), w, sub: subgraph(chain({ pay })), mail })],
+  [
+    "moved into a lane",
+    doc({ a: set({}), w, fork: parallel(["pay"]), pay, mail }, [
+      "a > w > fork > mail > end",
+      "pay > join",
+    ]),
+  ],
+])("a payment that is %s is refused", async ([, next]) => {
+  const { thread } = await start(paidThenWaiting);
+  expect(await refusal(moved(thread, next))).toMatchObject(again);
+  const onto = { step: 2, version: publish(next) };
+  expect(await refusal(thread.fork({ ...onto, effects: "live" }))).toMatchObject(again);
+  const experiment = await thread.fork(onto);
+  expect(await refusal(experiment.fork({ step: 0, effects: "live" }))).toMatchObject(again);
+});
+
+test.for([
+  ["adds an effect", chain({ pay, a: set({}), w, mail, ship: http("ship") }), {}],
+  [
+    "changes every address",
+    chain({ pay: http("v2/pay"), a: set({}), w, mail: http("v2/mail") }),
+    {},
+  ],
+  ["drops the payment", chain({ a: set({}), w, mail }), {}],
+  [
+    "renames both, and says so",
+    chain({ charge: http("v2/pay"), a: set({}), w, post: http("v2/mail") }),
+    { pay: "charge", mail: "post" },
+  ],
+])("a version that %s is taken", async ([, next, nodes]) => {
+  const { world, thread } = await start(paidThenWaiting);
+  await moved(thread, next, { nodes });
+  await thread.send({ name: "go" });
+  expect((await thread.read()).status).toBe("completed");
+  expect(world.calls.filter(({ input }) => input.url?.endsWith("/pay"))).toHaveLength(1);
+});
+
+test("a mapping cannot send the thread back to a payment", async () => {
+  const document = chain({ v: wait("v"), pay, w });
+  const { thread } = await start(document);
+  await thread.send({ name: "v" });
+  expect(await refusal(moved(thread, document, { nodes: { w: "v" } }))).toMatchObject(again);
+});
+
+test("a payment is remembered through a version that lacks it, and through a rename", async () => {
+  const { world, thread } = await start(chain({ pay, w }));
+  await moved(thread, chain({ charge: pay, w }), { nodes: { pay: "charge" } });
+  await moved(thread, chain({ w }));
+  await world.restart();
+  expect(await refusal(moved(thread, chain({ w, later: pay })))).toMatchObject(again);
+});
+
+test("a payment that was refused may be tried later", async () => {
+  const declined = doc({ pay, w }, ["pay > end", "pay:error > w > end"]);
+  const { thread } = await run(declined, { pay: throwing(new Refused("Declined.")) });
+  expect((await moved(thread, chain({ w, pay }), { dryRun: true })).waits).toHaveLength(1);
+});
+
+test("a loop goes on to its next payment, but not to the same one again", async () => {
+  const nodes = { pay: { ...pay, maxVisits: 9 }, w, next: set({ n: 1 }) };
+  const { thread } = await start(doc(nodes, ["pay > w > next > pay", "pay:exhausted > end"]));
+  expect(
+    await refusal(moved(thread, doc(nodes, ["pay > next > w > pay", "pay:exhausted > end"]))),
+  ).toMatchObject(again);
+  await moved(
+    thread,
+    doc({ ...nodes, log: set({}) }, ["pay > w > log > next > pay", "pay:exhausted > end"]),
+  );
+  await thread.send({ name: "go" });
+  expect(await thread.path()).toEqual(["pay", "w", "log", "next", "pay"]);
+});
+
+test("an item may make its own payment, but the map's payments are not made again after it", async () => {
+  const nodes = { each: map("w"), w, pay: send({ with: { item: $("item") } }) };
+  const { thread } = await run(
+    doc(nodes, ["each > end", "w > pay > join"]),
+    {},
+    { input: { items: [1, 2] } },
+  );
+  await thread.send({ name: "go" });
+  expect(await refusal(moved(thread, doc(nodes, ["each > pay > end", "w > join"])))).toMatchObject(
+    again,
+  );
+  await moved(thread, doc({ ...nodes, log: set({}) }, ["each > end", "w > log > pay > join"]));
+  await thread.send({ name: "go" });
+  expect((await thread.read()).status).toBe("completed");
+});
