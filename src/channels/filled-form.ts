@@ -1,7 +1,7 @@
 // What was typed into a form, as values. Nothing that can be read in two ways is guessed at.
 import { EdgeweaveError } from "../errors.ts";
 import { fromText, isObject, type Json, type JsonObject } from "../graph/json.ts";
-import { capitalised } from "../text.ts";
+import { capitalised, withPlainDigits } from "../text.ts";
 import { type Control, controlsOf, isGroup, type Part, type Scalar, withNewlines } from "./form.ts";
 
 /** A double holds every number of this many digits exactly as it was typed. */
@@ -9,10 +9,7 @@ const EXACT_DIGITS = 15;
 
 /** The number, or what is wrong with it. */
 function numberOf(typed: string): number | string {
-  // Japanese and Chinese keyboards give full-width digits, and typeset text has its own minus.
-  const text = typed
-    .replace(/[\uff0b-\uff19]/g, (wide) => wide.normalize("NFKC"))
-    .replace("\u2212", "-");
+  const text = withPlainDigits(typed);
   if (text.includes(","))
     return `"${text}" can be read in two ways. Write it with no comma, as in 1500 or 1.50.`;
   if (/^[-+]?[1-9]\d{0,2}\.\d{3}$/.test(text)) {

@@ -6,6 +6,7 @@ import { chain, set } from "../support/documents.ts";
 const fields = {
   intent: { enum: ["refund", "question"] },
   ok: { type: "boolean" },
+  day: { type: "string", format: "date" },
   ticket: { type: "object", properties: { id: { type: "string" }, size: { type: "integer" } } },
 };
 const graph = chain({ a: set({}) }, { fields });
@@ -89,12 +90,15 @@ test.each([
   ["\u22120,250", -0.25],
   ["1250,750", 1250.75],
   ["1,5E+3", 1500],
+  ["(1,250.75)", -1250.75],
+  ["12,5-", -12.5],
+  ["１２．５", 12.5],
 ])("%s can only be %d", (cell, amount) => {
   for (const delimiter of [",", ";"])
     expect(read(`text${delimiter}amount\na${delimiter}"${cell}"`)[0].input.amount).toBe(amount);
 });
 
-test.each(["1,25,0", "1.2.3", "1,250.750,5", "12 50", "1,250 000", "."])(
+test.each(["1,25,0", "1.2.3", "1,250.750,5", "12 50", "(-1)", "1,250 000", "."])(
   "%s is no number",
   (cell) => {
     expect(() => read(`text;amount\na;${cell}`)).toThrow("not a plain number");
@@ -145,6 +149,7 @@ test.each([
   [`${clean}Hello, you,1,true,en`, "line 5: The header has 4 cells, and this row has 5"],
   [`${clean}"x,1,true,en\ny,2,true,en`, "line 5 has a quote out of place"],
   [`${clean}"x,1,true,en\n"y",2,true,en`, "line 5 has a quote out of place"],
+  ["day\n31/01/2030", 'format "date", as in 2030-01-31'],
   ["text,text\na,b", 'fills "input.text" twice'],
   ["a,b\n1,2", "is a header"],
   [`${clean}Total,15.5,,`, "line 5: It looks like a row of totals"],

@@ -1,5 +1,6 @@
 // Numbers as spreadsheets show them. One is read only if it can be read in one way.
 import { digitsAtRisk } from "../../graph/long-integers.ts";
+import { withPlainDigits } from "../../text.ts";
 import { badCases } from "../suite.ts";
 
 export interface Notation {
@@ -25,7 +26,11 @@ export function numberOf(
   cell: string,
   { decimal, delimiter }: Notation,
 ): number | string | undefined {
-  const text = cell.replace(/\s/g, " ").replace("\u2212", "-").replaceAll("’", "'");
+  // Accountants write a negative number in brackets, or with its sign last.
+  const text = withPlainDigits(cell)
+    .replace(/\s/g, " ")
+    .replaceAll("’", "'")
+    .replace(/^\((.*)\)$|^(.*)-$/, "-$1$2");
   const [byPoint, byComma] = [".", ","].map((mark) =>
     decimal && decimal !== mark ? undefined : plainly(text, mark),
   );

@@ -102,6 +102,12 @@ function hasFormat(name: string, text: string): boolean {
   return name === "regex" ? !syntaxProblem(text) : formats[name]?.(text) === true;
 }
 
+/** For the formats that people and spreadsheets write in other ways. */
+const formatExamples: Record<string, string> = {
+  date: ", as in 2030-01-31",
+  "date-time": ", as in 2030-01-31T09:00:00Z",
+};
+
 function wrongText(schema: Keywords, text: string): Reason | undefined {
   const { minLength, maxLength, format, pattern } = schema;
   if ((minLength ?? maxLength) !== undefined) {
@@ -112,7 +118,8 @@ function wrongText(schema: Keywords, text: string): Reason | undefined {
   if (isFormat(format)) {
     if (text.length > limits.formatLength)
       return () => `Text with a format has ${limits.formatLength} characters at most.`;
-    if (!hasFormat(format, text)) return () => `It must have the format "${format}".`;
+    if (!hasFormat(format, text))
+      return () => `It must have the format "${format}"${formatExamples[format] ?? ""}.`;
   }
   if (pattern === undefined || patternOf(schema).test(text)) return undefined;
   return () => `It must match the pattern ${describe(pattern)}.`;
