@@ -226,3 +226,12 @@ test("maps inside a map, one item at a time, replay the same", async () => {
   const { thread } = await run(document, { a }, { input: { items: [1, 2, 3] } });
   expect(await thread.replay()).toEqual({ same: true });
 });
+
+test("a turn that a commit fills replays the same", async () => {
+  withLimit("turnFacts", 1);
+  const nodes = { a: send({ undo }), b: wait("go", { within: "1h", commit: true }) };
+  const { world, thread, exits } = await run(doc(nodes, ["a > b > end", "b:expired > end"]));
+  await world.advance("2h");
+  expect(await exits()).toEqual(["a:completed", "b:expired"]);
+  expect(await thread.replay()).toEqual({ same: true });
+});

@@ -41,7 +41,15 @@ export function markOf(thread: Thread, flow: Flow, { exit, to = "nowhere", edge 
   };
 }
 
-const moves = new Set<Fact["type"]>(["opened", "measured", "began", "left", "ended", "finished"]);
+const moves = new Set<Fact["type"]>([
+  "opened",
+  "measured",
+  "committed",
+  "began",
+  "left",
+  "ended",
+  "finished",
+]);
 
 /** Whether it moves a flow on. A shadow has the same of these, though it sends no notices. */
 const isMove = (fact: Fact): boolean =>
