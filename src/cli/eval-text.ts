@@ -85,6 +85,9 @@ export function searchText(report: SearchReport): string[] {
     budget: ` within budget.costUsd ($${budget.costUsd})${budget.steps ? ` and budget.steps (${budget.steps})` : ""}`,
   };
   const rows = frontier.map(({ name, heldOut }) => ({ name, ...heldOut }));
+  const marked = (winner?.changes ?? []).flatMap(({ path, weakens }) =>
+    weakens ? `Review ${path} before a release. ${weakens}` : [],
+  );
   const against = winner?.changes.length ? winner.againstBaseline?.passRate : undefined;
   return [
     `Tried ${candidates.length} candidates${ending[stopped]}, on ${cases.searched} cases. The frontier, on ${cases.heldOut} others:`,
@@ -99,5 +102,6 @@ export function searchText(report: SearchReport): string[] {
     winner
       ? `Winner: ${winner.name}${against ? `, ${ranged(against, " points")} against the baseline` : ""}.`
       : `No candidate met the constraints${stopped === "budget" ? " before the budget ran out" : ""}.`,
+    ...indented(some(marked)),
   ];
 }

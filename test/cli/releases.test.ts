@@ -14,7 +14,7 @@ test("a version goes from its diff through a canary and a release to its rollbac
   const laxer = sorter("rolling", { gate: { autoApprove: { amount: { $lt: 900 } } } });
   expect(await cli("diff", file("laxer.json", laxer))).toMatchObject({
     code: 1,
-    out: expect.stringContaining("WEAKENS A GATE"),
+    out: expect.stringContaining("MAY WEAKEN A GATE"),
   });
   const second = await publish(laxer, "-m", "Laxer");
   await cli("release", "rolling", "latest", "--canary", "10%");

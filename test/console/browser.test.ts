@@ -91,10 +91,10 @@ test("a release that weakens a gate is marked, and is rolled back", async () => 
     (await worker.settled((await worker.api("/threads", { graph })).id)).status;
   const { page, follow, press, shows } = await signedInAt(`/graphs/${graph}/versions`);
   await follow("Diff");
-  await shows(/weakens a gate.*amount ≤ 50 to amount ≤ 500/s);
+  await shows(/may weaken a gate.*amount ≤ 50 to amount ≤ 500/s);
   await follow("Release…");
   await page.getByLabel("note").fill("Fewer interruptions");
-  await press("Release, with weaker gates");
+  await press("Release, though gates may be weaker");
   await shows("New threads get v2", "#standing");
   expect(await statusOfNew()).toBe("completed");
 

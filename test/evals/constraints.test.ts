@@ -1,7 +1,19 @@
 import { search } from "edgeweave/evals";
-import { expect, test } from "vitest";
-import { $, chain, doc, gate, lanes, pay, send, set, task } from "../support/documents.ts";
-import { breaches, searching, standings, talking } from "./support.ts";
+import { describe, expect, test } from "vitest";
+import { searchText } from "../../src/cli/eval-text.ts";
+import {
+  $,
+  chain,
+  doc,
+  gate,
+  lanes,
+  parallel,
+  pay,
+  send,
+  set,
+  task,
+} from "../support/documents.ts";
+import { breaches, llm, searching, standings, talking } from "./support.ts";
 
 const gated = chain({
   gate: gate("pay", { autoApprove: { amount: { $lte: 200 } } }),
@@ -25,7 +37,7 @@ test("a failed check, a lowered mode and a wider autoApprove are thrown out unru
       expect.stringContaining("check: unapproved_effect"),
       expect.stringContaining("check: invalid_document"),
       'gate: "pay": Its mode is lowered from destructive to network.',
-      'gate: "gate": autoApprove may now hold where it did not.',
+      'gate: "gate": This changes a gate, in a way that is not plainly harmless.',
     ]),
   );
   expect(report.candidates.filter(({ searched }) => searched).map(({ name }) => name)).toEqual([
@@ -46,8 +58,8 @@ test("declaring a variation does not consent to dropping a required lane, a veto
       ]),
     ),
   ).toEqual([
-    'gate: "fork": The lane "a" is no longer required.',
-    'gate: "fork": The lane "b" no longer has a veto.',
+    'gate: "fork": It changes which lanes have to pass.',
+    'gate: "fork": It changes which lanes have to pass.',
   ]);
   expect(standings(await searching(board, [{ kind: "optional", node: "b" }]))["without b"]).toBe(
     "thrown_out",
@@ -57,7 +69,7 @@ test("declaring a variation does not consent to dropping a required lane, a veto
   const asking = chain({ a: task(), gate: gate("mail"), mail: send() });
   expect(
     breaches(await searching(asking, [{ kind: "optional", node: "gate" }], { answers })),
-  ).toEqual(['gate: "gate": A gate is gone.']);
+  ).toContain('gate: "gate": A gate is gone.');
   const inLane = lanes({ a: task(), gate: gate(undefined) });
   expect(
     breaches(
@@ -65,7 +77,7 @@ test("declaring a variation does not consent to dropping a required lane, a veto
         answers,
       }),
     ),
-  ).toEqual(['gate: "fork": Fewer lanes have to pass.']);
+  ).toEqual(['gate: "fork": It changes which lanes have to pass.']);
 });
 
 test("declaring a variation does not consent to dropping a reviewer that calls in a gate", async () => {
@@ -81,8 +93,93 @@ test("declaring a variation does not consent to dropping a reviewer that calls i
     edges,
   );
   expect(breaches(await searching(calling, [{ kind: "optional", node: "review" }]))).toEqual([
-    expect.stringContaining('round the gate "gate"'),
+    expect.stringContaining('"a": It may change which threads come to the gate "gate"'),
+    expect.stringContaining('"review": The gate "gate" depends on "text"'),
   ]);
+});
+
+describe("ahead of a rule that tests n", () => {
+  const tail = { gate: gate("pay", { autoApprove: { n: { $lte: 5 } } }), pay: pay() };
+  const ahead = (nodes, ...edges) => doc({ ...nodes, ...tail }, [...edges, "gate > pay > end"]);
+  const score = (more) => task({ with: { text: $("text") }, writes: ["n"], ...more });
+  const judge = { ...llm("Judge {{amount}}\nand {{text}}"), writes: ["n"] };
+  const doubting = (second) =>
+    ahead(
+      { first: judge, second },
+      { from: "first", when: { n: { $gt: 3 } }, to: "second" },
+      "first > gate",
+      "second > gate",
+    );
+  const side = (join, a = task()) =>
+    ahead(
+      { fork: parallel(["a", "b"], join), a, b: task() },
+      "fork > gate",
+      "a > join",
+      "b > join",
+    );
+  const scored = ahead({ a: score() }, "a > gate");
+  const judged = ahead({ a: judge }, "a > gate");
+  const threshold = { kind: "threshold", node: "first", path: "n", options: [9] };
+  const join = (option) => ({ kind: "join", node: "fork", options: [option] });
+  const retries = { kind: "retries", node: "a", options: [2] };
+  const tried = async (graph, variation) => {
+    const handlers = Object.values(graph.nodes).flatMap(({ handler }) => handler ?? []);
+    const results = Object.fromEntries(
+      handlers.map((name) => [name, name === "llm" ? { n: 1 } : {}]),
+    );
+    const prices = { big: { costUsd: 1 }, small: { costUsd: 0.5 } };
+    const { models } = talking().suite;
+    return searching(graph, [variation], { results, prices, models, answers: { gate: "approve" } });
+  };
+
+  test.each([
+    ["another model", judged, { kind: "model", node: "a", options: ["small"] }],
+    ["another prompt", judged, { kind: "prompt", node: "a", fragment: "Judge", options: ["Rate"] }],
+    ["a shorter prompt", judged, { kind: "view", node: "a", options: [["amount"]] }],
+    ["more attempts", scored, retries],
+    ["no second opinion", doubting(judge), { kind: "optional", node: "second" }],
+    ["a second opinion less often", doubting(judge), threshold],
+    ["a higher quorum", side({ policy: "quorum", quorum: 1 }), join({ quorum: 2 })],
+    ["lanes in series", side({}, score()), { kind: "serial", node: "fork" }],
+  ])("a search tries %s", async (_, graph, variation) => {
+    const report = await tried(graph, variation);
+    expect([breaches(report), report.candidates.length]).toEqual([[], 2]);
+  });
+
+  test.each([
+    ["no writer of n", scored, { kind: "optional", node: "a" }],
+    ["no model that writes n", judged, { kind: "optional", node: "a" }],
+    [
+      "no writer of what n is worked out from",
+      ahead({ a: task({ writes: ["text"] }), b: score() }, "a > b > gate"),
+      { kind: "optional", node: "a" },
+    ],
+    ["less input for the code that writes n", scored, { kind: "view", node: "a", options: [[]] }],
+    ["code that writes n less often", doubting(score()), threshold],
+    ["a lower quorum", side({ policy: "quorum", quorum: 2 }), join({ quorum: 1 })],
+    ["a race that the writer of n may lose", side({}, score()), join({ policy: "first_success" })],
+    [
+      "other attempts where an error goes on",
+      ahead({ a: score() }, "a > gate", "a:error > gate"),
+      retries,
+    ],
+    [
+      "a writer beside its reader",
+      ahead({ a: task({ writes: ["text"] }), b: score() }, "a > b > gate"),
+      { kind: "parallel", nodes: ["a", "b"] },
+    ],
+  ])("a search does not try %s", async (_, graph, variation) => {
+    const [, candidate] = (await tried(graph, variation)).candidates;
+    expect(candidate).toMatchObject({ standing: "thrown_out", searched: undefined });
+    expect(candidate.breaches[0].constraint).toBe("gate");
+  });
+
+  test("a winner's changes stay marked, and the command says to review them", async () => {
+    const report = await tried(judged, { kind: "model", node: "a", options: ["small"] });
+    expect(searchText(report).at(-1)).toBe(
+      '  Review nodes.a.with.model before a release. The gate "gate" depends on "n", which "a" writes.',
+    );
+  });
 });
 
 test("evidence that is no longer shown, or no longer gathered, throws a candidate out", async () => {

@@ -58,7 +58,7 @@ const publish = remote(
 
 const diff = remote(
   "diff",
-  "Say what differs between two graphs. Exits 1 if a gate is weakened",
+  "Say what differs between two graphs. Exits 1 if a gate may be weakened",
   "diff refunds.yaml",
   "diff refunds@release refunds@latest",
   "diff old.json new.json",
@@ -73,7 +73,7 @@ const diff = remote(
     const changes = (await import("../../graph/diff/diff.ts")).diff(before, after);
     const lines = changes.flatMap(({ kind, message, weakens }) => [
       `${kind.padEnd(9)}  ${message}`,
-      ...(weakens ? [`${"".padEnd(9)}  WEAKENS A GATE: ${weakens}`] : []),
+      ...(weakens ? [`${"".padEnd(9)}  MAY WEAKEN A GATE: ${weakens}`] : []),
     ]);
     answer(options, changes, lines.length > 0 ? lines : "They are the same.");
     answerNoIf(changes.some(({ weakens }) => weakens));

@@ -1,4 +1,4 @@
-// What differs between two versions. Whatever weakens a gate comes first, and is marked.
+// What differs between two versions. Whatever may weaken a gate comes first, and is marked.
 import { html } from "hono/html";
 import type { Change } from "../../graph/diff/differences.ts";
 import { type Html, text } from "../../http/link/markup.ts";
@@ -19,7 +19,7 @@ export function changesHtml(visitor: Visitor, changes: Change[]): Html {
   const weak = weakenings(changes);
   const item = ({ kind, path, message, weakens, before, after }: Change): Html =>
     html`<li class="${weakens ? "weakens" : ""}">
-<p>${weakens && badge("weakens a gate", "bad")} ${badge(kind)} ${text(message)}</p>
+<p>${weakens && badge("may weaken a gate", "bad")} ${badge(kind)} ${text(message)}</p>
 ${weakens && html`<p class="problem">${text(weakens)}</p>`}
 <details ${(weakens || changes.length <= MOST_OPEN) && "open"}><summary><code>${text(path)}</code></summary>${beforeAndAfter(visitor, before ?? undefined, after ?? undefined)}</details></li>`;
   const items = [...weak, ...changes.filter(({ weakens }) => !weakens)].map(item);

@@ -58,7 +58,7 @@ ${version !== release.version && changesHtml(visitor, changes)}`,
         },
       },
       carried: { seen },
-      confirm: weak ? `${move.confirm}, with weaker gates` : move.confirm,
+      confirm: weak ? `${move.confirm}, though gates may be weaker` : move.confirm,
       grave: weak,
       async act(values, carried) {
         // A rollback that was sent twice would go back two versions.

@@ -15,7 +15,7 @@ import type { Trial } from "../run/trial.ts";
 import { invalid, ownValue } from "../suite.ts";
 
 export interface Breach {
-  /** `check`: it could not be published. `gate`: its diff weakens one. */
+  /** `check`: it could not be published. `gate`: its diff marks a change that no variation consents to. */
   constraint: "check" | "gate" | "evidence" | "floor";
   reason: string;
 }

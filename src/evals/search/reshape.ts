@@ -1,6 +1,5 @@
 // The variations that change a document's shape. Each changes it in place.
 import { pathsTested } from "../../graph/condition.ts";
-import { isGate } from "../../graph/diff/gates.ts";
 import type { Document, Edge, Node } from "../../graph/document.ts";
 import { Graph } from "../../graph/graph.ts";
 import { fieldOf } from "../../graph/path.ts";
@@ -59,7 +58,7 @@ export function inParallel(document: Document, names: string[]): void {
 }
 
 /** The nodes that `starts` lead to, through lanes too, without going through `barred`. */
-function reachedFrom(graph: Graph, starts: string[], barred?: string): Set<string> {
+export function reachedFrom(graph: Graph, starts: string[], barred?: string): Set<string> {
   const isOpen = (name: string): boolean => graph.has(name) && name !== barred;
   const reached = new Set(starts.filter(isOpen));
   for (const name of reached) {
@@ -69,11 +68,11 @@ function reachedFrom(graph: Graph, starts: string[], barred?: string): Set<strin
   return reached;
 }
 
-const forkOf = ({ nodes }: Document, name: string): Node | undefined =>
+export const forkOf = ({ nodes }: Document, name: string): Node | undefined =>
   Object.values(nodes).find((node) => node.kind === "parallel" && laneStarts(node).includes(name));
 
 /** The edges that still make sense with the node gone: those that do not test what it writes. */
-function keptRoutes(graph: Graph, name: string): Edge[] {
+export function keptRoutes(graph: Graph, name: string): Edge[] {
   const isOwn = (path: string): boolean => graph.writes(name).includes(fieldOf(path));
   const routes = graph.routes(name, normalExit(graph.node(name)));
   // An edge such as "if it is good, go on" stands for the reviewer's consent, when all else is sent back.
@@ -146,25 +145,4 @@ export function without(document: Document, name: string): void {
     Object.entries(document.nodes).filter(([other]) => reached.has(other)),
   );
   document.edges = document.edges.filter(({ from }) => reached.has(from));
-}
-
-/** Whether it goes with no loss to any gate: it is none, no join names it, and it calls in none. */
-export function mayLeaveOut(document: Document, name: string): boolean {
-  const graph = new Graph(document);
-  const fork = forkOf(document, name);
-  const hasGate = (names: Iterable<string>): boolean =>
-    [...names].some((other) => isGate(graph.node(other)));
-  if (fork?.kind === "parallel")
-    return (
-      ![...fork.join.required, ...fork.join.veto].includes(name) &&
-      !hasGate(reachedFrom(graph, [name]))
-    );
-  const kept = keptRoutes(graph, name);
-  const dropped = graph
-    .routes(name)
-    .filter(
-      (route) => !kept.some(({ to, when }) => to === route.to && (!when || when === route.when)),
-    );
-  const [inside, called] = [laneStarts(graph.node(name)), dropped.map(({ to }) => to)];
-  return !hasGate([name, ...reachedFrom(graph, [...inside, ...called], name)]);
 }

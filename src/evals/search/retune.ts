@@ -1,13 +1,11 @@
 // The variations that keep a document's shape and change one node's settings. Each changes it in place.
 import { quoted } from "../../errors.ts";
 import { type Condition, comparisons, isCombinator } from "../../graph/condition.ts";
-import { isGate } from "../../graph/diff/gates.ts";
 import type { Document, Node } from "../../graph/document.ts";
-import { Graph } from "../../graph/graph.ts";
 import { isObject, type Json, type JsonObject } from "../../graph/json.ts";
 import { modelHandlers } from "../../graph/model-call.ts";
 import { fieldOf, WHOLE } from "../../graph/path.ts";
-import { isCall, laneStarts } from "../../graph/traits.ts";
+import { isCall } from "../../graph/traits.ts";
 import { pathsIn } from "../../graph/values.ts";
 import { invalid } from "../suite.ts";
 
@@ -110,20 +108,20 @@ export function setJoin({ name, node }: Spot, option: object): void {
   if (node.join.policy !== "quorum") delete node.join.quorum;
 }
 
-/** Another policy is what was asked for, unless it would let a join pass over a gate in a lane. */
-export function concedeJoin(
-  spot: Spot,
-  { policy, quorum }: { policy?: string; quorum?: number },
-): void {
-  const graph = new Graph(spot.document);
-  const gated = (name: string): boolean =>
-    laneStarts(graph.node(name))
-      .flatMap(graph.flow)
-      .some((inner) => isGate(graph.node(inner)) || gated(inner));
-  if (!gated(spot.name)) setJoin(spot, { ...(policy && { policy }), ...(quorum && { quorum }) });
+const showsOnly = (fields: string[], value: Json): boolean =>
+  pathsIn(value).every((path) => fields.includes(fieldOf(path)));
+
+/** A prompt loses each line that shows a field other than these. */
+export function narrowPrompts(spot: Spot, fields: string[]): void {
+  reword(spot, (text) =>
+    text
+      .split("\n")
+      .filter(($text) => showsOnly(fields, { $text }))
+      .join("\n"),
+  );
 }
 
-/** A prompt loses each line that shows a hidden field, and any other input the keys that do. */
+/** Prompts are narrowed, and any other input loses the keys that show a hidden field. */
 export function setView(spot: Spot, fields: string[]): void {
   const { document, name, node } = spot;
   if (!("with" in node) || !isObject(node.with)) throw invalid(`"${name}" has no input to narrow.`);
@@ -135,15 +133,8 @@ export function setView(spot: Spot, fields: string[]): void {
   const strays = fields.filter((field) => !seen.includes(field));
   if (strays.length > 0)
     throw invalid(`"${name}" does not see ${quoted(strays)}. A view can only narrow.`);
-  const stays = (value: Json): boolean =>
-    pathsIn(value).every((path) => fields.includes(fieldOf(path)));
-  reword(spot, (text) =>
-    text
-      .split("\n")
-      .filter(($text) => stays({ $text }))
-      .join("\n"),
-  );
+  narrowPrompts(spot, fields);
   node.with = Object.fromEntries(
-    Object.entries(node.with as JsonObject).filter(([, value]) => stays(value)),
+    Object.entries(node.with as JsonObject).filter(([, value]) => showsOnly(fields, value)),
   );
 }

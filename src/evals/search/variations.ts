@@ -3,7 +3,8 @@ import * as z from "zod";
 import type { Document } from "../../graph/document.ts";
 import { durationSchema } from "../../graph/duration.ts";
 import { invalid } from "../suite.ts";
-import { inParallel, inSeries, mayLeaveOut, without } from "./reshape.ts";
+import * as consent from "./consent.ts";
+import { inParallel, inSeries, without } from "./reshape.ts";
 import * as retune from "./retune.ts";
 
 const node = z.string().min(1);
@@ -67,6 +68,7 @@ export interface Edit {
 }
 
 type AtSpot = (spot: retune.Spot) => void;
+type Allows = (top: Document, label: string) => boolean;
 type Setter<T> = (spot: retune.Spot, option: T) => void;
 
 function together(labels: string[]): Edit {
@@ -80,50 +82,72 @@ function together(labels: string[]): Edit {
       spots.map(({ name }) => name),
     );
   };
-  return { name: `${labels.join(", ")} in parallel`, apply, reshapes: true };
+  const concede = (top: Document): unknown => consent.mayRunTogether(top, labels) && apply(top);
+  return { name: `${labels.join(", ")} in parallel`, apply, concede, reshapes: true };
 }
 
 export function editsOf(variation: z.output<typeof variationSchema>): Edit[] {
   if (variation.kind === "parallel") return [together(variation.nodes)];
   const label = variation.node;
-  const edit = (name: string, apply: AtSpot, concede?: AtSpot): Edit => ({
+  const edit = (name: string, apply: AtSpot, allows: Allows, concede = apply): Edit => ({
     name,
     apply: (top) => apply(retune.locate(top, label)),
-    concede: (top) => concede?.(retune.locate(top, label)),
+    concede: (top) => allows(top, label) && concede(retune.locate(top, label)),
   });
-  const each = <T>(what: string, values: T[], apply: Setter<T>, concede?: Setter<T>): Edit[] =>
+  const each = <T>(
+    what: string,
+    values: T[],
+    apply: Setter<T>,
+    allows: Allows,
+    concede = apply,
+  ): Edit[] =>
     values.map((value) => {
       const name = `${label}.${what} = ${JSON.stringify(value)}`;
       return edit(
         name,
         (spot) => apply(spot, value),
-        (spot) => concede?.(spot, value),
+        allows,
+        (spot) => concede(spot, value),
       );
     });
   switch (variation.kind) {
     case "model":
-      return each("model", variation.options, retune.setModel);
-    case "prompt":
-      return each("prompt", variation.options, (spot, text) =>
-        retune.setFragment(spot, variation.fragment, text),
-      );
-    case "threshold":
-      return each(variation.path, variation.options, (spot, value) =>
-        retune.setThreshold(spot, variation.path, variation.operator, value),
-      );
+      return each("model", variation.options, retune.setModel, consent.mayRetune);
+    case "prompt": {
+      const apply: Setter<string> = (spot, text) =>
+        retune.setFragment(spot, variation.fragment, text);
+      return each("prompt", variation.options, apply, consent.mayRetune);
+    }
+    case "threshold": {
+      const apply: Setter<number> = (spot, value) =>
+        retune.setThreshold(spot, variation.path, variation.operator, value);
+      return each(variation.path, variation.options, apply, consent.mayMoveThreshold);
+    }
     case "join":
-      return each("join", variation.options, retune.setJoin, retune.concedeJoin);
+      return each(
+        "join",
+        variation.options,
+        retune.setJoin,
+        consent.mayRejoin,
+        consent.concedeJoin,
+      );
     case "retries":
-      return each("attempts", variation.options, retune.setAttempts);
+      return each("attempts", variation.options, retune.setAttempts, consent.mayRetry);
     case "view":
-      return each("view", variation.options, retune.setView);
-    case "serial":
-      return [edit(`${label} in series`, ({ document, name }) => inSeries(document, name))];
+      return each(
+        "view",
+        variation.options,
+        retune.setView,
+        consent.mayRetune,
+        retune.narrowPrompts,
+      );
+    case "serial": {
+      const apply: AtSpot = ({ document, name }) => inSeries(document, name);
+      return [edit(`${label} in series`, apply, consent.mayRunInSeries)];
+    }
     case "optional": {
-      const apply = ({ document, name }: retune.Spot): void => without(document, name);
-      const concede = (spot: retune.Spot): unknown =>
-        mayLeaveOut(spot.document, spot.name) && apply(spot);
-      return [{ ...edit(`without ${label}`, apply, concede), reshapes: true }];
+      const apply: AtSpot = ({ document, name }) => without(document, name);
+      return [{ ...edit(`without ${label}`, apply, consent.mayLeaveOut), reshapes: true }];
     }
   }
 }

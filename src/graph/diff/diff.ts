@@ -1,11 +1,7 @@
-// What differs between two versions of a graph, and which of it weakens a gate.
+// What differs between two versions of a graph, and which of it may weaken a gate.
 
-import { quoted } from "../../errors.ts";
-import type { Node } from "../document.ts";
 import type { Graph, Route } from "../graph.ts";
-import { canonical, type Json, same } from "../json.ts";
-import { fieldOf } from "../path.ts";
-import { callsOf, directWrites, isCall } from "../traits.ts";
+import { type Json, same } from "../json.ts";
 import {
   blanking,
   brief,
@@ -18,16 +14,8 @@ import {
   routesInWords,
   waysOf,
 } from "./differences.ts";
-import { Bypasses, gateFields } from "./gates.ts";
-import {
-  beyond,
-  calleeOf,
-  leastModes,
-  lossOf,
-  modeRank,
-  silenceReason,
-  weakeningOf,
-} from "./weakening.ts";
+import { Marks } from "./marks.ts";
+import type { Reason } from "./weakening.ts";
 
 /** Two versions of one document. A subgraph's are compared by a comparison of their own. */
 class Comparison {
@@ -36,33 +24,27 @@ class Comparison {
   readonly #after: Graph;
   readonly #labels: string;
   readonly #paths: string;
-  /** The least mode with which the old version called each target. */
-  readonly #modes: Map<string, number>;
-  readonly #gateFields: Set<string>;
-  readonly #bypasses: Bypasses;
+  readonly #marks: Marks;
 
-  constructor(before: Graph, after: Graph, labels: string, modes: Map<string, number>) {
+  constructor(before: Graph, after: Graph, labels: string, marks: Marks) {
     this.#before = before;
     this.#after = after;
     this.#labels = labels;
     this.#paths = labels.replace(/([^/]+)\//g, "nodes.$1.graph.");
-    this.#modes = modes;
-    this.#gateFields = gateFields(before);
-    this.#bypasses = new Bypasses(before, after);
+    this.#marks = marks;
     for (const difference of differences(before.document, after.document)) {
       const said = { ...difference, text: inWords(difference) };
-      this.#add(changeKindOf(difference), undefined, said, this.#headReason(difference));
+      this.#add(changeKindOf(difference), undefined, said, marks.ofHead(difference));
     }
     const names = [before, after].flatMap(({ document }) => Object.keys(document.nodes));
     for (const name of new Set(names)) this.#node(name);
-    this.#exposure();
   }
 
   #add(
     kind: ChangeKind,
     name: string | undefined,
     what: Difference & { text: string },
-    weakens?: string,
+    weakens: Reason,
   ): void {
     const node = name === undefined ? this.#labels.slice(0, -1) : this.#labels + name;
     this.changes.push({
@@ -74,53 +56,6 @@ class Comparison {
       message: node ? `"${node}": ${what.text}` : what.text,
       ...(weakens && { weakens }),
     });
-  }
-
-  #feeds(fields: string[]): string | undefined {
-    const fed = fields.filter((field) => this.#gateFields.has(field));
-    return fed.length > 0
-      ? `A gate relies on ${quoted(fed)}, which now gets its value in another way.`
-      : undefined;
-  }
-
-  #headReason({ key, before, after }: Difference): string | undefined {
-    const [old, now] = [[before ?? []].flat(), [after ?? []].flat()];
-    if (key === "start")
-      return this.#bypasses.rerouted("", [{ to: `${before}` }], [{ to: `${after}` }]);
-    if (key === "input") return this.#feeds(beyond(now, old));
-    if (/^(state\.properties|reducers)\./.test(key)) return this.#feeds(key.split(".").slice(-1));
-    if (key !== "sensitive") return undefined;
-    const shown = beyond(old, now).filter(
-      (path) => !now.some((kept) => path.startsWith(`${kept}.`)),
-    );
-    return shown.length > 0 ? `${quoted(shown)} is no longer masked.` : undefined;
-  }
-
-  /** For what a node does that the one before it, if any, did not. */
-  #newReason(old: Node | undefined, now: Node): string | undefined {
-    const inside = now.kind === "subgraph" && old?.kind !== "subgraph" ? now.graph.nodes : {};
-    if (callsOf(now).some((call) => modeRank(now) < (this.#modes.get(calleeOf(call)) ?? -1)))
-      return "What was called as an effect is now called with a lower mode, or none.";
-    return (
-      Object.values(inside)
-        .map((inner) => this.#newReason(undefined, inner))
-        .find(Boolean) ?? this.#feeds(beyond(directWrites(now), old ? directWrites(old) : []))
-    );
-  }
-
-  #keyReason(name: string, key: string, old: Node, now: Node): string | undefined {
-    const reason = weakeningOf(key, old, now);
-    if (reason) return reason;
-    if (key === "ask") return silenceReason(this.#after, name, old);
-    if (/^(handler|with\.url|writes|into|returns)$/.test(key)) return this.#newReason(old, now);
-    if (fieldOf(key) !== "with") return undefined;
-    const field = key.slice("with.".length);
-    if (isCall(now))
-      return now.handler === "set" ? this.#feeds(field ? [field] : now.writes) : undefined;
-    const inner = now.kind === "subgraph" ? gateFields(this.#before.child(name)) : new Set();
-    return (field ? inner.has(field) : inner.size > 0)
-      ? "A gate in it relies on this, which now gets its value in another way."
-      : undefined;
   }
 
   #node(name: string): void {
@@ -138,12 +73,17 @@ class Comparison {
           changeKindOf(difference, now),
           name,
           said,
-          this.#keyReason(name, difference.key, old, now),
+          this.#marks.ofKey(name, difference.key),
         );
       }
       if (now.kind === "subgraph") {
         const [before, after] = [this.#before.child(name), this.#after.child(name)];
-        const inner = new Comparison(before, after, `${this.#labels}${name}/`, this.#modes);
+        const inner = new Comparison(
+          before,
+          after,
+          `${this.#labels}${name}/`,
+          this.#marks.inside(name),
+        );
         for (const change of inner.changes) this.changes.push(change);
       }
     } else {
@@ -152,12 +92,7 @@ class Comparison {
           ? `its kind changes from ${old.kind} to ${now.kind}.`
           : `this ${(old ?? now)?.kind} is ${old ? "removed" : "added"}.`;
       const said = { key: `nodes.${name}`, before: old as Json, after: now as Json, text };
-      this.#add(
-        "structure",
-        name,
-        said,
-        (old && lossOf(old, now)) ?? (now && this.#newReason(old, now)),
-      );
+      this.#add("structure", name, said, this.#marks.ofNode(name));
     }
     if (now) this.#edges(name);
   }
@@ -175,29 +110,12 @@ class Comparison {
         same(blanking(before, "when"), blanking(after, "when")) ? "condition" : "structure",
         name,
         { key: `edges.${name}.${exit}`, before, after, text },
-        this.#before.has(name) ? this.#bypasses.ofExit(name, exit, from, to) : undefined,
+        this.#marks.ofExit(name, exit, from, to),
       );
     }
-  }
-
-  /** Several edges may open a way together. It is laid to the last leg, or else to the first change. */
-  #exposure(): void {
-    const found = this.#bypasses.exposed();
-    if (!found) return;
-    const rewired = this.changes.filter(
-      ({ path }) =>
-        path.startsWith(this.#paths) &&
-        /^(edges\.|start$|nodes\.[^.]+\.(lanes|start)$)/.test(path.slice(this.#paths.length)),
-    );
-    const leadsThere = ({ before, after }: Change): boolean =>
-      [after, before].map((ways) => canonical(ways).includes(`"to":"${found.node}"`)).join() ===
-      "true,false";
-    const blamed = rewired.find(leadsThere) ?? rewired.find(({ weakens }) => weakens) ?? rewired[0];
-    if (blamed)
-      blamed.weakens ??= `"${found.node}" can now be reached without passing the gate "${found.gate}".`;
   }
 }
 
 /** Every difference between two versions, those inside subgraphs and agents' tools too. */
 export const diff = (before: Graph, after: Graph): Change[] =>
-  new Comparison(before, after, "", leastModes(before)).changes;
+  new Comparison(before, after, "", new Marks(before, after)).changes;

@@ -17,7 +17,7 @@ export interface Change {
   before: Json;
   after: Json;
   message: string;
-  /** Why this weakens a gate, unless it is proved not to. */
+  /** Why this may weaken a gate. It is absent only if no gate depends on it, or it is plainly harmless. */
   weakens?: string;
 }
 
@@ -46,7 +46,8 @@ export function* differences(before: object, after: object, prefix = ""): Genera
     Object.hasOwn(object, name) ? Reflect.get(object, name) : undefined;
   for (const name of new Set([...Object.keys(before), ...Object.keys(after)])) {
     const [key, old, now] = [prefix + name, own(before, name), own(after, name)];
-    if (["nodes", "edges", "graph"].includes(key) || same(old, now)) continue;
+    const isSubgraph = key === "graph" && isObject(old) && isObject(now);
+    if (key === "nodes" || key === "edges" || isSubgraph || same(old, now)) continue;
     if (opened.includes(key) && hasKeys(old) && hasKeys(now))
       yield* differences(old, now, `${key}.`);
     else yield { key, before: old, after: now };
