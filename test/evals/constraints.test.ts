@@ -182,6 +182,25 @@ describe("ahead of a rule that tests n", () => {
   });
 });
 
+test.each([
+  ["more threads to a person", {}, "end", 50, false],
+  ["fewer threads to a person", {}, "end", 500, true],
+  ["more threads to a rule", { autoApprove: { amount: 100 } }, "end", 50, true],
+  ["threads from one gate to another", {}, "chief", 50, true],
+])("whether a search may send %s by a threshold", async (_, more, other, option, isThrownOut) => {
+  const routed = doc(
+    { a: task(), gate: gate(undefined, more), ...(other === "chief" && { chief: gate() }) },
+    [
+      { from: "a", when: { n: { $gt: 100 } }, to: "gate" },
+      other === "chief" ? "a > chief > end" : "a > end",
+      "gate > end",
+    ],
+  );
+  const vary = [{ kind: "threshold", node: "a", path: "n", options: [option] }];
+  const [, candidate] = (await searching(routed, vary)).candidates;
+  expect(candidate.standing === "thrown_out").toBe(isThrownOut);
+});
+
 test("evidence that is no longer shown, or no longer gathered, throws a candidate out", async () => {
   const informed = chain({
     a: task(),

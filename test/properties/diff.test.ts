@@ -60,7 +60,7 @@ function documentFrom({ below, chance, pick }) {
   order.push(...some(2 + below(3), blocks), ...payment(), ...some(2, blocks.slice(0, -1)));
   for (const [at, from] of order.entries()) {
     const later = order.slice(at + 1).filter((name) => !name.startsWith("effect"));
-    if (!from.startsWith("approval") && chance(15))
+    if (!from.startsWith("approval") && chance(25))
       edges.push({ from, when: bound(), to: pick([...later, "end"]) });
   }
   edges.push([...order, "end"].join(" > "));
@@ -92,6 +92,11 @@ function mutate(document, { below, pick }) {
     renumber,
     refield,
     refield,
+    () => {
+      const [part, key] = anyOf((value) => value?.$lte !== undefined);
+      part[key].$lte = below(10);
+    },
+    () => Object.assign(document.state.properties[pick(names)], { default: below(9) }),
     () => {
       const onward = edges.findLast(({ from }) => from === name).to;
       delete nodes[name];
@@ -141,33 +146,34 @@ const isValid = (document) => findings(document).length === 0;
 
 test("a change that is not marked never alters what is paid without a person", async () => {
   const seen = census();
-  await forAll(500, [tapes], async (tape) => {
-    const dice = diceOf(tape);
+  await forAll(40, [tapes, tapes], async (tape, changeTape) => {
+    const [dice, changeDice] = [diceOf(tape), diceOf(changeTape)];
     const draft = documentFrom(dice);
     if (!isValid(draft)) return;
     const before = graphOf(compile(draft, deployed));
-    const after = structuredClone(before.document);
-    mutate(after, dice);
-    if (!isValid(after)) return;
-    const changes = diff(before, graphOf(compile(after, deployed)));
-    if (changes.length === 0) return;
-    const isMarked = changes.some(({ weakens }) => weakens);
-    // A rule may be made stricter unmarked. It then pays some of what it did, and nothing else.
-    const isRule = changes.every(({ path }) => path.endsWith(".autoApprove"));
-    for (let round = 0; round < 3; round++) {
-      // The first round leaves every other field to its default.
-      const given = names.filter((_, at) => round > 0 || at % 2 === 0);
-      const input = Object.fromEntries(given.map((name) => [name, dice.below(9)]));
-      const [old, now] = [
-        await paidUnasked(before.document, input),
-        await paidUnasked(after, input),
-      ];
-      if (!isMarked) expect(now).toEqual(isRule ? old.slice(0, now.length) : old);
+    const inputs = Array.from({ length: 4 }, () =>
+      Object.fromEntries(names.filter(() => dice.chance(85)).map((name) => [name, dice.below(9)])),
+    );
+    const paidBy = (document) => Promise.all(inputs.map((input) => paidUnasked(document, input)));
+    const old = await paidBy(before.document);
+    for (let round = 0; round < 40; round++) {
+      const after = structuredClone(before.document);
+      mutate(after, changeDice);
+      if (!isValid(after)) continue;
+      const changes = diff(before, graphOf(compile(after, deployed)));
+      const isMarked = changes.some(({ weakens }) => weakens);
+      // A few marked changes are run too, to show that the runs can tell two versions apart.
+      if (changes.length === 0 || (isMarked && round > 5)) continue;
+      const now = await paidBy(after);
+      // A rule may be made stricter unmarked. It then pays the first of what it did, and nothing else.
+      const isRule = changes.every(({ path }) => path.endsWith(".autoApprove"));
+      const expected = old.map((paid, at) => (isRule ? paid.slice(0, now[at].length) : paid));
+      if (!isMarked) expect(now, changes[0].message).toEqual(expected);
       seen.count({
-        "unmarked, and something is paid": !isMarked && now.length > 0,
+        "unmarked, and something is paid": !isMarked && now.flat().length > 0,
         "marked, and something else is paid": isMarked && old.join() !== now.join(),
       });
     }
   });
-  expect(seen.rarerThan(50)).toEqual([]);
+  expect(seen.rarerThan(20)).toEqual([]);
 });

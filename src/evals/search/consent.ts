@@ -3,11 +3,13 @@
 // rule or people, to what a gate lets through, or to the code that supplies their values.
 import { Dependencies, pathsRouted } from "../../graph/diff/dependencies.ts";
 import { isGate, withLanes } from "../../graph/diff/gates.ts";
+import { isNarrower } from "../../graph/diff/harmless.ts";
 import type { Document, Node } from "../../graph/document.ts";
 import { Graph } from "../../graph/graph.ts";
+import { type Json, same } from "../../graph/json.ts";
 import { fieldOf, WHOLE } from "../../graph/path.ts";
 import { replaces } from "../../graph/reducers.ts";
-import { laneStarts, ownReads } from "../../graph/traits.ts";
+import { asksPeople, laneStarts, ownReads } from "../../graph/traits.ts";
 import { forkOf, keptRoutes, reachedFrom, without } from "./reshape.ts";
 import { locate, type Spot, setJoin } from "./retune.ts";
 
@@ -66,8 +68,7 @@ function isSecondOpinion(graph: Graph, name: string): boolean {
 }
 
 /** Whether a node's conditions only choose between asking for a second opinion and going straight on. */
-export function mayMoveThreshold(top: Document, label: string): boolean {
-  const { document, name, node } = locate(top, label);
+function choosesOpinion({ document, name, node }: Spot): boolean {
   const graph = new Graph(document);
   const landings = graph
     .routes(name, "completed")
@@ -75,6 +76,40 @@ export function mayMoveThreshold(top: Document, label: string): boolean {
     .map(({ to, verdict }) => `${to} ${verdict}`);
   const elsewhere = graph.routes(name).some(({ on, when }) => when && on !== "completed");
   return isModel(node) && !elsewhere && new Set(landings).size === 1;
+}
+
+/** Whether the changed edges only send more threads to a person, and take none from another gate. */
+function asksMore(before: Spot, after: Spot): boolean {
+  const [graph, changed] = [new Graph(before.document), new Graph(after.document)];
+  const alwaysAsks = (name: string): boolean =>
+    graph.has(name) &&
+    asksPeople(graph.node(name)) &&
+    !("autoApprove" in graph.node(name)) &&
+    graph.routes(name, "expired").every(({ verdict }) => verdict);
+  const [old, now] = [graph.routes(before.name), changed.routes(before.name)];
+  const first = old.findIndex(({ when }, index) => !same(when, now[index]?.when));
+  const route = old[first];
+  if (!route || !same(before.node as Json, after.node as Json)) return false;
+  const later = old.slice(first + 1);
+  const losing = later
+    .filter(({ on, to }) => on === route.on && to !== route.to)
+    .map(({ to }) => to);
+  return (
+    alwaysAsks(route.to) &&
+    isNarrower(now[first]?.when ?? {}, route.when ?? {}) &&
+    later.every(({ when }, index) => same(when, now[first + 1 + index]?.when)) &&
+    !hasGate(graph, reachedFrom(graph, losing))
+  );
+}
+
+export function mayMoveThreshold(
+  top: Document,
+  label: string,
+  move: (spot: Spot) => void,
+): boolean {
+  const [spot, moved] = [locate(top, label), locate(structuredClone(top), label)];
+  move(moved);
+  return choosesOpinion(spot) || asksMore(spot, moved);
 }
 
 /** Whether it is a gate, a join names it, or it calls in a gate. */

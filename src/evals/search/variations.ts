@@ -68,7 +68,7 @@ export interface Edit {
 }
 
 type AtSpot = (spot: retune.Spot) => void;
-type Allows = (top: Document, label: string) => boolean;
+type Allows = (top: Document, label: string, apply: AtSpot) => boolean;
 type Setter<T> = (spot: retune.Spot, option: T) => void;
 
 function together(labels: string[]): Edit {
@@ -92,7 +92,7 @@ export function editsOf(variation: z.output<typeof variationSchema>): Edit[] {
   const edit = (name: string, apply: AtSpot, allows: Allows, concede = apply): Edit => ({
     name,
     apply: (top) => apply(retune.locate(top, label)),
-    concede: (top) => allows(top, label) && concede(retune.locate(top, label)),
+    concede: (top) => allows(top, label, apply) && concede(retune.locate(top, label)),
   });
   const each = <T>(
     what: string,
