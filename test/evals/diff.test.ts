@@ -379,6 +379,17 @@ describe("edges", () => {
     expect(marked(above(100), above(500))).toEqual(["edges.look.completed"]);
   });
 
+  test("the writer of a field that such a condition tests is marked", () => {
+    const routed = (n) =>
+      doc({ rate: set({ n }), ...nodes }, [
+        "rate > look",
+        { from: "look", when: { n: 1 }, to: "gate" },
+        "look > end",
+        "gate > mail > end",
+      ]);
+    expect(marked(routed(1), routed(2))).toEqual(["nodes.rate.with.n"]);
+  });
+
   test("a new error edge past the gate is the change that is marked", () => {
     expect(changes(always(), always("look:error > mail"))).toMatchObject([
       { path: "edges.look.error", weakens: expect.stringContaining("go round it") },
