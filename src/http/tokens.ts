@@ -46,6 +46,8 @@ export function mint(
   return { token: sealed({ scopes, person, expiresAt }, sealOf(env)), expiresAt };
 }
 
+export const hasExpired = (expiresAt: string): boolean => Date.parse(expiresAt) <= Date.now();
+
 /** Who holds this token. Throws `unauthorized` if it is none of ours. */
 export function callerOf(env: Cloudflare.Env, token: string | undefined): Caller {
   const [root] = ownSecrets(env);
@@ -57,7 +59,7 @@ export function callerOf(env: Cloudflare.Env, token: string | undefined): Caller
       'Send EDGEWEAVE_TOKEN, or a token made with it, in the header "Authorization: Bearer …".',
     );
   }
-  if (Date.parse(claim.expiresAt) <= Date.now())
+  if (hasExpired(claim.expiresAt))
     throw new EdgeweaveError("unauthorized", `The token expired at ${claim.expiresAt}.`);
   return claim;
 }

@@ -1,7 +1,19 @@
 import { env } from "cloudflare:workers";
 import { Hono } from "hono";
 import { describe, expect, test } from "vitest";
-import { ANN, asking, get, headingOf, open, post, settled, submit } from "./api.ts";
+import {
+  ANN,
+  asking,
+  call,
+  get,
+  headingOf,
+  ORIGIN,
+  open,
+  post,
+  settled,
+  skipHours,
+  submit,
+} from "./api.ts";
 import { app } from "./worker.ts";
 
 test("a link outlives a rotation for as long as the old secret is kept, and new links use the new", async () => {
@@ -15,6 +27,73 @@ test("a link outlives a rotation for as long as the old secret is kept, and new 
     get(fresh, { settings: rotated }),
   ];
   expect((await Promise.all(pages)).map(({ status }) => status)).toEqual([200, 404, 200]);
+});
+
+describe("a link ends with the token that made it", () => {
+  const as = (token) => ({ headers: { authorization: `Bearer ${token}` } });
+  const mint = async (request, maker = env.EDGEWEAVE_TOKEN) =>
+    (await post("/v1/tokens", request, as(maker))).body.token;
+
+  async function madeBy(token) {
+    const { id, wait } = await asking();
+    const { url } = (await post(`/v1/approvals/${wait.id}/links`, { to: ANN }, as(token))).body;
+    return { id, url, form: { decision: "approve", hash: wait.hash } };
+  }
+
+  test.for([
+    ["a token", () => mint({ scopes: ["approve"], within: "2h" })],
+    [
+      "a token's token",
+      async () => mint({ scopes: ["approve"] }, await mint({ scopes: ["admin"], within: "2h" })),
+    ],
+  ])("when %s expires", async ([, token]) => {
+    const { id, url, form } = await madeBy(await token());
+    skipHours(1);
+    expect((await open(url)).status).toBe(200);
+    skipHours(1);
+    const pages = [await open(url), await submit(url, form), await submit(url, { more: "rows" })];
+    for (const { status, body } of pages)
+      expect([status, /It expired at/.test(body), /Go on/.test(body)]).toEqual([404, true, false]);
+    expect((await settled(id)).status).toBe("waiting");
+  });
+
+  test("and decides until then", async () => {
+    const { url, form } = await madeBy(await mint({ scopes: ["approve"], within: "2h" }));
+    expect(headingOf(await submit(url, form))).toBe("Approved");
+  });
+
+  test("also when the form's body is still arriving at that time", async () => {
+    const { id, url, form } = await madeBy(await mint({ scopes: ["approve"], within: "2h" }));
+    const bytes = new TextEncoder().encode(String(new URLSearchParams(form)));
+    const pull = (controller) => {
+      skipHours(3);
+      controller.enqueue(bytes);
+      controller.close();
+    };
+    const raw = new ReadableStream({ pull }, { highWaterMark: 0 });
+    const headers = { "content-length": String(bytes.length) };
+    expect((await call("POST", url, { raw, headers })).status).toBe(404);
+    expect((await settled(id)).status).toBe("waiting");
+  });
+
+  test("when a new setting revokes that token, which leaves a channel's link alone", async () => {
+    const minted = await madeBy(await mint({ scopes: ["approve"] }));
+    const { url, wait } = await asking();
+    const sent = await app.client(env).link(wait.id, ANN, ORIGIN, "email");
+    const statuses = (settings) =>
+      Promise.all(
+        [minted.url, url, sent].map(async (link) => (await get(link, { settings })).status),
+      );
+    expect(await statuses({ EDGEWEAVE_TOKEN: "new" })).toEqual([404, 404, 200]);
+    const rotated = { EDGEWEAVE_SECRET: "new", EDGEWEAVE_SECRET_PREVIOUS: "secret" };
+    expect(await statuses(rotated)).toEqual([404, 200, 200]);
+  });
+
+  test("and cannot be passed off as a link of format 1", async () => {
+    const { url } = await madeBy(await mint({ scopes: ["approve"] }));
+    expect(url).toContain("?t=2.");
+    expect((await open(url.replace("t=2.", "t=1."))).status).toBe(404);
+  });
 });
 
 test.for([

@@ -7,15 +7,12 @@ import { sendForm } from "../../cloudflare/thread/object.ts";
 import { httpStatusOf } from "../../errors.ts";
 import { emailOf } from "../access.ts";
 import type { Client } from "../client.ts";
-import { type AppEnv, bounded, ownSecrets, refusalOf } from "../guards.ts";
+import { type AppEnv, bounded, refusalOf } from "../guards.ts";
 import { outcomePage, pageHeaders, questionPage, refusalPage } from "./pages.ts";
 import { spareOf, stillTyped } from "./question.ts";
 import { type Bearer, bearerOf } from "./token.ts";
 
-function bearerAt(c: Context<AppEnv>): Bearer {
-  ownSecrets(c.env);
-  return bearerOf(c.env, c.req.query("t"));
-}
+const bearerAt = (c: Context<AppEnv>): Bearer => bearerOf(c.env, c.req.query("t"));
 
 export function linkRoutes(clientOf: (env: Cloudflare.Env) => Client): Hono<AppEnv> {
   const links = new Hono<AppEnv>();
@@ -38,8 +35,9 @@ export function linkRoutes(clientOf: (env: Cloudflare.Env) => Client): Hono<AppE
   });
 
   links.post("/", bounded, async (c) => {
-    const bearer = bearerAt(c);
+    // The link is checked once the form has arrived, or a slow body could outlast its expiry.
     const text = await c.req.text();
+    const bearer = bearerAt(c);
     const form = readForm(text);
     const more = form.has("more");
     const spare = spareOf(form);

@@ -1,4 +1,5 @@
 import { approvalsRequest, decisionOrAnswer, linkRequest } from "../../operations/requests.ts";
+import { freshLink } from "../link/fresh.ts";
 import { demandPerson } from "../tokens.ts";
 import { route } from "./route.ts";
 
@@ -31,9 +32,10 @@ export const approvalRoutes = {
     scope: "approve",
     body: linkRequest,
     statuses: [201],
-    async run({ client, caller, params, body, base }) {
+    async run({ client, caller, env, params, body, base }) {
       demandPerson(caller, body.to);
-      return { url: await client.link(params.id, body.to, base()) };
+      const bearer = { wait: params.id, to: body.to, via: "link" };
+      return { url: await freshLink(client, env, base(), bearer, caller) };
     },
   }),
 };
