@@ -1,4 +1,5 @@
 import { limits } from "./limits.ts";
+import { accountOf } from "./thrown.ts";
 
 /** Why a request is refused, with its HTTP status. */
 const refusals = {
@@ -168,14 +169,9 @@ export function checkFormat(what: string, found: unknown, known: number): void {
   throw new EdgeweaveError("newer_format", message);
 }
 
-/** Anything at all can be thrown, also what cannot be turned into text. */
-export function messageOf(error: unknown): string {
-  try {
-    return String((error as Error | undefined)?.message ?? error);
-  } catch {
-    return "Something that is not an error was thrown.";
-  }
-}
+/** An error's message with its causes. Anything at all can be thrown, also what cannot be turned into text. */
+export const messageOf = (error: unknown): string =>
+  accountOf(error) || "Something that is not an error was thrown.";
 
 /** A long list ends with a count. */
 export function quoted(names: Iterable<string | number>): string {
