@@ -10,7 +10,8 @@ import {
   UnsupportedFunctionalityError,
 } from "@ai-sdk/provider";
 import { messageOf } from "../errors.ts";
-import { FaultError, fault, isPassing, retryAfterMs } from "../runtime/handler.ts";
+import { FaultError, fault, isPassing, QuotingFault, retryAfterMs } from "../runtime/handler.ts";
+import { jsonIn } from "../runtime/handlers/reply.ts";
 
 /** Providers share no code for these, only wording. */
 const overlong =
@@ -19,7 +20,7 @@ const moderated = /moderation|flagged/i;
 
 /** A call's error, a gateway's and one inside a stream share no class, only these. */
 type Reported = Partial<
-  Record<"statusCode" | "status" | "code" | "isRetryable" | "cause", unknown>
+  Record<"message" | "statusCode" | "status" | "code" | "isRetryable" | "cause", unknown>
 >;
 
 const misuses = [
@@ -45,7 +46,8 @@ function delayOf(call: APICallError | undefined): number | undefined {
 function wordsOf(error: unknown): string {
   if (APICallError.isInstance(error)) return `${error.message} ${error.responseBody}`;
   if (AISDKError.isInstance(error)) return "";
-  return `${messageOf(error)} ${(error as { code?: unknown })?.code}`;
+  const { message = messageOf(error), code } = (error ?? {}) as Reported;
+  return `${message} ${code}`;
 }
 
 /** Whether the provider turned the request away, so that it used no tokens. */
@@ -69,13 +71,18 @@ export function modelFault(error: unknown, model: string): FaultError {
       `${model} has no API key, or its provider refused it${status ? ` (${status})` : ""}.`,
     );
   }
-  const message = `${model} ${status ? `gave ${status}` : "failed"}: ${messageOf(error)}`;
+  const summary = `${model} ${status ? `gave ${status}` : "failed"}`;
   const passing = status !== undefined && (isRetryable ?? isPassing(status)) === true;
-  if (status === 413 || (!passing && overlong.test(wordsOf(error))))
-    return fault("prompt_too_long", message);
   const misused = misuses.some((kind) => kind.isInstance(error));
-  return fault("model_error", message, {
-    retry: passing || (status === undefined && !misused),
-    retryAfterMs: delayOf(call),
-  });
+  const verdict =
+    status === 413 || (!passing && overlong.test(wordsOf(error)))
+      ? { code: "prompt_too_long", retry: false }
+      : {
+          code: "model_error",
+          retry: passing || (status === undefined && !misused),
+          retryAfterMs: delayOf(call),
+        };
+  const message = `${summary}: ${messageOf(error)}`;
+  const quoted = jsonIn(call?.responseBody ?? "") ?? error;
+  return new QuotingFault({ ...verdict, message, unknown: false }, summary, quoted);
 }

@@ -60,6 +60,18 @@ export class FaultError extends Error {
   }
 }
 
+/** A fault whose message quotes a service. `summary` says the same with no quote, and `quoted` may hold the service's code. */
+export class QuotingFault extends FaultError {
+  readonly summary: string;
+  readonly quoted: unknown;
+
+  constructor(fault: Fault, summary: string, quoted: unknown) {
+    super(fault);
+    this.summary = summary;
+    this.quoted = quoted;
+  }
+}
+
 /** By default, known not to have happened, and not worth another attempt. */
 export const fault = (code: ErrorCode, message: string, more?: Partial<Fault>): FaultError =>
   new FaultError({ code, message, unknown: false, retry: false, ...more });

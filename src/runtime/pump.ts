@@ -9,17 +9,15 @@ import type { Thread } from "../core/thread.ts";
 import { Turn } from "../core/turn.ts";
 import { EdgeweaveError } from "../errors.ts";
 import { effortSpent } from "../graph/effort.ts";
-import { withoutSecrets } from "../graph/hiding.ts";
 import { limits } from "../limits.ts";
 import { Alarm, type AlarmChange } from "./alarm.ts";
 import { expiryOf, graveOf, sweep, sweepAt } from "./deletion.ts";
-import { faultOf, outcomeOf } from "./handler.ts";
+import { outcomeOf } from "./handler.ts";
 import { Idling } from "./idling.ts";
 import { Journal } from "./journal.ts";
 import { Lister } from "./lister.ts";
 import type { Ports } from "./ports.ts";
 import { type Outlets, Run, type TextPart } from "./run.ts";
-import { credentials } from "./settings.ts";
 
 /** A slice that goes on tells the Directory after this long, and then this often. */
 const LISTING_MS = { first: 1000, next: 3000 };
@@ -239,10 +237,7 @@ export class Pump {
     try {
       outcome = outcomeOf(await attempt.call(this.#ports, this.#outlets));
     } catch (error) {
-      // A service may quote the key that it was given, and a fault is stored.
-      const fault = faultOf(error, true);
-      const message = withoutSecrets(fault.message, credentials(this.#ports.env));
-      outcome = { fault: { ...fault, message } };
+      outcome = { fault: attempt.faultOf(error, this.#ports.env) };
     }
     if (!this.#runs.has(attempt)) return;
     this.#results.push({ type: "result", attempt, outcome });

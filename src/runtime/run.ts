@@ -1,13 +1,17 @@
 import type { Attempt } from "../core/decide.ts";
 import { addressOf, type Flow, labelOf } from "../core/flow.ts";
 import { type Charge, callOf, givenTo } from "../core/nodes/call.ts";
+import type { Fault } from "../core/outcome.ts";
 import type { Thread } from "../core/thread.ts";
 import { keyOf } from "../core/thread.ts";
 import type { CallVisit } from "../core/visit.ts";
+import { withoutSecrets } from "../graph/hiding.ts";
 import { freeze } from "../graph/json.ts";
 import { parcelOf } from "../views/parcels.ts";
-import type { Context, Handler, Site } from "./handler.ts";
+import { DISCRETION, type Discretion, discretionFor, vettedFault } from "./discretion.ts";
+import { type Context, faultOf, type Handler, type Site } from "./handler.ts";
 import type { Ports } from "./ports.ts";
+import { credentials } from "./settings.ts";
 
 /** Text from a handler, in the order that it was made. Each attempt starts afresh. */
 export interface TextPart {
@@ -32,6 +36,7 @@ class RunContext implements Context {
   readonly node: string;
   readonly attempt: number;
   readonly stream: Context["stream"];
+  readonly [DISCRETION]: Discretion | undefined;
   readonly #run: Run;
 
   // Own properties, so that a copy of the context has them. Getters in a literal are far slower.
@@ -54,6 +59,7 @@ class RunContext implements Context {
     this.thread = run.thread.id;
     this.node = labelOf(run.flow);
     this.attempt = run.send;
+    this[DISCRETION] = run.discretion;
     this.stream = (text) => {
       // A sensitive value could be split between two pieces, where nothing would find it.
       if (run.thread.live.graph.hasSensitive() || run.thread.secrets.size > 0) return;
@@ -75,6 +81,8 @@ export class Run implements Attempt {
   readonly address: string;
   /** All its text so far, for a watcher who comes late. */
   said: TextPart | undefined;
+  /** Set once it is called, if it may have been given a sensitive value. */
+  discretion: Discretion | undefined;
   #controller: AbortController | undefined;
 
   constructor(thread: Thread, flow: Flow) {
@@ -97,6 +105,7 @@ export class Run implements Attempt {
   /** Calls the handler. It may return, throw, or give a promise. */
   call({ handlers, env, deliver, span }: Ports, outlets: Outlets): unknown {
     const { thread, flow, visit } = this;
+    this.discretion = discretionFor(thread, flow);
     const context = new RunContext(this, env, outlets);
     if (flow.channel && visit.errand) {
       const parcel = parcelOf(thread, flow.channel, visit.errand);
@@ -109,5 +118,13 @@ export class Run implements Attempt {
     const run = (): unknown =>
       (handlers.get(call.handler) as Handler).run(freeze(input), context, site);
     return span ? span(context, run) : run();
+  }
+
+  /** What is stored of what the handler threw. A service may quote the key that it was given. */
+  faultOf(error: unknown, env: Cloudflare.Env): Fault {
+    const thrown = faultOf(error, true);
+    const fault = { ...thrown, message: withoutSecrets(thrown.message, credentials(env)) };
+    const vet = this.discretion?.();
+    return vet ? vettedFault(fault, error, this.thread, vet) : fault;
   }
 }

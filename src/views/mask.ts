@@ -4,19 +4,21 @@
 import type { Thread } from "../core/thread.ts";
 import { SECRET_LENGTH } from "../core/upkeep/secrets.ts";
 import type { Failure } from "../core/visit.ts";
-import { hidden, type Span, spellingsOf } from "../graph/hiding.ts";
+import { hasEscapes, markOf, outlineOf, spaced, spellingsOf } from "../graph/hiding.ts";
 import { isObject, type Json } from "../graph/json.ts";
 import { MASK } from "../graph/sensitive.ts";
 import { limits } from "../limits.ts";
 
 export type Scrub = <Value>(value: Value) => Value;
 
-const unchanged: Scrub = (value) => value;
-const scrubs = new WeakMap<Set<string>, { size: number; scrub: Scrub }>();
+type Span = [from: number, to: number];
 
-function textScrub(known: Set<string>): (text: string) => string {
-  const { least, most } = SECRET_LENGTH;
-  const secrets = new Set([...known].flatMap(spellingsOf).map((form) => form.slice(0, most)));
+const unchanged: Scrub = (value) => value;
+const { most } = SECRET_LENGTH;
+
+/** Finds any of `forms` in a text, by `least` characters or more. `isFull` says that the text may have been cut at its end. */
+function finderOf(forms: string[], least: number): (text: string, isFull: boolean) => Span[] {
+  const secrets = new Set(forms.map((form) => form.slice(0, most)));
   const all = [...secrets];
   const starts = new Set(all.map((secret) => secret.slice(0, least)));
   const lengths = [...new Set(all.map(({ length }) => length))].sort((a, b) => b - a);
@@ -31,7 +33,7 @@ function textScrub(known: Set<string>): (text: string) => string {
     return isCut && all.some((secret) => secret.startsWith(part)) ? part.length : undefined;
   }
 
-  function spansIn(text: string, isFull: boolean): Span[] {
+  return (text, isFull) => {
     const spans: Span[] = [];
     for (let at = 0; at + least <= text.length; at++) {
       const length = starts.has(text.slice(at, at + least)) && lengthAt(text, at, isFull);
@@ -40,9 +42,31 @@ function textScrub(known: Set<string>): (text: string) => string {
       if (length) spans.push([at, at + length]);
     }
     return spans;
-  }
+  };
+}
 
-  return (text) => hidden(text, (form) => spansIn(form, text.length >= limits.messageLength), MASK);
+/** `spans` are in the order of their starts. Those that overlap get one mask. */
+function covered(text: string, spans: Span[]): string {
+  let [clean, end] = ["", 0];
+  for (const [from, to] of spans) {
+    if (from >= end) clean += text.slice(end, from) + MASK;
+    end = Math.max(end, to);
+  }
+  return clean + text.slice(end);
+}
+
+function textScrub(known: Set<string>): (text: string) => string {
+  const secrets = [...known].filter(({ length }) => length >= SECRET_LENGTH.least);
+  const copiesIn = finderOf(secrets.flatMap(spellingsOf).map(spaced), SECRET_LENGTH.least);
+  // One space of an outline may stand for a whole name in another script.
+  const marksIn = finderOf(secrets.map(markOf), 1);
+
+  return (text) => {
+    const isFull = text.length >= limits.messageLength;
+    const shown = covered(text, copiesIn(spaced(text), isFull));
+    const rest = isFull ? `${shown}…` : shown;
+    return hasEscapes(rest) && marksIn(outlineOf(rest), false).length > 0 ? MASK : shown;
+  };
 }
 
 function scrubbing({ secrets, live }: Thread): Scrub {
@@ -57,7 +81,10 @@ function scrubbing({ secrets, live }: Thread): Scrub {
 
   function scrub(value: Json | undefined): Json | undefined {
     if (typeof value === "string") return text(value);
-    if (typeof value === "number") return secrets.has(String(value)) ? MASK : value;
+    if (typeof value === "number")
+      return String(value).length >= SECRET_LENGTH.least && secrets.has(String(value))
+        ? MASK
+        : value;
     if (Array.isArray(value)) return value.map(scrub) as Json[];
     if (!isObject(value)) return value;
     return Object.fromEntries(
@@ -67,13 +94,23 @@ function scrubbing({ secrets, live }: Thread): Scrub {
   return scrub as Scrub;
 }
 
-export function scrubOf(thread: Thread): Scrub {
-  const { secrets } = thread;
-  if (secrets.size === 0) return unchanged;
-  if (scrubs.get(secrets)?.size !== secrets.size)
-    scrubs.set(secrets, { size: secrets.size, scrub: scrubbing(thread) });
-  return scrubs.get(secrets)?.scrub as Scrub;
+/** Keeps what `derive` gives for a thread until that has another secret. */
+export function derivedFromSecrets<Value>(
+  derive: (thread: Thread) => Value,
+): (thread: Thread) => Value {
+  const known = new WeakMap<Set<string>, { size: number; value: Value }>();
+  return (thread) => {
+    const { secrets } = thread;
+    if (known.get(secrets)?.size !== secrets.size)
+      known.set(secrets, { size: secrets.size, value: derive(thread) });
+    return known.get(secrets)?.value as Value;
+  };
 }
+
+const scrubs = derivedFromSecrets(scrubbing);
+
+export const scrubOf = (thread: Thread): Scrub =>
+  thread.secrets.size === 0 ? unchanged : scrubs(thread);
 
 export const shownFailure = (scrub: Scrub, { message, cause, ...rest }: Failure): Failure => ({
   ...rest,

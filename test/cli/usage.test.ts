@@ -48,5 +48,6 @@ test("starting the command loads none of the slow parts", async () => {
     "src/history/telling.ts",
     "src/limits.ts",
     "src/text.ts",
+    "src/thrown.ts",
   ]);
 });

@@ -57,6 +57,23 @@ test("a refusal's words are kept, and a provider's words about a key are not", a
   expect(JSON.stringify(denied)).not.toContain("stand-in-key");
 });
 
+test("a provider's error for a prompt with a sensitive value keeps its status and its code", async () => {
+  const echo = "No such name: U2FtIEV4YW1wbGU=";
+  const responseBody = JSON.stringify({ error: { code: "content_policy", message: echo } });
+  const messageFor = async (line, sensitive) => {
+    const built = llm({ retry: { attempts: 1 } }, {}, { sensitive });
+    return (await run(built, () => line, { task: "Sam Example" })).error.message;
+  };
+  const turnedAway = Object.assign(httpError(400, echo), { responseBody });
+  const leftOut = "Its text is left out, since it could repeat a secret or a sensitive value.";
+  expect(await messageFor(turnedAway, ["task"])).toBe(
+    `scripted gave 400 (content_policy). ${leftOut}`,
+  );
+  expect(await messageFor(new Error(echo), ["task"])).toBe(`scripted failed. ${leftOut}`);
+  expect(await messageFor({ text: echo, finish: "content-filter" }, ["task"])).toContain(leftOut);
+  expect(await messageFor(turnedAway, ["answer"])).toBe(`scripted gave 400: ${echo}`);
+});
+
 const slow = (headers) => httpError(429, "Slow down.", headers);
 
 test.for([

@@ -1,6 +1,7 @@
 import { fetchText } from "edgeweave";
 import Stripe from "stripe";
 import { describe, expect, test, vi } from "vitest";
+import { outcome } from "../support/documents.ts";
 import { Rig } from "../support/rig.ts";
 import { chain, effect, eventually, keysOf, mockServer, served, task } from "./served.ts";
 
@@ -114,17 +115,6 @@ describe("a task", () => {
     expect([error, calls.length]).toEqual([{ code: "http_error", node: "call", message }, 1]);
   });
 
-  test("shows no part of a sensitive value where its quote of the reply is cut", async () => {
-    const { url } = mock.route(({ url }) => ({
-      status: 400,
-      body: "x".repeat(285) + url.split("=")[1],
-    }));
-    const call = task({ url, query: { card: { $state: "card" } } });
-    const document = { ...chain({ call }, { card: {} }), sensitive: ["card"] };
-    const { error } = await worker.run(document, { card: "4242 4242 4242 4242" });
-    expect(error.message).toMatch(/x\[masked\]…$/);
-  });
-
   test("fails when its attempts are used up", async () => {
     const { url, calls } = mock.route({ status: 502 });
     expect([(await run(task({ url }))).error.code, calls.length]).toEqual(["http_error", 3]);
@@ -139,6 +129,61 @@ describe("a task", () => {
       task({ url: mock.route({ body }).url }, { writes: ["word"] }),
     );
     expect([state, error.message]).toEqual([{}, expect.stringContaining(words)]);
+  });
+});
+
+describe("a reply's charset", () => {
+  const json = (...bytes) =>
+    Buffer.concat([Buffer.from('{"word":"'), Buffer.from(bytes), Buffer.from('"}')]);
+  const reply = (charset, body, status) =>
+    mock.route({ status, body, "content-type": `application/json${charset}` });
+  /** In workerd, and then in Node. */
+  async function both(call) {
+    const env = { EDGEWEAVE_ALLOW_HOSTS: mock.host };
+    return [await run(call), await outcome(chain({ call }, { word: text }), {}, { env })];
+  }
+
+  test.for([
+    ["; charset=ISO-8859-1", json(0x5a, 0xfc), "Zü"],
+    [';CHARSET="windows-1252"', json(0x80, 0x93), "€“"],
+    ["; charset=Shift_JIS; x=y", json(0x93, 0xfa, 0x96, 0x7b), "日本"],
+    ["; charset=utf-16le", Buffer.from('\ufeff{"word":"😀"}', "utf16le"), "😀"],
+    ["", json(0xc3, 0xbc), "ü"],
+  ])("%j is how it is read", async ([charset, body, word]) => {
+    for (const { state } of await both(
+      task({ url: reply(charset, body).url }, { writes: ["word"] }),
+    ))
+      expect(state).toEqual({ word });
+  });
+
+  test.for([
+    ["", json(0xfc), '"UTF-8" does not fit its bytes'],
+    ["; charset=utf-8", Buffer.from([0x22, 0xe6, 0x97]), '"utf-8" does not fit its bytes'],
+    ["; charset=Shift_JIS", json(0x81), '"Shift_JIS" does not fit its bytes'],
+    ["; charset=klingon", json(0x41), '"klingon" is not known'],
+  ])(
+    "%j refuses a reply that it cannot read, and holds an effect",
+    async ([charset, body, why]) => {
+      const { url, calls } = reply(charset, body);
+      const error = {
+        code: "invalid_value",
+        message: `The reply cannot be read: the charset ${why}.`,
+      };
+      for (const thread of await both(task({ url }, { writes: ["word"] })))
+        expect(thread).toMatchObject({ status: "failed", error });
+      for (const thread of await both(effect({ url }, { writes: ["word"], onUnknown: "retry" })))
+        expect(thread).toMatchObject({ status: "held", waits: [{ kind: "effect", error }] });
+      expect(calls).toHaveLength(4);
+    },
+  );
+
+  test("stops no effect that reads nothing of the reply, and hides no status", async () => {
+    const { id } = await run(effect({ url: reply("", json(0xfc)).url }));
+    expect(await worker.steps(id)).toMatchObject([
+      { exit: "completed", receipt: expect.stringContaining("cannot be read") },
+    ]);
+    const { url } = reply("", json(0xfc), 402);
+    expect((await run(effect({ url }))).error.message).toBe(`POST ${url} gave 402.`);
   });
 });
 

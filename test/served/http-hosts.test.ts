@@ -95,7 +95,8 @@ describe("a secret", () => {
       expect(calls[0].headers["x-key"]).toBe(`Key ${SECRET}`);
       ids.push(id);
     }
-    for (const id of ids) expect(JSON.stringify(await worker.steps(id))).toContain("Key [secret]");
+    expect(await worker.steps(ids[0])).toMatchObject([{ receipt: { data: "Key [secret]" } }]);
+    expect(JSON.stringify(await worker.steps(ids[1]))).toContain("gave 401. Its text is left out");
     // A running workerd folds an idle object's log into its database, and removes the file.
     await worker.runtime.kill();
     onTestFinished(() => worker.runtime.boot(), 60_000);
@@ -116,7 +117,7 @@ describe("a secret", () => {
     const echoed = (status) =>
       run(effect({ url: home.route({ status, body }).url, headers }, { writes: ["data"] }));
     expect((await echoed(200)).state.data).toBe("Key [secret].");
-    expect((await echoed(401)).error.message).toContain('{"data":"Key [secret]."}');
+    expect((await echoed(401)).error.message).toMatch(/gave 401\. Its text is left out[\w ,]*\.$/);
   });
 
   test.for([

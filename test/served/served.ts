@@ -71,7 +71,8 @@ export function mockServer() {
     if (reply === "hang") return;
     if (reply === "drop") return request.socket.destroy();
     const { status = 200, body = {}, ...more } = reply;
-    response.writeHead(status, more).end(typeof body === "string" ? body : JSON.stringify(body));
+    const isRaw = typeof body === "string" || Buffer.isBuffer(body);
+    response.writeHead(status, more).end(isRaw ? body : JSON.stringify(body));
   }
   const mock = {
     host: "",

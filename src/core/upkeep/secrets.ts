@@ -5,7 +5,7 @@ import { mapLeaves, type Sensitive } from "../../graph/sensitive.ts";
 import type { Flow } from "../flow.ts";
 import type { Thread } from "../thread.ts";
 
-/** A shorter value would be found everywhere, and a longer one is known by its start. */
+/** A shorter value would be found everywhere, so only errors are vetted against it. A longer one is known by its start. */
 export const SECRET_LENGTH = { least: 4, most: 48 };
 
 const known = new WeakMap<Graph, Sensitive>();
@@ -27,7 +27,7 @@ function secretsIn({ live: { graph, opener, parent } }: Flow): Sensitive {
 export function noteSecrets(thread: Thread, flow: Flow, values: Record<string, Json>): void {
   const note = (leaf: Json): Json => {
     const text = typeof leaf === "string" || typeof leaf === "number" ? String(leaf) : "";
-    if (text.length >= SECRET_LENGTH.least) thread.secrets.add(text.slice(0, SECRET_LENGTH.most));
+    if (text) thread.secrets.add(text.slice(0, SECRET_LENGTH.most));
     return leaf;
   };
   for (const [field, paths] of secretsIn(flow)) {

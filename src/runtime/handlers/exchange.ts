@@ -1,17 +1,19 @@
 // One HTTP request to an allowed host. The care goes into one question: could it have had its effect?
 
-import { Buffer } from "node:buffer";
 import * as z from "zod";
 import { messageOf } from "../../errors.ts";
+import { codeIn, type Vet, vetAgainst } from "../../graph/echoes.ts";
 import { withoutSecrets } from "../../graph/hiding.ts";
 import { problemsOf } from "../../graph/issues.ts";
 import { isObject, type Json } from "../../graph/json.ts";
-import { limits, mebibytes } from "../../limits.ts";
+import { limits } from "../../limits.ts";
 import { clipped } from "../../text.ts";
+import { discretionOf, LEFT_OUT } from "../discretion.ts";
 import { type Context, FaultError, fault, isPassing, retryAfterMs, type Site } from "../handler.ts";
-import { isLocal } from "../settings.ts";
+import { credentials, isLocal } from "../settings.ts";
 import { encoded } from "./body.ts";
 import { isAllowed, secretFor, userAgent } from "./hosts.ts";
+import { bytesOf, decoded, jsonIn, maskedJson } from "./reply.ts";
 
 const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 const secretRef = z.strictObject({ $secret: z.string(), prefix: z.string().default("") });
@@ -32,9 +34,12 @@ class Exchange {
   readonly #context: Context;
   readonly #headers = new Headers(userAgent);
   readonly #secrets = new Map<string, z.output<typeof secretRef>>();
+  /** The values of the deployment's secrets that it has sent. */
   readonly #revealed = new Set<string>();
   readonly #isEffect: boolean;
   #url: URL;
+  /** Whether the address is the one written in the document, which any reader may see. */
+  #isPublic: boolean;
   #method: string;
   #body: string | undefined;
 
@@ -48,7 +53,11 @@ class Exchange {
     for (const [name, values] of Object.entries(query)) {
       for (const value of [values].flat()) this.#url.searchParams.append(name, value);
     }
+    // Code that calls `fetchText` may have put its key into the address.
+    for (const secret of credentials(context.env))
+      if (withoutSecrets(url, [secret]) !== url) this.#revealed.add(secret);
     const template = site?.call.with;
+    this.#isPublic = isObject(template) && template.url === url;
     const written = isObject(template) && isObject(template.headers) ? template.headers : {};
     for (const [name, value] of Object.entries(headers)) {
       const original = written[name];
@@ -72,14 +81,32 @@ class Exchange {
     return status === 409 && this.#isEffect && this.#context.attempt > 1;
   }
 
-  /** The query may hold anything, so messages leave it out. */
-  get subject(): string {
-    return `${this.#method} ${this.#url.origin}${this.#url.pathname}`;
+  /** What vets a server's words, if the request has carried a secret or a sensitive value. */
+  get vet(): Vet | undefined {
+    const given = discretionOf(this.#context)?.();
+    if (this.#revealed.size === 0) return given;
+    const own = vetAgainst(this.#revealed);
+    return (text) => own(text) && (given?.(text) ?? true);
   }
 
-  /** A server may echo a secret, and what it sends is stored. */
-  masked(text: string): string {
-    return withoutSecrets(text, [...this.#revealed]);
+  /** What may be stored of a successful reply. JSON is data that the graph needs. Other text is vetted. */
+  storable(text: string): string {
+    if (this.#revealed.size === 0 && !discretionOf(this.#context)) return text;
+    if (jsonIn(text) !== undefined) return maskedJson(text, [...this.#revealed]);
+    const kept = text.slice(0, limits.messageLength);
+    return (this.vet?.(kept) ?? true) ? kept : `The reply is not JSON. ${LEFT_OUT}`;
+  }
+
+  get #host(): string {
+    const host = this.#url.host || this.#url.protocol;
+    return this.#isPublic || (this.vet?.(host) ?? true) ? host : "its host";
+  }
+
+  /** The query may hold anything, so messages leave it out. So may a path that was filled in or redirected to. */
+  get subject(): string {
+    return this.#isPublic || !this.vet
+      ? `${this.#method} ${this.#url.origin}${this.#url.pathname}`
+      : `${this.#method} to ${this.#host}`;
   }
 
   #fetch(first: boolean): Promise<Response> {
@@ -87,7 +114,7 @@ class Exchange {
     if (!isAllowed(env, this.#url)) {
       throw fault(
         "host_not_allowed",
-        `${this.#url.host || this.#url.protocol} is not in EDGEWEAVE_ALLOW_HOSTS. If it is meant to be reached, add it there, in ${isLocal(env) ? ".dev.vars" : "the [vars] of wrangler.toml"}.`,
+        `${this.#host} is not in EDGEWEAVE_ALLOW_HOSTS. If it is meant to be reached, add it there, in ${isLocal(env) ? ".dev.vars" : "the [vars] of wrangler.toml"}.`,
       );
     }
     const headers = new Headers(this.#headers);
@@ -97,7 +124,7 @@ class Exchange {
       if (value === undefined) {
         throw fault(
           "secret_not_allowed",
-          `${$secret} is unset, or EDGEWEAVE_SECRET_HOSTS does not tie it to ${this.#url.host} over https.`,
+          `${$secret} is unset, or EDGEWEAVE_SECRET_HOSTS does not tie it to ${this.#host} over https.`,
         );
       }
       this.#revealed.add(value);
@@ -144,7 +171,7 @@ class Exchange {
       }
       if (next.origin !== this.#url.origin)
         for (const name of ["authorization", "cookie"]) this.#headers.delete(name);
-      this.#url = next;
+      [this.#url, this.#isPublic] = [next, false];
     }
     throw fault("http_error", `${this.subject} redirects more than ${limits.redirects} times.`, {
       unknown: accepted,
@@ -152,31 +179,36 @@ class Exchange {
   }
 }
 
-async function textOf(reply: Response): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of reply.body ?? []) {
-    bytes += chunk.length;
-    if (bytes > limits.resultBytes)
-      throw fault("too_large", `The reply is over ${mebibytes(limits.resultBytes)}.`, {
-        unknown: true,
-      });
-    chunks.push(chunk);
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+/** The end of a message that quotes an error's text. If that needs vetting, only its code is kept. */
+function quote(text: string, vet: Vet | undefined): string {
+  if (!text) return ".";
+  return vet ? `${codeIn(jsonIn(text), vet)}. ${LEFT_OUT}` : `: ${clipped(text, 300)}`;
 }
 
-async function replyText(exchange: Exchange): Promise<string> {
+/** The end of a message about an error of the runtime, which may quote a header or an address. */
+const reason = (error: unknown, vet: Vet | undefined): string =>
+  !vet || vet(messageOf(error)) ? `: ${messageOf(error)}` : `. ${LEFT_OUT}`;
+
+/** Whether the graph reads anything of the reply. An undo's reply is only its receipt. */
+const isRead = ({ node, call }: Site): boolean =>
+  call === node && node.writes.length + node.exits.length > 0;
+
+async function replyText(exchange: Exchange, site?: Site): Promise<string> {
   const { reply, accepted } = await exchange.send();
-  if (reply.ok) return exchange.masked(await textOf(reply));
-  const { status, headers } = reply;
-  const text = clipped(exchange.masked(await textOf(reply).catch(() => "")), 300);
-  const isBusy = exchange.isAtWork(status);
-  throw fault("http_error", `${exchange.subject} gave ${status}${text ? `: ${text}` : "."}`, {
-    unknown: accepted || isBusy || status >= 500,
-    retry: isBusy || isPassing(status),
-    retryAfterMs: retryAfterMs(headers.get("retry-after")),
-  });
+  const { ok, status, headers } = reply;
+  const bytes = await (ok ? bytesOf(reply) : bytesOf(reply).catch(() => new Uint8Array()));
+  const { text, problem } = decoded(bytes, headers, (charset) => exchange.vet?.(charset) ?? true);
+  if (!ok) {
+    const isBusy = exchange.isAtWork(status);
+    throw fault("http_error", `${exchange.subject} gave ${status}${quote(text, exchange.vet)}`, {
+      unknown: accepted || isBusy || status >= 500,
+      retry: isBusy || isPassing(status),
+      retryAfterMs: retryAfterMs(headers.get("retry-after")),
+    });
+  }
+  // The request has had its effect, and another attempt would get the same bytes.
+  if (problem && (!site || isRead(site))) throw fault("invalid_value", problem, { unknown: true });
+  return problem ?? (site ? exchange.storable(text) : text);
 }
 
 /** The text of a successful reply. Anything else is thrown as a fault that says what is known. */
@@ -185,12 +217,12 @@ export async function request(input: Json, context: Context, site?: Site): Promi
   try {
     exchange = new Exchange(input, context, site);
   } catch (error) {
-    throw fault("invalid_value", `The request is not valid: ${messageOf(error)}.`);
+    const message = `The request is not valid${reason(error, discretionOf(context)?.())}`;
+    throw fault("invalid_value", message.replace(/\.?$/, "."));
   }
-  return replyText(exchange).catch((error: unknown) => {
-    if (error instanceof FaultError)
-      throw new FaultError({ ...error.fault, message: exchange.masked(error.message) });
-    const message = exchange.masked(`${exchange.subject} failed: ${messageOf(error)}`);
+  return replyText(exchange, site).catch((error: unknown) => {
+    if (error instanceof FaultError) throw error;
+    const message = `${exchange.subject} failed${reason(error, exchange.vet)}`;
     throw fault("http_error", message, { unknown: true, retry: true });
   });
 }
