@@ -26,16 +26,20 @@ function syncKv(): object {
 export function registryBinding(weather: Weather, graph: string, env: Cloudflare.Env): object {
   database.rewind();
   let running = Promise.resolve();
+  let alarm: number | null = null;
   let unschedule: (() => void) | undefined;
   const storage = {
     kv: syncKv(),
     sql: database.sql,
     transactionSync: (work: () => unknown) => work(),
+    getAlarm: async () => alarm,
     async setAlarm(time: number) {
+      alarm = time;
       unschedule?.();
       // The monthly sweep of keys reads threads, which would hide their lost alarms and never let a seed end.
       if (time - weather.clock.now() > 24 * HOUR) return;
       unschedule = weather.clock.at(time, () => {
+        alarm = null;
         running = running.then(() => registry.alarm()).catch(weather.report);
       });
     },

@@ -4,6 +4,7 @@ import type { BuiltGraph } from "../builder/built.ts";
 import { unwrap } from "../cloudflare/bindings.ts";
 import type { Census } from "../cloudflare/directory/census.ts";
 import { directoryOf } from "../cloudflare/directory/directory.ts";
+import { Heirs } from "../cloudflare/registry/heirs.ts";
 import type { Claim } from "../cloudflare/registry/keys.ts";
 import { invokerOf } from "../cloudflare/thread/object.ts";
 import type { Status } from "../core/status.ts";
@@ -11,8 +12,6 @@ import { EdgeweaveError, type ErrorBody } from "../errors.ts";
 import { type Coverage, coverage } from "../graph/coverage.ts";
 import { parse } from "../graph/issues.ts";
 import { type JsonObject, sha256, toJson } from "../graph/json.ts";
-import { lookUp } from "../graph/path.ts";
-import { asText, pathsIn, resolve } from "../graph/values.ts";
 import { graphOf, packed } from "../graph/version.ts";
 import {
   type AnswerRequest,
@@ -21,7 +20,7 @@ import {
   ownerOf,
 } from "../operations/decisions.ts";
 import { type Acknowledgement, ThreadHandle } from "../operations/handle.ts";
-import type { Invoke, Start } from "../operations/operations.ts";
+import type { Invoke } from "../operations/operations.ts";
 import {
   approvalsRequest,
   bulkRequest,
@@ -31,6 +30,8 @@ import {
   startRequest,
   threadsRequest,
 } from "../operations/requests.ts";
+import type { Start } from "../operations/starts.ts";
+import { keyIn } from "../operations/thread-key.ts";
 import type { ApprovalView } from "../views/approval.ts";
 import { type Metrics, metricsOf } from "../views/metrics.ts";
 import type { Page } from "../views/page.ts";
@@ -59,11 +60,16 @@ export type Started<State> = ThreadHandle<State> & Claim;
  */
 export class Client extends GraphClient {
   readonly #invoke: Invoke = invokerOf(this.env);
-  /** Starts a thread, on the graph's release unless `version` names another. */
+  readonly #heirs = new Heirs(this.env, this.#invoke);
+
+  /**
+   * Starts a thread, on the graph's release unless `version` names another. With `anyInput`, as for a
+   * trigger, a thread of this graph that has the `id` counts as this start, whatever its input was.
+   */
   async start<State = JsonObject, Input = JsonObject>(
     graph: BuiltGraph<State, Input> | string,
     input: NoInfer<Input>,
-    options: { id?: string; version?: string } = {},
+    { anyInput, ...options }: { id?: string; version?: string; anyInput?: boolean } = {},
   ): Promise<Started<State>> {
     const named = typeof graph === "string";
     const request = checked(startRequest, { ...options, graph: named ? graph : graph.id, input });
@@ -85,26 +91,19 @@ export class Client extends GraphClient {
       version: packed(version),
       pinned: request.version !== undefined,
       anonymous: request.id === undefined,
+      anyInput,
       input: json,
     });
     return Object.assign(this.thread<State>(claim.id), claim);
   }
 
   async #begin(start: Start): Promise<Claim> {
-    const { fields, document } = graphOf(start.version);
-    if (!document.key)
-      return { id: start.id, created: await this.#invoke(start.id, "start", start) };
-    const view = fields.firstView(fields.checkInput(start.input));
-    const absent = pathsIn(document.key.value).find((path) => lookUp(view, path) === undefined);
-    if (absent)
-      throw new EdgeweaveError(
-        "invalid_input",
-        `The input lacks "${absent}", which the graph's key needs.`,
-      );
-    const key = sha256(asText(resolve(document.key.value, view) ?? null));
-    const { onConflict, order } = document.key;
-    const terms = { spare: onConflict === "drop", order: order && lookUp(view, order) };
-    return unwrap(this.registry(document.id).claim(key, terms, start));
+    const graph = graphOf(start.version);
+    const { fields, document } = graph;
+    const key = document.key && keyIn(graph, fields.firstView(fields.checkInput(start.input)));
+    if (!key) return { id: start.id, created: await this.#invoke(start.id, "start", start) };
+    const terms = { spare: document.key?.onConflict === "drop", order: key.order };
+    return unwrap(this.registry(document.id).claim(key.hash, terms, start));
   }
 
   /** The latest thread that started under this key, or the one that the event with this id went to before. */
@@ -120,7 +119,12 @@ export class Client extends GraphClient {
   }
 
   thread<State = JsonObject>(id: string): ThreadHandle<State> {
-    return new ThreadHandle(this.#invoke, (graph, version) => this.version(graph, version), id);
+    return new ThreadHandle(
+      this.#invoke,
+      (graph, version) => this.version(graph, version),
+      id,
+      this.#heirs,
+    );
   }
 
   /** The graphs that have been deployed or published. */

@@ -27,11 +27,23 @@ import {
   stepRequest,
   watchRequest,
 } from "./requests.ts";
+import type { Start } from "./starts.ts";
+import type { ThreadKey } from "./thread-key.ts";
 import { type ThreadEvent, watch } from "./watch.ts";
 
 export type Acknowledgement = Pick<ThreadView, "id" | "status">;
 /** Finds a stored version of a graph. */
 export type Versions = (graph: string, version: string) => Promise<Version>;
+
+/** Keeps one thread live for each key. A method throws if the thread may not have the key. */
+export interface KeyTaker {
+  /** Gives whether the fork is new. `edited` has the fields of its `set`. */
+  startLiveFork(parent: string, start: Start, edited: string[]): Promise<boolean>;
+  /** For a fork that so far has only reused receipts. */
+  takeOwnKey(id: string): Promise<void>;
+  /** For a thread that is about to be migrated. */
+  takeNewKey(id: string, key: ThreadKey, dryRun: boolean): Promise<void>;
+}
 
 /** A version by its hash, or a graph that was built in code. */
 type Target = string | { version: Version };
@@ -47,12 +59,15 @@ export class ThreadHandle<State = JsonObject> {
   readonly id: string;
   readonly #invoke: Invoke;
   readonly #versions: Versions;
+  readonly #keys: KeyTaker | undefined;
 
-  constructor(invoke: Invoke, versions: Versions, id: string) {
+  /** Without `keys`, as in the harness, a graph's key is not enforced. */
+  constructor(invoke: Invoke, versions: Versions, id: string, keys?: KeyTaker) {
     if (!idSchema.safeParse(id).success)
       throw new EdgeweaveError("unknown_thread", "No thread can have that id.");
     this.#invoke = invoke;
     this.#versions = versions;
+    this.#keys = keys;
     this.id = id;
   }
 
@@ -127,11 +142,15 @@ export class ThreadHandle<State = JsonObject> {
       pinned: true,
       input: [this.id, branching],
     };
-    const created = await this.#invoke(start.id, "start", start);
+    const created = await (this.#keys && branching.effects === "live"
+      ? this.#keys.startLiveFork(this.id, start, Object.keys(branching.set))
+      : this.#invoke(start.id, "start", start));
     const Handle = this.constructor as new (
       ...args: ConstructorParameters<typeof ThreadHandle>
     ) => this;
-    return Object.assign(new Handle(this.#invoke, this.#versions, start.id), { created });
+    return Object.assign(new Handle(this.#invoke, this.#versions, start.id, this.#keys), {
+      created,
+    });
   }
 
   /**
@@ -156,7 +175,13 @@ export class ThreadHandle<State = JsonObject> {
     const problem = valueProblem(toJson(state, "state"));
     if (problem) throw new EdgeweaveError("invalid_request", `state: ${problem}.`);
     const version = (await this.#version(request.version)) as Version;
-    return this.#invoke(this.id, "migrate", { ...mapped, ...how, state, version });
+    const migration = { ...mapped, ...how, state, version };
+    let reply = await this.#invoke(this.id, "migrate", migration);
+    while ("needs" in reply) {
+      await this.#keys?.takeNewKey(this.id, reply.needs, how.dryRun);
+      reply = await this.#invoke(this.id, "migrate", migration, reply.needs.hash);
+    }
+    return reply;
   }
 
   /** Removes a thread that has ended or is waiting, with all its history. Nothing is undone. */
@@ -197,6 +222,8 @@ export class ThreadHandle<State = JsonObject> {
   /** Says what became of an effect whose outcome is unknown. */
   async resolve(resolution: z.input<typeof resolveRequest>): Promise<Acknowledgement> {
     const { output = null, ...rest } = checked(resolveRequest, resolution);
+    if (rest.outcome === "retry" && (await this.#invoke(this.id, "wouldGoLive", rest.wait)))
+      await this.#keys?.takeOwnKey(this.id);
     return this.#invoke(this.id, "submit", {
       type: "resolve",
       ...rest,

@@ -1,15 +1,15 @@
 // What can be asked of one thread. Arguments have been validated, and results are plain JSON.
 
-import { randomUUID } from "node:crypto";
 import { isMoving, statusOf } from "../core/agenda.ts";
 import type { Command } from "../core/decide.ts";
 import type { Status } from "../core/status.ts";
 import type { Thread } from "../core/thread.ts";
 import { type Tally, tallyOf } from "../core/upkeep/tally.ts";
+import type { CallVisit } from "../core/visit.ts";
+import { findWait } from "../core/waits.ts";
 import { EdgeweaveError } from "../errors.ts";
 import { drawing } from "../graph/drawing/mermaid.ts";
-import { hashOf, type Json, type JsonObject } from "../graph/json.ts";
-import { graphOf, type Version } from "../graph/version.ts";
+import type { Version } from "../graph/version.ts";
 import { type Branching, branch } from "../history/fork/fork.ts";
 import { type Migration, type MigrationPlan, planMigration } from "../history/migration/migrate.ts";
 import { type Moment, momentsAfter } from "../history/moments.ts";
@@ -19,37 +19,32 @@ import { type Step, type StepWithState, stepsPage, stepWithState } from "../hist
 import { limits } from "../limits.ts";
 import type { Clock } from "../runtime/ports.ts";
 import type { Pump } from "../runtime/pump.ts";
-import { iso } from "../text.ts";
 import { type ApprovalView, approvalView } from "../views/approval.ts";
 import { scrubOf } from "../views/mask.ts";
 import { ofNodes, under } from "../views/metrics.ts";
 import type { Page } from "../views/page.ts";
 import { type ThreadView, threadView } from "../views/thread.ts";
+import { type Start, Starts } from "./starts.ts";
 import { linesOf, textOf } from "./streams.ts";
-
-export interface Start {
-  id: string;
-  version: Version;
-  /** Whether the caller named this version, so that a thread on another is not the same start. */
-  pinned: boolean;
-  /** Nobody chose the id. */
-  anonymous?: boolean;
-  input: Json;
-  /** For a fork, the snapshot that it starts from. `input` then only tells a repeat from another start. */
-  snapshot?: string;
-}
+import { keyGained, type Lineage, lineageOf, type ThreadKey } from "./thread-key.ts";
 
 const NOTICE_MS = 10_000;
+
+/** Whether `wait` is a held effect that is not an undo. */
+function isHeldEffect(thread: Thread, wait: string): boolean {
+  const visit = findWait(thread, wait, "held")?.visit as CallVisit | undefined;
+  return visit !== undefined && !visit.undo;
+}
 
 export class Operations {
   readonly #pump: Pump;
   readonly #clock: Clock;
-  /** Who took its key before its start, still on the way, had arrived. */
-  #successor: string | undefined;
+  readonly #starts: Starts;
 
   constructor(pump: Pump, clock: Clock) {
     this.#pump = pump;
     this.#clock = clock;
+    this.#starts = new Starts(pump, clock);
   }
 
   #thread(): Thread {
@@ -62,61 +57,61 @@ export class Operations {
     return this.#pump.open() !== undefined;
   }
 
-  /** Whether this start has been made already. Throws if it could not be made. It also begins a claim of a key. */
-  knows({ id, version, pinned, input, snapshot }: Start): boolean {
-    const known = this.#pump.open();
-    if (!known) {
-      const grave = this.#pump.journal.grave();
-      if (grave) {
-        const message = `The thread "${id}" was deleted. Its id stays taken until ${iso(grave.deletedUntil)}, so that a repeated start does nothing.`;
-        throw new EdgeweaveError("id_taken", message);
-      }
-      // A claim always asks this first, and a new claim starts afresh.
-      this.#successor = undefined;
-      if (!snapshot) graphOf(version).fields.checkInput(input);
-      return false;
-    }
-    if (
-      known.inputHash === hashOf([version.graph, input]) &&
-      (!pinned || known.version === version.version)
-    )
-      return true;
-    throw new EdgeweaveError(
-      "id_taken",
-      `The thread "${id}" was started with another graph, version or input.`,
-    );
+  isLive(): boolean {
+    const thread = this.#pump.open();
+    return thread !== undefined && !thread.end;
+  }
+
+  /** Whether this start has been made already. Throws if it could not be made. */
+  knows(start: Start): boolean {
+    return this.#starts.isMade(start);
   }
 
   /** Whether this created the thread. The same start again changes nothing. */
   start(start: Start): boolean {
-    const successor = this.#successor;
     if (this.knows(start)) return false;
-    const { id, version, input, anonymous, snapshot } = start;
-    const identity = {
-      id,
-      anonymous,
-      nonce: randomUUID(),
-      inputHash: hashOf([version.graph, input]),
-      startedAt: this.#clock.now(),
-    };
-    this.#pump.submit(
-      this.#pump.journal.begin(version, identity),
-      snapshot
-        ? { type: "rebase", snapshot, withdrawn: [] }
-        : { type: "start", input: input as JsonObject },
-    );
-    if (successor) this.giveWay(successor, false);
+    this.#starts.create(start);
     return true;
+  }
+
+  /** Keeps the id for a start that has yet to take its key. Gives false if the start has been made already. */
+  reserve(key: string, start: Start): boolean {
+    return this.#starts.reserve(key, start);
+  }
+
+  isReserved(key: string): boolean {
+    return this.#starts.reserved(key) !== undefined;
+  }
+
+  /** Whether this created the thread that was reserved. */
+  startReserved(key: string): boolean {
+    const start = this.#starts.reserved(key);
+    if (start) this.#starts.create(start);
+    return start !== undefined;
+  }
+
+  unreserve(key: string): void {
+    this.#starts.unreserve(key);
   }
 
   /** Gives its key up to the thread `by`, unless it is live and to be spared. */
   giveWay(by: string, spare: boolean): boolean {
     const thread = this.#pump.open();
-    if (!thread) this.#successor = by;
-    if (thread && !thread.end && spare) return false;
-    const couldGoOn = thread && (thread.end?.status ?? "failed") === "failed";
+    if (!thread || thread.successor) return true;
+    if (!thread.end && spare) return false;
+    const couldGoOn = (thread.end?.status ?? "failed") === "failed";
     if (couldGoOn) this.#pump.submit(thread, { type: "supersede", by });
     return true;
+  }
+
+  lineage(): Lineage {
+    return lineageOf(this.#pump.journal, this.#thread());
+  }
+
+  /** Whether sending the held effect `wait` would make a fork act that so far only reuses receipts. */
+  wouldGoLive(wait: string): boolean {
+    const thread = this.#thread();
+    return thread.parent?.effects === "reuse" && !thread.successor && isHeldEffect(thread, wait);
   }
 
   /**
@@ -224,13 +219,21 @@ export class Operations {
     );
   }
 
-  /** A notice that is on its way is let arrive first. */
-  async migrate(migration: Migration): Promise<MigrationPlan> {
+  /**
+   * A notice that is on its way is let arrive first. If the version gives the thread a new key whose
+   * hash is not `taken`, nothing changes, and the reply names that key.
+   */
+  async migrate(
+    migration: Migration,
+    taken?: string,
+  ): Promise<MigrationPlan | { needs: ThreadKey }> {
     const isSending = ({ live }: Thread): boolean =>
       [...live.phases.running].some(({ channel }) => channel);
     const isQuiet = (now: Thread): boolean => isMoving(now) || !isSending(now);
     return this.#when(isQuiet, NOTICE_MS, (thread) => {
       const [plan, input] = planMigration(thread, migration);
+      const needs = keyGained(thread, migration.version, (input as { snapshot: string }).snapshot);
+      if (needs && needs.hash !== taken) return { needs };
       if (!migration.dryRun) this.#pump.submit(thread, input);
       return plan;
     });
@@ -253,6 +256,12 @@ export class Operations {
     const thread = this.#thread();
     if (expected?.includes(statusOf(thread)) === false)
       throw new EdgeweaveError("status_changed", `The thread is now ${statusOf(thread)}.`);
+    const resends = command.type === "resolve" && command.outcome === "retry";
+    if (resends && thread.successor && isHeldEffect(thread, command.wait))
+      throw new EdgeweaveError(
+        "cannot_retry",
+        `The thread "${thread.successor}" has taken its place, so the effect is not sent again. Resolve it as applied or failed.`,
+      );
     this.#pump.submit(thread, command);
     return { id: thread.id, status: statusOf(thread) };
   }

@@ -1,7 +1,16 @@
-import { runInDurableObject } from "cloudflare:test";
+import { evictDurableObject, runInDurableObject } from "cloudflare:test";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { ThreadObject } from "../../src/cloudflare/thread/object.ts";
-import { eventually, expectRefusal, registryObject, settled, threadObject, unique } from "./api.ts";
+import {
+  alarmOf,
+  eventually,
+  expectRefusal,
+  registryObject,
+  ring,
+  settled,
+  threadObject,
+  unique,
+} from "./api.ts";
 import { Latch } from "./latch.ts";
 import { keyed, statusOf } from "./trigger-keyed.ts";
 
@@ -37,38 +46,65 @@ async function crash({ graph, push }, id, [when, operation], meanwhile) {
 }
 
 describe.for([
-  ["before", "knows"],
+  ["after", "reserve"],
   ["before", "giveWay"],
   ["after", "giveWay"],
-  ["before", "start"],
-  ["after", "start"],
+  ["before", "startReserved"],
+  ["after", "startReserved"],
 ])("the Registry crashes %s %s", (point) => {
-  test("at most one is live, and the same start again finishes the claim", async () => {
+  async function crashed() {
     const graph = await keyed("cancel");
     const [first, id] = [await graph.run(), unique("run")];
     await crash(graph, id, point);
     expect([await statusOf(first.id), await statusOf(id)]).not.toEqual(["waiting", "waiting"]);
-    expect((await graph.push(id)).body).toEqual({ id });
+    return { ...graph, first, id };
+  }
+
+  test("at most one is live, and the same start again is a repeat", async () => {
+    const { push, first, id } = await crashed();
+    expect((await push(id)).body).toEqual({ id });
     expect(await settled(first.id)).toMatchObject({ status: "cancelled", successor: id });
     expect(await statusOf(id)).toBe("waiting");
   });
 
+  test("the alarm finishes the start, though nobody repeats it", async () => {
+    const { graph, first, id } = await crashed();
+    await evictDurableObject(threadObject(id));
+    await ring(registryObject(graph));
+    await eventually(() => statusOf(id)).toBe("waiting");
+    expect(await settled(first.id)).toMatchObject({ status: "cancelled", successor: id });
+    await eventually(() => alarmOf(registryObject(graph))).toBeGreaterThan(Date.now() + 3_600_000);
+  });
+
   test("another start in its place is the only one live", async () => {
-    const graph = await keyed("cancel");
-    const [first, id] = [await graph.run(), unique("run")];
-    await crash(graph, id, point);
-    expect((await graph.run()).status).toBe("waiting");
-    expect([await statusOf(first.id), await statusOf(id)]).toEqual([
-      "cancelled",
-      point.join(" ") === "after start" ? "cancelled" : "absent",
-    ]);
+    const { run, first, id } = await crashed();
+    expect((await run()).status).toBe("waiting");
+    expect([await statusOf(first.id), await statusOf(id)]).toEqual(["cancelled", "cancelled"]);
+  });
+
+  test("no other start can take its id", async () => {
+    const { push, id } = await crashed();
+    await evictDurableObject(threadObject(id));
+    expectRefusal(await push(id, { pull: 2 }), 409, "id_taken");
+    expectRefusal(await (await keyed("cancel")).push(id), 409, "id_taken");
   });
 });
 
-test("a start that outlives its claim, and lands after the next, is superseded by it", async () => {
+test("a start that is cut off before its id is reserved cancels nothing", async () => {
+  const graph = await keyed("cancel");
+  const [first, id] = [await graph.run(), unique("run")];
+  await crash(graph, id, ["before", "reserve"]);
+  await ring(registryObject(graph.graph));
+  expect([await statusOf(first.id), await statusOf(id)]).toEqual(["waiting", "absent"]);
+  expect((await graph.push(id)).status).toBe(201);
+});
+
+test.for([
+  ["reserve", "absent"],
+  ["startReserved", "cancelled"],
+])("a late %s, which lands after the next start, leaves that one live", async ([call, status]) => {
   const graph = await keyed("cancel");
   const [late, next] = [unique("run"), unique("run")];
-  await crash(graph, late, ["before", "start"], () => graph.push(next));
-  expect(await settled(late)).toMatchObject({ status: "cancelled", successor: next });
-  expect(await statusOf(next)).toBe("waiting");
+  await crash(graph, late, ["before", call], () => graph.push(next));
+  expect([await statusOf(late), await statusOf(next)]).toEqual([status, "waiting"]);
 });

@@ -114,6 +114,20 @@ describe("cancel", () => {
     expectRefusal(await push(unique("run"), {}), 422, "invalid_input", "pull");
     expect(await statusOf(live.id)).toBe("waiting");
   });
+
+  test("of two starts that race for one id, the one that is refused changes nothing", async () => {
+    const { push, run } = await keyed("cancel", undefined, "commit");
+    const before = [await run({ pull: 0, commit: "a" }), await run({ pull: 1, commit: "a" })];
+    const id = unique("run");
+    const replies = await Promise.all([0, 1].map((pull) => push(id, { pull, commit: "z" })));
+    expect(replies.map(({ status }) => status).sort()).toEqual([201, 409]);
+    const pull = replies.findIndex(({ status }) => status === 409);
+    expect(await statusOf(before[pull].id)).toBe("waiting");
+    // The refused start has not become its key's thread, nor raised its order.
+    const next = await run({ pull, commit: "b" });
+    expect(await settled(before[pull].id)).toMatchObject({ successor: next.id });
+    expect(await statusOf(id)).toBe("waiting");
+  });
 });
 
 describe("drop", () => {

@@ -30,7 +30,10 @@ export class Chores {
     let next: number;
     try {
       const push = this.#store.mirror.push(this.#env, this.#store.released());
-      await Promise.all([push, this.#look(), this.#enrol(), this.#keys.sweep()]);
+      const starts = this.#keys
+        .recoverAll()
+        .catch((error: unknown) => this.#report("start_recovery_failed", error));
+      await Promise.all([push, starts, this.#look(), this.#enrol(), this.#keys.sweep()]);
       next = this.#dueAt();
     } catch (error) {
       this.#report("registry_failed", error);
@@ -50,8 +53,7 @@ export class Chores {
       : Infinity;
     const push = this.#store.mirror.dueAt(this.#store.released()) ?? Infinity;
     const enrolMs = this.#owesEnrolment() ? RETRY_MS : Infinity;
-    const sweep = this.#keys.expiries.dueAt() ?? Infinity;
-    return Math.min(push, sweep, Date.now() + Math.min(lookMs, enrolMs));
+    return Math.min(push, this.#keys.dueAt(), Date.now() + Math.min(lookMs, enrolMs));
   }
 
   #owesEnrolment(): boolean {

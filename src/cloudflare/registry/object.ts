@@ -3,7 +3,7 @@
 
 import { DurableObject } from "#workers";
 import type { Version } from "../../graph/version.ts";
-import type { Start } from "../../operations/operations.ts";
+import type { Start } from "../../operations/starts.ts";
 import * as moves from "../../releases/ledger.ts";
 import { evalRefusal, gainers, type Release } from "../../releases/policy.ts";
 import type { Author, EvalSummary, Plan, Policy } from "../../releases/requests.ts";
@@ -14,7 +14,7 @@ import { askDirectory } from "../directory/ask.ts";
 import { invokerOf } from "../thread/object.ts";
 import { Chores } from "./chores.ts";
 import { type ReleaseEvent, readHistory } from "./history.ts";
-import { type Claim, Keys, type Terms } from "./keys.ts";
+import { type Claim, type Inheritance, Keys, type Terms } from "./keys.ts";
 import { LedgerStore } from "./ledger-store.ts";
 import type { Released } from "./mirror.ts";
 import type { VersionView } from "./shelf.ts";
@@ -152,9 +152,17 @@ export class RegistryObject extends DurableObject {
     return this.#answer(() => this.#store.shelf.text(version));
   }
 
-  /** Starts a thread under a key, which is a hash.  */
+  /** Starts a thread under a key, which is a hash. */
   claim(key: string, terms: Terms, start: Start): Promise<Reply<Claim>> {
     return this.#answer(() => this.#keys.claim(key, terms, start));
+  }
+
+  startFork(key: string, terms: Inheritance, start: Start): Promise<Reply<boolean>> {
+    return this.#answer(() => this.#keys.startFork(key, terms, start));
+  }
+
+  takeKey(key: string, terms: Inheritance, thread: string, dryRun: boolean): Promise<Reply<void>> {
+    return this.#answer(() => this.#keys.take(key, terms, thread, dryRun));
   }
 
   holder(key: string, event?: string): Promise<Reply<string | undefined>> {

@@ -1,0 +1,148 @@
+// How a thread comes to be: at once, or in two steps, of which the first reserves its id.
+
+import { randomUUID } from "node:crypto";
+import { type Identity, newThread } from "../core/beginnings.ts";
+import { decide, type Input } from "../core/decide.ts";
+import type { Thread } from "../core/thread.ts";
+import { Turn } from "../core/turn.ts";
+import { EdgeweaveError } from "../errors.ts";
+import type { Graph } from "../graph/graph.ts";
+import { hashOf, isObject, type Json, type JsonObject } from "../graph/json.ts";
+import { graphOf, type Version } from "../graph/version.ts";
+import { limits } from "../limits.ts";
+import type { Grave } from "../runtime/journal.ts";
+import type { Clock } from "../runtime/ports.ts";
+import type { Pump } from "../runtime/pump.ts";
+import { iso } from "../text.ts";
+
+export interface Start {
+  id: string;
+  version: Version;
+  /** Whether the caller named this version, so that a thread on another is not the same start. */
+  pinned: boolean;
+  /** Nobody chose the id. */
+  anonymous?: boolean;
+  /** Any thread of the graph that has this id is this start's, whatever its input. */
+  anyInput?: boolean;
+  input: Json;
+  /** For a fork, the snapshot that it starts from. `input` then only tells a repeat from another start. */
+  snapshot?: string;
+}
+
+/** A start that has its id, and waits for its key. */
+interface Reservation {
+  key: string;
+  start: Start;
+}
+
+/** A reservation is stored as a tombstone is, so it keeps the id taken and expires in the same way. */
+type Tombstone = Grave & { graph?: string; reservation?: Reservation };
+
+const taken = (message: string): EdgeweaveError => new EdgeweaveError("id_taken", message);
+
+const inputHashOf = ({ version, input }: Pick<Start, "version" | "input">): string =>
+  hashOf([version.graph, input]);
+
+function withDefaults({ fields, document }: Graph, input: JsonObject): JsonObject {
+  const view = fields.firstView(input);
+  const values = document.input.map((field) => [field, view.get(field)]);
+  return { ...input, ...Object.fromEntries(values.filter(([, value]) => value !== undefined)) };
+}
+
+/** An input that leaves a default out is also a repeat of one that had it filled in. */
+function isRepeat(thread: Thread, { version, pinned, anyInput, input }: Start): boolean {
+  if (pinned && thread.version !== version.version) return false;
+  const matches = (given: Json): boolean =>
+    thread.inputHash === inputHashOf({ version, input: given });
+  if (anyInput || matches(input)) return true;
+  const graphs = [graphOf(version), thread.live.graph];
+  return isObject(input) && graphs.some((graph) => matches(withDefaults(graph, input)));
+}
+
+const firstInput = ({ snapshot, input }: Start): Input =>
+  snapshot
+    ? { type: "rebase", snapshot, withdrawn: [] }
+    : { type: "start", input: input as JsonObject };
+
+export class Starts {
+  readonly #pump: Pump;
+  readonly #clock: Clock;
+
+  constructor(pump: Pump, clock: Clock) {
+    this.#pump = pump;
+    this.#clock = clock;
+  }
+
+  /** The tombstone that keeps the id taken, if one does. */
+  #tombstone(): Tombstone | undefined {
+    const grave = this.#pump.journal.grave();
+    const isSpent = grave?.owed.length === 0 && grave.deletedUntil <= this.#clock.now();
+    return isSpent ? undefined : grave;
+  }
+
+  #store(tombstone: Tombstone): void {
+    this.#pump.journal.bury(tombstone);
+    // Opening sets the alarm that removes the tombstone.
+    this.#pump.open();
+  }
+
+  #identity(start: Start): Omit<Identity, "version"> {
+    const { id, anonymous } = start;
+    const startedAt = this.#clock.now();
+    return { id, anonymous, nonce: randomUUID(), inputHash: inputHashOf(start), startedAt };
+  }
+
+  /** Whether this start has been made already. Throws if it could not be made. */
+  isMade(start: Start): boolean {
+    const { id, version, anyInput, input, snapshot } = start;
+    const thread = this.#pump.open();
+    const tombstone = thread ? undefined : this.#tombstone();
+    const graph = thread?.live.graph.document.id ?? tombstone?.graph ?? version.graph;
+    if (tombstone?.reservation) throw taken(`Another start is taking the id "${id}".`);
+    if (tombstone) {
+      if (anyInput && graph === version.graph) return true;
+      throw taken(
+        `The thread "${id}" of "${graph}" was deleted. Its id stays taken until ${iso(tombstone.deletedUntil)}, so that a repeated start does nothing.`,
+      );
+    }
+    if (graph !== version.graph)
+      throw taken(`The id "${id}" belongs to a thread of another graph, "${graph}".`);
+    if (thread && !isRepeat(thread, start))
+      throw taken(`The thread "${id}" was started with another version or input.`);
+    if (!thread && !snapshot) graphOf(version).fields.checkInput(input);
+    return thread !== undefined;
+  }
+
+  create(start: Start): void {
+    const thread = this.#pump.journal.begin(start.version, this.#identity(start));
+    this.#pump.submit(thread, firstInput(start));
+  }
+
+  /** The start that is reserved under `key`, if there is one. */
+  reserved(key: string): Start | undefined {
+    const reservation = this.#tombstone()?.reservation;
+    return reservation?.key === key ? reservation.start : undefined;
+  }
+
+  /** Stores the start and runs none of it, so that nothing can refuse it later. Gives false if it has been made already. */
+  reserve(key: string, start: Start): boolean {
+    const earlier = this.reserved(key);
+    if (earlier && inputHashOf(earlier) === inputHashOf(start)) return true;
+    if (this.isMade(start)) return false;
+    const { id, version } = start;
+    const identity = { ...this.#identity(start), version: version.version };
+    const { startedAt } = identity;
+    const trial = new Turn(newThread(graphOf(version), identity), startedAt);
+    const refusal = decide(trial, firstInput(start));
+    if (refusal) throw refusal;
+    const deletedUntil = startedAt + limits.redeliveryMs;
+    this.#store({ id, startedAt, deletedUntil, owed: [], reservation: { key, start } });
+    return true;
+  }
+
+  /** Frees the id that is reserved under `key`. */
+  unreserve(key: string): void {
+    const [start, now] = [this.reserved(key), this.#clock.now()];
+    if (start) this.#store({ id: start.id, startedAt: now, deletedUntil: now, owed: [] });
+  }
+}
