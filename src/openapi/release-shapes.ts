@@ -1,6 +1,7 @@
 // The parts of replies about versions and releases.
 import * as z from "zod";
 import { durationSchema } from "../graph/duration.ts";
+import { lacks } from "../releases/rollout.ts";
 import { count, json, text, time } from "./shapes.ts";
 
 const author = { by: text.optional(), note: text.optional() };
@@ -16,7 +17,7 @@ export const policy = z.object({
   releaseOnDeploy: z.boolean(),
 });
 
-const outcomes = z.object({ ended: count, failed: count, rejected: count });
+const outcomes = z.object({ ended: count, failed: count, rejected: count, held: count });
 
 export const rollout = z.object({
   status: z.enum(["running", "finished", "rolled_back", "stopped"]),
@@ -25,13 +26,16 @@ export const rollout = z.object({
   stages: z.array(z.number()),
   stage: count,
   stageStartedAt: time,
+  periods: z.array(time),
+  readyAt: time.optional(),
   stageTime: durationSchema,
   stageTimeout: durationSchema,
   minThreads: count,
   maxFailureRate: z.number(),
   maxRejectionRate: z.number(),
   totals: z.object({ start: outcomes, stage: outcomes, latest: outcomes }),
-  waitingFor: z.enum(["directory", "threads", "time", "eval"]).optional(),
+  baseline: outcomes,
+  waitingFor: z.enum(lacks).optional(),
 });
 
 const evalResult = z.object({

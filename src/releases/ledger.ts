@@ -2,10 +2,11 @@
 import { EdgeweaveError } from "../errors.ts";
 import { same } from "../graph/json.ts";
 import { limits } from "../limits.ts";
-import { short } from "../text.ts";
+import { iso, short } from "../text.ts";
+import { type Counts, NONE, type Period, totalOf } from "./outcomes.ts";
 import type { Release } from "./policy.ts";
 import type { Plan, Policy } from "./requests.ts";
-import { type Evidence, judge, type Outcomes, type Rollout } from "./rollout.ts";
+import { type Evidence, judge, type Rollout, type Verdict } from "./rollout.ts";
 
 export interface Ledger {
   release: Release;
@@ -136,7 +137,7 @@ function staged(ledger: Ledger, rollout: Rollout): Ledger {
   return moved(ledger, { version: rollout.from, canary }, rollout);
 }
 
-export function startRollout(ledger: Ledger, plan: Plan, totals: Outcomes, now: number): Move {
+export function startRollout(ledger: Ledger, plan: Plan, now: number): Move {
   const other = running(ledger);
   if (other) {
     const message = `${short(other.version)} is being rolled out. Promote it or roll it back first.`;
@@ -150,21 +151,54 @@ export function startRollout(ledger: Ledger, plan: Plan, totals: Outcomes, now: 
     status: "running",
     from,
     stage: 0,
-    stageStartedAt: new Date(now).toISOString(),
-    totals: { start: totals, stage: totals, latest: totals },
+    stageStartedAt: iso(now),
+    periods: [iso(now)],
+    totals: { start: NONE, stage: NONE, latest: NONE },
+    baseline: NONE,
   };
   const why = `A rollout began, through ${plan.stages.join("%, ")}%.`;
   return { ledger: staged(ledger, rollout), event: { cause: "rollout_started", why } };
 }
 
+function counted(rollout: Rollout, { periods }: Counts): Rollout {
+  const all = periods.map(({ next }) => next);
+  const totals = { start: NONE, stage: totalOf(all.slice(0, -1)), latest: totalOf(all) };
+  return { ...rollout, totals, baseline: (periods.at(-1) as Period).old };
+}
+
+/** Begins a period, after those in `earlier`. */
+function countAfresh(rollout: Rollout, earlier: string[], now: number): Rollout {
+  const totals = { ...rollout.totals, stage: rollout.totals.latest };
+  return {
+    ...rollout,
+    periods: [...earlier, iso(now)],
+    readyAt: undefined,
+    totals,
+    baseline: NONE,
+  };
+}
+
+function waiting(
+  rollout: Rollout,
+  { for: lack, afresh }: Extract<Verdict, { step: "wait" }>,
+  now: number,
+): Rollout {
+  const readyAt = rollout.readyAt ?? (lack === "running" ? iso(now) : undefined);
+  const kept = { ...rollout, readyAt, waitingFor: lack };
+  if (!afresh) return kept;
+  // All that a stage has set aside is one period, however long an outage lasts.
+  const stageStart = rollout.periods.lastIndexOf(rollout.stageStartedAt);
+  return countAfresh(kept, rollout.periods.slice(0, stageStart + 1), now);
+}
+
 /** One look at the running rollout. It moves one stage at most. */
 export function look(before: Ledger, seen: Rollout, evidence: Evidence): Move {
+  const { counts, now } = evidence;
   const verdict = judge(seen, evidence);
-  const latest = evidence.totals ?? seen.totals.latest;
-  const waitingFor = verdict.step === "wait" ? verdict.for : undefined;
-  const rollout = { ...seen, totals: { ...seen.totals, latest }, waitingFor };
+  const rollout = { ...(counts ? counted(seen, counts) : seen), waitingFor: undefined };
+  if (verdict.step === "wait")
+    return { ledger: { ...before, rollout: waiting(rollout, verdict, now) } };
   const ledger = { ...before, rollout };
-  if (verdict.step === "wait") return { ledger };
   const { why } = verdict;
   if (verdict.step === "roll_back")
     return { ledger: back(ledger, rollout.from), event: { cause: "rollout_rolled_back", why } };
@@ -173,10 +207,9 @@ export function look(before: Ledger, seen: Rollout, evidence: Evidence): Move {
     return { ledger: finished, event: { cause: "rollout_finished", why } };
   }
   const next = {
-    ...rollout,
+    ...countAfresh(rollout, rollout.periods, now),
     stage: rollout.stage + 1,
-    stageStartedAt: new Date(evidence.now).toISOString(),
-    totals: { ...rollout.totals, stage: latest },
+    stageStartedAt: iso(now),
   };
   return { ledger: staged(ledger, next), event: { cause: "rollout_advanced", why } };
 }

@@ -55,6 +55,7 @@ export const rolloutRequest = z
     /** The most. A stage that has not been passed by then is rolled back. */
     stageTimeout: durationSchema.default("7d"),
     minThreads: z.int().min(1).default(20),
+    /** A thread that is held counts as one that failed. */
     maxFailureRate: rate.default(0.05),
     /** A rejection is often the graph doing its job, so by default any number may be. */
     maxRejectionRate: rate.default(1),

@@ -15,7 +15,9 @@ beforeAll(async () => {
 });
 afterAll(() => close());
 
-const raised = (text) => text.replace(/"format":(\d+)/, (_, format) => `"format":${+format + 1}`);
+/** A format that no release has. */
+const NEWER = 99;
+const raised = (text) => text.replace(/"format":\d+/, `"format":${NEWER}`);
 
 async function expectRefused(...requests) {
   for (const [route, body] of requests)
@@ -58,7 +60,7 @@ test.for(Object.keys(storage).filter((place) => place.startsWith("thread/")))(
 
 test("a Registry, whose values in KV are not written over", async () => {
   const stored = structuredClone(storage["registry/orders"]);
-  stored.kv.record.format++;
+  stored.kv.record.format = NEWER;
   stored.kv.mirror.seq = 0;
   await expectUntouched("registry/orders", stored, [
     ["GET /v1/graphs/orders"],
@@ -85,7 +87,7 @@ test("the Directory, beside which threads go on", async () => {
     place.startsWith("directory/"),
   );
   for (const [place, stored] of shards) {
-    stored.tables.format[0][0]++;
+    stored.tables.format[0][0] = NEWER;
     await restore(place, stored);
   }
   const nodes = { only: { kind: "task", handler: "set" } };

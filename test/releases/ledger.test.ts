@@ -3,11 +3,11 @@ import { describe, expect, test } from "vitest";
 import { EdgeweaveError, orRefusal } from "../../src/errors.ts";
 import { limits } from "../../src/limits.ts";
 import * as moves from "../../src/releases/ledger.ts";
+import { NONE } from "../../src/releases/outcomes.ts";
 import { gainers } from "../../src/releases/policy.ts";
 import { rolloutRequest } from "../../src/releases/requests.ts";
 import { forAll } from "../support/property.ts";
 
-const zero = { ended: 0, failed: 0, rejected: 0 };
 const plan = rolloutRequest.parse({ version: "0".repeat(64), stages: [10, 50], stageTime: "0s" });
 const at = (version, canary?, percent = 10) => ({
   version,
@@ -19,15 +19,15 @@ const release =
   (ledger) =>
     moves.release(ledger, at(...to));
 const deploy = (version, lack?) => (ledger) => moves.deploy(ledger, version, lack);
-const roll = (version) => (ledger) => moves.startRollout(ledger, { ...plan, version }, zero, 0);
+const roll = (version) => (ledger) => moves.startRollout(ledger, { ...plan, version }, 0);
 const promote = (ledger) => moves.promote(ledger, "g");
 const rollback = (ledger) => moves.rollback(ledger, "g");
 const looking = (failures) => (ledger) => {
   const rollout = moves.running(ledger);
   if (!rollout) return { ledger };
-  const { ended, failed } = rollout.totals.latest;
-  const totals = { ended: ended + 20, failed: failed + failures, rejected: 0 };
-  return moves.look(ledger, rollout, { now: 0, totals, cleared: true });
+  const period = { next: { ...NONE, ended: 20, failed: failures }, old: NONE };
+  const counts = { periods: [period], running: { next: 0, old: 0 } };
+  return moves.look(ledger, rollout, { now: 0, counts, cleared: true });
 };
 const [good, bad] = [looking(0), looking(20)];
 

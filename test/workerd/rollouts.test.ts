@@ -1,10 +1,20 @@
 import { evictDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { afterEach, beforeEach, expect, type MockInstance, test, vi } from "vitest";
-import { Directory, directoryOf } from "../../src/cloudflare/directory/directory.ts";
+import { Directory } from "../../src/cloudflare/directory/directory.ts";
 import { releaseKey } from "../../src/cloudflare/registry/mirror.ts";
 import { limits } from "../../src/limits.ts";
-import { alarmOf, eventually, expectRefusal, get, post, registryObject, skipHours } from "./api.ts";
+import { NONE } from "../../src/releases/outcomes.ts";
+import {
+  alarmOf,
+  atRest,
+  eventually,
+  expectRefusal,
+  get,
+  post,
+  registryObject,
+  skipHours,
+} from "./api.ts";
 import { Latch } from "./latch.ts";
 import { threeVersions } from "./releasing.ts";
 import { StaleKv } from "./stale-kv.ts";
@@ -24,16 +34,23 @@ const breakDirectory = () =>
 async function ready() {
   const g = await threeVersions();
   const plan = { version: g.two, stages: [10, 50], stageTime: "0s", minThreads: 2 };
-  const ended = async () => (await directoryOf(env).outcomes(g.id, g.two)).ended;
+  const listed = async (id) =>
+    (await get(`/v1/threads?graph=${g.id}&status=completed,failed`)).body.items.some(
+      (item) => item.id === id,
+    );
   return {
     ...g,
     roll: (more?) => g.post("rollout", { ...plan, ...more }),
-    /** Runs threads on the new version, until the Directory has counted them. */
+    /** Runs threads on the new version, until the Directory has them. */
     async end(...endings) {
-      const before = await ended();
-      for (const ends of endings)
-        await post("/v1/threads", { graph: g.id, version: g.two, input: { ends } });
-      await eventually(ended).toBe(before + endings.length);
+      for (const ends of endings) {
+        const { body } = await post("/v1/threads", {
+          graph: g.id,
+          version: g.two,
+          input: { ends },
+        });
+        await eventually(() => listed(body.id)).toBe(true);
+      }
     },
     becomes: (view) => eventually(() => g.ring().then(g.view)).toMatchObject(view),
     share: (percent) => ({ version: g.one, canary: { version: g.two, percent } }),
@@ -54,7 +71,10 @@ test("a rollout goes through its shares, and a rollback then goes to the old ver
   await g.becomes({ release: { version: g.two, canary: null }, rollout: { status: "finished" } });
   expect(await g.history()).toMatchObject([
     { cause: "rollout_finished" },
-    { cause: "rollout_advanced", why: "Of 2 threads at 10%, 0 failed and 1 were rejected." },
+    {
+      cause: "rollout_advanced",
+      why: "Of 2 threads at 10%, 0 failed, 0 were held and 1 were rejected.",
+    },
     { cause: "rollout_started", note: "Cheaper model" },
     { cause: "first" },
   ]);
@@ -71,7 +91,41 @@ test.each([
   await evictDurableObject(registryObject(g.id));
   await g.end("passed", ends);
   await eventually(g.view).toMatchObject({ release: g.old, rollout: { status: "rolled_back" } });
-  expect((await g.history())[0]).toMatchObject({ cause: "rollout_rolled_back", why });
+  expect((await g.history())[0]).toMatchObject({
+    cause: "rollout_rolled_back",
+    why: `${why} The old version had no thread to compare.`,
+  });
+});
+
+test("a thread that is retried four times counts once", async () => {
+  const g = await ready();
+  await g.roll({ minThreads: 5 });
+  const { id } = (
+    await post("/v1/threads", { graph: g.id, version: g.two, input: { ends: "failed" } })
+  ).body;
+  for (const _ of [1, 2, 3, 4]) {
+    await atRest(id);
+    expect((await post(`/v1/threads/${id}/retry`, {})).body).not.toHaveProperty("error");
+  }
+  await atRest(id);
+  await g.becomes({
+    rollout: { waitingFor: "threads", totals: { latest: { ended: 1, failed: 1 } } },
+  });
+});
+
+test("an outage that hits both versions keeps the share, and the rollout goes on after it", async () => {
+  const g = await ready();
+  await g.roll();
+  await atRest(
+    (await post("/v1/threads", { graph: g.id, version: g.one, input: { ends: "failed" } })).body.id,
+  );
+  await g.end("failed", "failed");
+  await g.becomes({
+    release: g.share(10),
+    rollout: { periods: [expect.any(String), expect.any(String)] },
+  });
+  await g.end("passed", "passed");
+  await g.becomes({ release: g.share(50) });
 });
 
 test("a second try starts with a clean count", async () => {
@@ -119,11 +173,14 @@ test("a rollback that comes while the Directory is being asked stands", async ()
   await g.roll();
   const look = new Latch();
   const { outcomes } = Directory.prototype;
-  vi.spyOn(Directory.prototype, "outcomes").mockImplementation(async function (graph, version) {
+  vi.spyOn(Directory.prototype, "outcomes").mockImplementation(async function (graph, rollout) {
     // The rollouts of earlier tests are still asking too.
-    if (graph !== g.id) return outcomes.call(this, graph, version);
+    if (graph !== g.id) return outcomes.call(this, graph, rollout);
     await look.pass(() => registryObject(graph));
-    return { ended: 100, failed: 0, rejected: 0 };
+    return {
+      periods: [{ next: { ...NONE, ended: 100 }, old: NONE }],
+      running: { next: 0, old: 0 },
+    };
   });
   await eventually(() => look.reached).toBe(true);
   await g.post("rollback");

@@ -1,4 +1,5 @@
 import type { ReplyOf } from "../../client/index.ts";
+import type { Lack } from "../../releases/rollout.ts";
 import { short } from "../../text.ts";
 import { versionOf } from "../names.ts";
 import { answer, facts, list, table } from "../output.ts";
@@ -9,10 +10,19 @@ import { releaseText } from "./releases.ts";
 
 type Graph = ReplyOf<"GET /graphs/:id">;
 
+const lacks: Record<Lack, string> = {
+  directory: "the Directory",
+  threads: "threads",
+  comparison: "a rate within its bound, or clearly worse than the old version's",
+  eval: "an eval",
+  time: "time",
+  running: "running threads to finish",
+};
+
 function rolloutText(rollout: NonNullable<Graph["rollout"]>): string {
   const { status, version, stage, stages, waitingFor } = rollout;
   const at = `stage ${stage + 1} of ${stages.length} (${stages[stage]}%)`;
-  return `${short(version)} is ${status.replace("_", " ")}, at ${at}${waitingFor ? `, waiting for ${waitingFor}` : ""}`;
+  return `${short(version)} is ${status.replace("_", " ")}, at ${at}${waitingFor ? `, waiting for ${lacks[waitingFor]}` : ""}`;
 }
 
 const policyText = ({ requireEval, suites, releaseOnDeploy }: Graph["policy"]): string =>
@@ -81,9 +91,9 @@ const rollout = remote(
   .option("--stages <percents>", "else 5,25,50", (text) => text.split(",").map(percent))
   .option("--stage-time <duration>", "the least time in a stage", duration)
   .option("--stage-timeout <duration>", "the most, after which it is rolled back", duration)
-  .option("--min-threads <count>", "that must end in each stage", count)
-  .option("--max-failures <percent>", "of the threads that end", rate)
-  .option("--max-rejections <percent>", "of the threads that end", rate)
+  .option("--min-threads <count>", "that must end or be held in each stage", count)
+  .option("--max-failures <percent>", "of those threads, that may fail or be held", rate)
+  .option("--max-rejections <percent>", "of those threads, that may be rejected", rate)
   .addOption(noted())
   .action(async (id, name, options) => {
     const api = apiOf(options);

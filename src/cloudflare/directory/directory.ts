@@ -1,7 +1,9 @@
-// A Worker cannot list its objects, so threads tell these. They are only a view: nothing is decided by them.
+// A Worker cannot list its objects, so threads tell these. No thread goes by what they hold.
 import { DurableObject } from "#workers";
-import { subjects, type Tally } from "../../core/upkeep/tally.ts";
+import type { Tally } from "../../core/upkeep/tally.ts";
 import { sha256 } from "../../graph/json.ts";
+import { type Counts, NONE, type Outcomes, plus, totalOf } from "../../releases/outcomes.ts";
+import type { Rollout } from "../../releases/rollout.ts";
 import { type Group, ofNodes, regrouped } from "../../views/metrics.ts";
 import type { Page } from "../../views/page.ts";
 import type { ApprovalItem, Summary, ThreadItem } from "../../views/summary.ts";
@@ -113,27 +115,33 @@ export class Directory {
     ];
   }
 
-  async #whole(graph: string, version: string): Promise<Tally> {
-    return (await this.groups({ graph, version, by: [] }))[0]?.tally ?? {};
-  }
-
   /** How often the threads of a version have left each node by each exit and edge. */
   async tally(graph: string, version: string): Promise<Tally> {
-    return ofNodes(await this.#whole(graph, version));
+    return ofNodes((await this.groups({ graph, version, by: [] }))[0]?.tally ?? {});
   }
 
-  /** Totals that only rise. `rejected` counts the verdict, and a person's no. Cancelled threads and forks are left out. */
+  /** Where the threads of a rollout's two versions stand now, by the period in which they started. */
   async outcomes(
     graph: string,
-    version: string,
-  ): Promise<Record<"ended" | "failed" | "rejected", number>> {
-    const {
-      passed = 0,
-      rejected = 0,
-      failed = 0,
-      turnedDown = 0,
-    } = (await this.#whole(graph, version))[subjects.thread] ?? {};
-    return { ended: passed + rejected + failed, failed, rejected: turnedDown };
+    { version, from, periods, readyAt }: Pick<Rollout, "version" | "from" | "periods" | "readyAt">,
+  ): Promise<Counts> {
+    const now = Date.now();
+    const until = readyAt ? Date.parse(readyAt) : now;
+    const query = { graph, versions: [version, from], periods: periods.map(Date.parse), until };
+    const answers = await this.#all("cohorts", query, now);
+    const partsOf = (one: string): typeof answers => answers.filter((part) => part.version === one);
+    const startedIn = (one: string, period: number): Outcomes =>
+      totalOf(
+        partsOf(one).map(({ since }) =>
+          plus(since[period] as Outcomes, since[period + 1] ?? NONE, -1),
+        ),
+      );
+    const running = (one: string): number =>
+      partsOf(one).reduce((sum, part) => sum + part.running, 0);
+    return {
+      periods: periods.map((_, at) => ({ next: startedIn(version, at), old: startedIn(from, at) })),
+      running: { next: running(version), old: running(from) },
+    };
   }
 }
 

@@ -8,10 +8,20 @@ import type { approvalsRequest, threadsRequest } from "../../operations/requests
 import type { Group } from "../../views/metrics.ts";
 import type { ApprovalItem, Summary } from "../../views/summary.ts";
 import { type Census, type Counted, Headcount } from "./census.ts";
-import { type Sql, where } from "./sql.ts";
+import {
+  type CohortQuery,
+  cohortsIn,
+  cohortsTable,
+  OUTCOME,
+  type Outcome,
+  outcomeOf,
+  recount,
+  type VersionCohorts,
+} from "./cohorts.ts";
+import { type Sql, timePart, where } from "./sql.ts";
 import { activeIn, countIn, type GroupQuery, groupsIn, totalsTable } from "./totals.ts";
 
-const FORMAT = 1;
+const FORMAT = 2;
 /** A deleted thread's row stays this long, so that a summary still on its way cannot bring it back. */
 const DELETED_MS = 24 * 3600 * 1000;
 
@@ -20,11 +30,17 @@ export type Placed = { place: string; body: string };
 export type ThreadQuery = z.output<typeof threadsRequest> & { ids?: string[] };
 export type ApprovalQuery = z.output<typeof approvalsRequest>;
 
-type Known = Counted & { started: number; seq: number; counted: string | null; asks: number };
+type Known = Counted & {
+  started: number;
+  seq: number;
+  counted: string | null;
+  asks: number;
+  outcome: Outcome;
+};
 
 const tables = `
   CREATE TABLE threads (id TEXT PRIMARY KEY, started INTEGER, seq INTEGER, place TEXT, graph TEXT, version TEXT,
-    status TEXT, asks INTEGER, body TEXT, counted TEXT) WITHOUT ROWID;
+    status TEXT, asks INTEGER, body TEXT, counted TEXT, outcome TEXT) WITHOUT ROWID;
   CREATE INDEX threads_by_status ON threads (status, place);
   CREATE INDEX threads_by_graph ON threads (status, graph, place);
   CREATE INDEX threads_by_version ON threads (status, version, place);
@@ -33,10 +49,15 @@ const tables = `
   CREATE INDEX inbox_by_graph ON inbox (person, graph, place);
   CREATE TABLE graphs (id TEXT PRIMARY KEY) WITHOUT ROWID;
   ${totalsTable};
+  ${cohortsTable};
   CREATE TABLE format (version INTEGER);
   INSERT INTO format VALUES (${FORMAT})`;
 
-const timePart = (time: number): string => String(Math.max(0, time)).padStart(15, "0");
+/** It rewrites no row, so it is as quick for a large shard as for a small one. */
+const fromFormat1 = `
+  ALTER TABLE threads ADD COLUMN outcome TEXT;
+  ${cohortsTable};
+  UPDATE format SET version = 2`;
 
 /** Plain ASCII, so that SQLite and JavaScript put places in the same order. It is also the cursor. */
 const placeOf = (time: number, id: string): string =>
@@ -50,7 +71,9 @@ export class Shard {
     this.#sql = sql;
     if (sql.exec("SELECT 1 FROM sqlite_master WHERE name = 'format'").toArray().length === 0)
       sql.exec(tables);
-    checkFormat("directory", sql.exec("SELECT version FROM format").one().version, FORMAT);
+    const { version } = sql.exec("SELECT version FROM format").one();
+    if (version === 1) sql.exec(fromFormat1);
+    else checkFormat("directory", version, FORMAT);
   }
 
   /** A summary that is not newer than the last one changes nothing. */
@@ -58,7 +81,7 @@ export class Shard {
     const sql = this.#sql;
     const [known] = sql
       .exec<Known>(
-        "SELECT started, seq, counted, asks, graph, version, status FROM threads WHERE id = ?",
+        `SELECT started, seq, counted, asks, graph, version, status, ${OUTCOME} AS outcome FROM threads WHERE id = ?`,
         id,
       )
       .toArray();
@@ -68,13 +91,16 @@ export class Shard {
     if (known?.asks || approvals.length > 0) this.#ask(id, approvals);
     const counted =
       entry && countIn(sql, entry, known?.started === startedAt ? known.counted : "", now);
+    const before = known?.started === startedAt ? known.outcome : "none";
+    const outcome = entry && outcomeOf(entry, before);
+    if (item && outcome) recount(sql, { ...item, startedAt }, [before, outcome], now);
     if (!entry)
       sql.exec(
         "DELETE FROM threads WHERE status = 'deleted' AND place < ?",
         timePart(now - DELETED_MS),
       );
     sql.exec(
-      "INSERT OR REPLACE INTO threads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT OR REPLACE INTO threads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       ...[
         id,
         startedAt,
@@ -88,6 +114,7 @@ export class Shard {
         approvals.length,
         item ? JSON.stringify(item) : null,
         counted ?? null,
+        outcome ?? "none",
       ],
     );
     // Last, since memory is not rolled back with a write that fails.
@@ -161,6 +188,10 @@ export class Shard {
   census(filter: Pick<GroupQuery, "graph" | "version">): Census {
     this.#headcount ??= new Headcount(this.#sql);
     return this.#headcount.of(filter);
+  }
+
+  cohorts(query: CohortQuery, now: number): VersionCohorts[] {
+    return cohortsIn(this.#sql, query, now);
   }
 
   groups(query: GroupQuery): Group[] {

@@ -1,5 +1,8 @@
 export type Sql = Pick<SqlStorage, "exec">;
 
+/** The start of a place in a list, which sorts as the time does. */
+export const timePart = (time: number): string => String(Math.max(0, time)).padStart(15, "0");
+
 /** The conditions whose values are given, as SQL and its parameters. */
 export function where(
   conditions: Record<string, string | number | undefined>,

@@ -2,6 +2,7 @@
 
 import { messageOf } from "../../errors.ts";
 import { millis } from "../../graph/duration.ts";
+import { same } from "../../graph/json.ts";
 import { limits } from "../../limits.ts";
 import { look, running } from "../../releases/ledger.ts";
 import { hasDirectory } from "../bindings.ts";
@@ -73,17 +74,18 @@ export class Chores {
   async #look(): Promise<void> {
     const store = this.#store;
     const asked = store.read();
-    const version = running(asked)?.version;
-    if (!version) return;
-    const totals = await askDirectory(this.#env, (directory) =>
-      directory.outcomes(store.graph, version),
+    const watched = running(asked);
+    if (!watched) return;
+    const { version } = watched;
+    const counts = await askDirectory(this.#env, (directory) =>
+      directory.outcomes(store.graph, watched),
     ).catch((error: unknown) => this.#report("rollout_look_failed", error));
     // Requests get in while the Directory answers, and the answer is about the rollout as it was.
     const ledger = store.read();
     const rollout = running(ledger);
-    if (!rollout || ledger.seq !== asked.seq) return;
+    if (!rollout || ledger.seq !== asked.seq || !same(rollout.periods, watched.periods)) return;
     const cleared = !store.evalLack(ledger, version);
-    const move = look(ledger, rollout, { now: Date.now(), totals, cleared });
+    const move = look(ledger, rollout, { now: Date.now(), counts, cleared });
     store.commit(move);
     if (move.event?.cause === "rollout_rolled_back")
       console.warn({ event: move.event.cause, graph: store.graph, version, why: move.event.why });

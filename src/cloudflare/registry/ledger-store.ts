@@ -3,13 +3,30 @@ import { checkFormat, EdgeweaveError } from "../../errors.ts";
 import { same } from "../../graph/json.ts";
 import type { Version } from "../../graph/version.ts";
 import { deploy, first, type Ledger, type Move } from "../../releases/ledger.ts";
+import { NONE } from "../../releases/outcomes.ts";
 import { evalLack } from "../../releases/policy.ts";
 import type { Author } from "../../releases/requests.ts";
 import { addToHistory } from "./history.ts";
-import { FORMAT, Mirror, type Released } from "./mirror.ts";
+import { KV_FORMAT, Mirror, type Released } from "./mirror.ts";
 import { Shelf, type VersionView } from "./shelf.ts";
 
+/** The version of the format of the Registry's storage. */
+const FORMAT = 2;
+
 type Stored = Ledger & Released;
+
+/** Format 1 counted a rollout's threads by their endings. From the next look, the present stage is counted by today's rule. */
+function fromFormat1({ rollout, ...rest }: Stored): Stored {
+  if (!rollout) return { ...rest, format: 2 };
+  const { start, stage, latest } = rollout.totals;
+  const totals = {
+    start: { ...NONE, ...start },
+    stage: { ...NONE, ...stage },
+    latest: { ...NONE, ...latest },
+  };
+  const periods = [rollout.stageStartedAt];
+  return { ...rest, format: 2, rollout: { ...rollout, totals, periods, baseline: NONE } };
+}
 
 export class LedgerStore {
   readonly graph: string;
@@ -27,7 +44,12 @@ export class LedgerStore {
   }
 
   #stored(): Stored | undefined {
-    const stored = this.#storage.kv.get<Stored>("record");
+    const { kv } = this.#storage;
+    let stored = kv.get<Stored>("record");
+    if (stored?.format === 1) {
+      stored = fromFormat1(stored);
+      kv.put("record", stored);
+    }
     if (stored) checkFormat("graph", stored.format, FORMAT);
     return stored;
   }
@@ -65,8 +87,8 @@ export class LedgerStore {
   }
 
   released(): Released {
-    const { format, seq, release, bundled } = this.read();
-    return { format, seq, release, bundled };
+    const { seq, release, bundled } = this.read();
+    return { format: KV_FORMAT, seq, release, bundled };
   }
 
   /** Whether the version is new. */

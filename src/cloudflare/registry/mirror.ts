@@ -4,8 +4,8 @@ import type { Release } from "../../releases/policy.ts";
 import { binding } from "../bindings.ts";
 import type { Shelf } from "./shelf.ts";
 
-/** Of the Registry's storage, and of its values in KV. */
-export const FORMAT = 1;
+/** The version of the format of the Registry's values in KV. */
+export const KV_FORMAT = 1;
 /** KV takes one write a second to a key. */
 const WRITE_GAP_MS = 1100;
 
@@ -19,9 +19,9 @@ export interface Released {
   bundled?: string;
 }
 
-export const releaseKey = (graph: string): string => `${FORMAT}/release/${graph}`;
+export const releaseKey = (graph: string): string => `${KV_FORMAT}/release/${graph}`;
 export const versionKey = (graph: string, version: string): string =>
-  `${FORMAT}/version/${graph}/${version}`;
+  `${KV_FORMAT}/version/${graph}/${version}`;
 
 interface Progress {
   /** Of the release that KV has taken. */

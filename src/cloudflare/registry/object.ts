@@ -115,11 +115,10 @@ export class RegistryObject extends DurableObject {
     author: Author,
   ): Promise<Reply<{ released: Released; rollout: Rollout }>> {
     return this.#answer(async () => {
-      const totals = await askDirectory(this.env, (directory) =>
-        directory.outcomes(this.#store.graph, plan.version),
-      );
+      // Without the Directory, nothing would watch the rollout.
+      await askDirectory(this.env, (directory) => directory.graphs());
       const ledger = this.#store.read();
-      const move = moves.startRollout(ledger, plan, totals, Date.now());
+      const move = moves.startRollout(ledger, plan, Date.now());
       const released = this.#allow(ledger, move, author, [plan.version]);
       return { released, rollout: move.ledger.rollout as Rollout };
     });

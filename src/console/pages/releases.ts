@@ -86,7 +86,11 @@ function rolloutFields(version: string): Record<string, DialogField> {
     stageTime: field(plan.stageTime, "Least time in a stage", "Such as 10m or 2h."),
     stageTimeout: field(plan.stageTimeout, "Most time in a stage", "After this it is rolled back."),
     minThreads: field(plan.minThreads, "Threads that must end in each stage"),
-    maxFailureRate: field(plan.maxFailureRate, "Highest failure rate", "From 0 to 1."),
+    maxFailureRate: field(
+      plan.maxFailureRate,
+      "Highest failure rate",
+      "From 0 to 1. Held threads count.",
+    ),
     maxRejectionRate: field(plan.maxRejectionRate, "Highest rejection rate", "From 0 to 1."),
   };
 }
@@ -118,7 +122,8 @@ export const canaryDialog = moveDialog({
 export const rolloutDialog = moveDialog({
   right: "POST /graphs/:id/rollout",
   title: (version) => `Roll ${version} out in stages?`,
-  about: "Its share grows by itself, and it is rolled back if too many of its threads fail.",
+  about:
+    "Its share grows by itself, and it is rolled back if too many of its threads fail or are held, and the old version does better.",
   confirm: "Start the rollout",
   fields: rolloutFields,
   make: ({ client, caller }, { id }, request) => client.rollout(id, request, caller.person),

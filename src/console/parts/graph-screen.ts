@@ -2,8 +2,9 @@
 import { html } from "hono/html";
 import type { GraphView } from "../../cloudflare/registry/object.ts";
 import { type Html, option } from "../../http/link/markup.ts";
+import { plus } from "../../releases/outcomes.ts";
 import type { Release } from "../../releases/policy.ts";
-import { type Rollout, since } from "../../releases/rollout.ts";
+import type { Lack, Rollout } from "../../releases/rollout.ts";
 import { short } from "../../text.ts";
 import type { Screen, Visitor } from "../visitor.ts";
 import { type Content, callout, heading, live } from "./blocks.ts";
@@ -25,16 +26,26 @@ export const releaseHtml = (
   html`${versionAnchor(visitor, graph, version)}${canary && html`, and ${versionAnchor(visitor, graph, canary.version)} for ${canary.percent}%`}`;
 
 function progress(rollout: Rollout): Html {
-  const { stages, stage, totals, minThreads, stageTime, waitingFor = "threads" } = rollout;
-  const { ended, failed } = since(totals.stage, totals.latest);
-  const lacks = {
+  const {
+    stages,
+    stage,
+    totals,
+    baseline,
+    minThreads,
+    stageTime,
+    waitingFor = "threads",
+  } = rollout;
+  const { ended, failed, held } = plus(totals.latest, totals.stage, -1);
+  const lacks: Record<Lack, string> = {
     threads: `${counted(minThreads, "thread")} to end`,
+    comparison: "its rate to fall within the bound, or to be clearly worse than the old version's",
+    running: "its running threads to finish",
     time: `${stageTime} to pass`,
     eval: "a passing eval",
     directory: "the Directory to answer",
   };
   return html`<p class="stages">Rolling out: ${[...stages, 100].map((share, index) => html`<span class="badge ${index === stage ? "busy" : index < stage ? "good" : "plain"}" ${index === stage && html`aria-current="step"`}>${share}%</span> `)}</p>
-<p>This stage began ${timeHtml(rollout.stageStartedAt)}. So far ${counted(ended, "thread")} ended, and ${failed} failed. It waits for ${lacks[waitingFor]}.</p>`;
+<p>This stage began ${timeHtml(rollout.stageStartedAt)}. So far the new version has ${counted(ended, "thread")} ended, of which ${failed} failed, and ${held} held. The old version has ${baseline.ended} ended, of which ${baseline.failed} failed, and ${baseline.held} held. It waits for ${lacks[waitingFor]}.</p>`;
 }
 
 function standing(visitor: Visitor, graph: GraphView): Html {
