@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type * as z from "zod";
-import type { BuiltGraph } from "../builder/built.ts";
+import { type BuiltGraph, inputFor } from "../builder/built.ts";
 import { unwrap } from "../cloudflare/bindings.ts";
 import type { Census } from "../cloudflare/directory/census.ts";
 import { directoryOf } from "../cloudflare/directory/directory.ts";
@@ -10,7 +10,6 @@ import { invokerOf } from "../cloudflare/thread/object.ts";
 import type { Status } from "../core/status.ts";
 import { EdgeweaveError, type ErrorBody } from "../errors.ts";
 import { type Coverage, coverage } from "../graph/coverage.ts";
-import { parse } from "../graph/issues.ts";
 import { type JsonObject, sha256, toJson } from "../graph/json.ts";
 import { graphOf, packed } from "../graph/version.ts";
 import {
@@ -73,10 +72,7 @@ export class Client extends GraphClient {
   ): Promise<Started<State>> {
     const named = typeof graph === "string";
     const request = checked(startRequest, { ...options, graph: named ? graph : graph.id, input });
-    const json = toJson(
-      named ? request.input : parse(graph.inputSchema, request.input, "invalid_input"),
-      "input",
-    );
+    const json = toJson(named ? request.input : inputFor(graph, request.input), "input");
     const { catalog, postOffice } = this.deployment;
     const id = request.id ?? randomUUID();
     const version = await (request.version

@@ -2,6 +2,7 @@
 
 import { isMoving, statusOf } from "../core/agenda.ts";
 import type { Command } from "../core/decide.ts";
+import { lacksHandler } from "../core/nodes/call.ts";
 import type { Status } from "../core/status.ts";
 import type { Thread } from "../core/thread.ts";
 import { type Tally, tallyOf } from "../core/upkeep/tally.ts";
@@ -30,10 +31,10 @@ import { keyGained, type Lineage, lineageOf, type ThreadKey } from "./thread-key
 
 const NOTICE_MS = 10_000;
 
-/** Whether `wait` is a held effect that is not an undo. */
+/** Whether `wait` is a held effect that `resolve` could send, and is not an undo. */
 function isHeldEffect(thread: Thread, wait: string): boolean {
   const visit = findWait(thread, wait, "held")?.visit as CallVisit | undefined;
-  return visit !== undefined && !visit.undo;
+  return visit !== undefined && !visit.undo && !visit.outage && !lacksHandler(visit);
 }
 
 export class Operations {

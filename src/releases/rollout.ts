@@ -58,10 +58,11 @@ const boundsOf = (plan: Plan): Bound[] => [
 ];
 
 /**
- * The excess that makes a version worse than the old one. Chance alone gives the first at one look
- * in 20, and the second at one in 1,000. The second is for an outage, which is looked at many times.
+ * The excess that makes a version worse than the old one. Chance alone gives the first at one look in
+ * 20, and the second at one in 1,000. Any bad thread of the old version may be the start of an outage,
+ * and that is looked at many times.
  */
-const WORSE = { thanHealthy: 1.645, inOutage: 3.09 };
+const WORSE = { thanFlawless: 1.645, thanFlawed: 3.09 };
 
 const percent = (rate: number): string => `${Number((rate * 100).toPrecision(6))}%`;
 
@@ -88,8 +89,8 @@ function blame(rollout: Rollout, periods: Period[], counts: Counts): string | un
     counts.running.old === 0 && judged(old) < (hasEveryThread ? rollout.minThreads : 1);
   const broken = boundsOf(rollout).find((bound) => {
     if (!isAbove(bound, next)) return false;
-    if (isAbove(bound, old)) return excess(periods, bound.bad) > WORSE.inOutage;
-    return isAlone || excess(periods, bound.bad) > WORSE.thanHealthy;
+    if (isAlone && !isAbove(bound, old)) return true;
+    return excess(periods, bound.bad) > WORSE[bound.bad(old) === 0 ? "thanFlawless" : "thanFlawed"];
   });
   return broken && `${describe(broken, { next, old })}.`;
 }

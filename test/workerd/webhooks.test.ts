@@ -1,6 +1,18 @@
 import { Webhook } from "standardwebhooks";
 import { describe, expect, test } from "vitest";
-import { call, expectRefusal, get, settled, tablesOf, threadObject, unique } from "./api.ts";
+import {
+  call,
+  chain,
+  expectRefusal,
+  get,
+  run,
+  set,
+  settled,
+  tablesOf,
+  threadObject,
+  threadPath,
+  unique,
+} from "./api.ts";
 
 const keyOf = (words) => `whsec_${btoa(words.padEnd(24, "."))}`;
 const [KEY, OLD_KEY] = [keyOf("the present key"), keyOf("the key before")];
@@ -33,6 +45,15 @@ test("a signed delivery starts a thread on its mapped input", async () => {
     person: { name: "Zoë 😀" },
     said: "Hello, Zoë 😀",
   });
+});
+
+test("a delivery whose id is another graph's is refused, also once that thread is deleted", async () => {
+  const delivery = signed();
+  const [id, document] = [`people:${delivery.headers["webhook-id"]}`, chain({ only: set({}) })];
+  await run(document, {}, { id });
+  expectRefusal(await deliver(delivery), 409, "id_taken", document.id);
+  await call("DELETE", threadPath(id));
+  expectRefusal(await deliver(delivery), 409, "id_taken", `"${document.id}" was deleted`);
 });
 
 test.for([
