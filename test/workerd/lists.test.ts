@@ -137,14 +137,14 @@ describe("the list of threads", () => {
     const id = unique("thread");
     const shard = env.EDGEWEAVE_DIRECTORY.getByName(String(shardOf(id)));
     await get("/v1/threads");
-    await query(shard, "UPDATE format SET version = 2");
+    await query(shard, "UPDATE format SET version = 3");
     await evictDurableObject(shard);
     const { graph, status } = await run(chain({ a: set({}), b: set({}) }), {}, { id });
     expect(status).toBe("completed");
     expectRefusal(await get("/v1/threads"), 500, "newer_format", "directory");
     await runInDurableObject(
       shard,
-      (_, { storage }) => void storage.sql.exec("UPDATE format SET version = 1"),
+      (_, { storage }) => void storage.sql.exec("UPDATE format SET version = 2"),
     );
     await eventually(() => idsOf({ graph, status: "completed" })).toEqual([id]);
   });

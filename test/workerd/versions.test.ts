@@ -170,13 +170,13 @@ test("a graph stored by a newer release is refused, and left as it was", async (
   await eventually(() => alarmOf(registryObject(id))).toBeNull();
   const inside = (work) =>
     runInDurableObject(registryObject(id), (_, { storage }) => work(storage.kv));
-  await inside((store) => store.put("record", { ...store.get("record"), format: 2 }));
+  await inside((store) => store.put("record", { ...store.get("record"), format: 3 }));
   const before = await inside((store) => [...store.list()]);
   for (const reply of [
     await get(`/v1/graphs/${id}`),
     await release(id, { version: two }),
     await post(`/v1/graphs/${id}/versions`, saying(id, "three")),
   ])
-    expectRefusal(reply, 500, "newer_format", "format 2");
+    expectRefusal(reply, 500, "newer_format", "format 3");
   expect(await inside((store) => [...store.list()])).toEqual(before);
 });
