@@ -29,6 +29,8 @@ export interface Reusable {
   address: string;
   hash: string;
   receipt: Json;
+  /** It was done by the step that was forked at, so not even a live fork repeats it. */
+  past?: boolean;
 }
 
 /** What an effect's node calls, and with what. `target` has the handler, and the address for `http`. */

@@ -69,13 +69,17 @@ class Effects {
   /** The labels of the new version's effects that could be this finished one. */
   suspects(done: string): string[] {
     const [was, isIntact] = [this.asDone(done), this.isIntact(done)];
-    const isGone = !this.next.has(this.home(done));
+    const now = this.next.get(this.home(done));
+    const isGone = now === undefined;
+    // Its name may now be another's, of the same handler. Then it is among those that have changed.
+    const mayHaveSwapped = now?.input !== was?.input && !Object.hasOwn(this.#renames, done);
     return [...this.next].flatMap(([label, { target, input }]) => {
       if (label === this.home(done)) return label;
       const before = this.old.get(this.#origins.get(label) ?? "");
       const hasBecomeAlike =
         (target === was?.target && target !== before?.target) ||
-        (input !== "" && input === was?.input && input !== before?.input);
+        (input !== "" && input === was?.input && input !== before?.input) ||
+        (mayHaveSwapped && target === was?.target && input !== before?.input);
       const isMapped = Object.hasOwn(this.#renames, this.#origins.get(label) ?? "");
       const isUnknown = before ? isGone && !isMapped && target !== before.target : !isIntact;
       return hasBecomeAlike || isUnknown ? label : [];
@@ -188,6 +192,12 @@ export function repeatIn(
   if (finished.length === 0) return undefined;
   const effects = new Effects(source, thread.live.graph, renames);
   const suspectsOf = remembered((done: string) => effects.suspects(done));
+  // A fork that goes through some of its past again finds each receipt by the effect's name.
+  for (const done of source.reusable.some(({ past }) => past) ? finished : []) {
+    const other = effects.next.has(done) && suspectsOf(done).find((label) => label !== done);
+    if (other)
+      return `"${done}" has happened, and on that version it may be "${other}", which could do it again.`;
+  }
   const seen = new Set<string>();
   for (const { before, flow, start, cursor, own } of placesAhead(source, thread, turning)) {
     const { graph: old, prefix } = before.live;
@@ -221,9 +231,14 @@ export function carryEffects(source: Thread, thread: Thread, renames: Renames): 
     if (was && !effects.isIntact(label)) former[effects.home(label)] = was;
   }
   thread.formerEffects = former;
+  const suspectsOf = remembered((done: string) => effects.suspects(done));
   for (const flow of thread.flows.values()) {
     if (!isLane(flow) || !flow.effects) continue;
-    const labels = Object.keys(flow.effects).map((label) => [effects.home(label), true]);
-    flow.effects = Object.fromEntries(labels);
+    // Whatever could be a finished effect counts as one from now on.
+    const labels = Object.keys(flow.effects).flatMap((done) => [
+      effects.home(done),
+      ...suspectsOf(done),
+    ]);
+    flow.effects = Object.fromEntries(labels.map((label) => [label, true]));
   }
 }

@@ -1,10 +1,11 @@
 // An effect that has happened is recognised through any rename or move, or the request is refused.
 import { Refused } from "edgeweave";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import {
   $,
   chain,
   doc,
+  gate,
   map,
   parallel,
   run,
@@ -120,4 +121,37 @@ test("an item may make its own payment, but the map's payments are not made agai
   await moved(thread, doc({ ...nodes, log: set({}) }, ["each > end", "w > log > pay > join"]));
   await thread.send({ name: "go" });
   expect((await thread.read()).status).toBe("completed");
+});
+
+describe("two effects of one handler that swap their names", () => {
+  const of = (what, more) => send({ with: { what, ...more } });
+  const [fee, refund] = [of("fee"), of("refund")];
+  const [newFee, newRefund] = [of("fee", { note: "new" }), of("refund", { note: "new" })];
+
+  test("are refused when their inputs have changed too, unless the caller says which is which", async () => {
+    const { thread } = await run(chain({ a: fee, w, b: refund }));
+    const swapped = chain({ a: newRefund, w, b: newFee });
+    expect(await refusal(moved(thread, swapped))).toMatchObject(again);
+    const onto = { step: 1, version: publish(swapped), effects: "live" };
+    expect(await refusal(thread.fork(onto))).toMatchObject(again);
+    await moved(thread, chain({ a: newFee, w, b: newRefund }), { nodes: { a: "a" } });
+  });
+
+  test("are remembered through a version that has both behind the thread", async () => {
+    const { thread } = await run(chain({ a: fee, w, b: refund }));
+    await moved(thread, chain({ b: newFee, a: newRefund, w }));
+    expect(await refusal(moved(thread, chain({ a: newRefund, w, b: newFee })))).toMatchObject(
+      again,
+    );
+  });
+
+  test("are refused in a batch that a live fork goes through again", async () => {
+    const batch = (nodes) => chain({ gate: gate("batch"), batch: subgraph(chain(nodes)) });
+    const { thread } = await run(batch({ a: fee, b: refund }));
+    await thread.approve();
+    const [swapped, from] = [batch({ b: fee, a: refund }), { step: 2, effects: "live" }];
+    expect(await refusal(thread.fork({ ...from, version: publish(swapped) }))).toMatchObject(again);
+    const nodes = { "batch/a": "b", "batch/b": "a" };
+    expect(await refusal(moved(await thread.fork(from), swapped, { nodes }))).toMatchObject(again);
+  });
 });

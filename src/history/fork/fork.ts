@@ -108,7 +108,7 @@ export const branch = (
     const version = other ?? journal.versionOf(point.thread);
     const { reusable, cannotAct } = receiptsFor(journal, parent, point, effects === "live");
     detach(point.thread, now);
-    const source = copyOf(point.thread);
+    const source = copyOf({ ...point.thread, reusable });
     const thread = refit(source, version, {}, [sensitivePathsOf(parent)]);
     if (effects === "live") checkUnmoved(thread.live.graph, reusable);
     const repeat = repeatIn(source, thread, {}, { flow: point.flow.id, exit: point.exit });

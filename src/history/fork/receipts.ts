@@ -14,11 +14,6 @@ import { momentsAt } from "../moments.ts";
 import { doesNotFit } from "../refit.ts";
 import { atStart, isForgotten, type Point } from "./point.ts";
 
-interface Done extends Reusable {
-  /** It was done by the step that was forked at, so not even a live fork repeats it. */
-  past?: boolean;
-}
-
 /** The undos that the thread has set out on and not finished. */
 const underWay = ({ flows }: Thread): Undo[] =>
   [...flows.values()].flatMap(({ lane, undos, visit }) =>
@@ -26,7 +21,7 @@ const underWay = ({ flows }: Thread): Undo[] =>
   );
 
 /** No input has this hash, so even a live fork is held there. */
-const barred = (label: string, address: string): Done => ({
+const barred = (label: string, address: string): Reusable => ({
   label,
   address,
   hash: "",
@@ -94,7 +89,7 @@ export function receiptsFor(
   if (doubtful)
     throw doesNotFit(`"${doubtful.label}" is being undone. Wait for that before a live fork.`);
   const undone = new Set(undoing.map(({ address }) => address));
-  const own: Done[] = [];
+  const own: Reusable[] = [];
   let bytes = 0;
   const steps = parent.effects.filter((step) => step > point.kept);
   for (const { flow, fact, step } of momentsAt(journal, steps)) {
@@ -121,10 +116,9 @@ export function receiptsFor(
     .flatMap(({ undos }) => undos)
     .filter(({ address }) => undone.has(address));
   if (live) checkLive(journal, parent, point, lost);
-  const inherited: Done[] = point.thread.reusable;
   const reusable = [
     ...own.filter(({ address }) => !undone.has(address)),
-    ...inherited.filter(({ past }) => past || !live),
+    ...point.thread.reusable.filter(({ past }) => past || !live),
     ...point.doubts.map((address) => barred("", address)),
   ];
   return { reusable, cannotAct: point.thread.cannotAct ?? (lost[0] && undoneSince(lost[0].label)) };
