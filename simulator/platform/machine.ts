@@ -77,7 +77,8 @@ export class Machine {
     else if (this.#weather.strikes("failed write", id)) {
       this.resets++;
       throw new Injected("The write failed.");
-    } else if (erase)
+    } else if (erase && this.host.store.rows.length > 1)
+      // A lone row is a tombstone or a reserved id, so erasing it deletes no thread.
       this.remains ??= { store: copyOf(this.host.store), at: this.#weather.clock.now() };
   }
 
