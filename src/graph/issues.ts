@@ -2,6 +2,7 @@ import * as z from "zod";
 import { abridged, EdgeweaveError, type ErrorCode } from "../errors.ts";
 import { limits } from "../limits.ts";
 import { holdsOver, isObject } from "./json.ts";
+import { isKeptInteger, NOT_A_NUMBER } from "./long-integers.ts";
 
 export interface Issue {
   path: PropertyKey[];
@@ -66,8 +67,10 @@ export function examine<T>(
   let room = 10 * limits.findings;
   const context = {
     abortEarly: holdsOver(value, FULLY_READ),
-    error(): undefined {
+    error({ code, expected, input }: z.core.$ZodRawIssue): string | undefined {
       if (--room < 0) throw new RangeError();
+      const wantsNumber = code === "invalid_type" && expected === "number";
+      return wantsNumber && isKeptInteger(input) ? NOT_A_NUMBER : undefined;
     },
   };
   try {

@@ -37,7 +37,7 @@ import type { Page } from "../views/page.ts";
 import type { ApprovalItem, ThreadItem } from "../views/summary.ts";
 import { GraphClient } from "./graph-client.ts";
 import { refusalOf } from "./guards.ts";
-import { linkTo } from "./link/token.ts";
+import { freshLink } from "./link/fresh.ts";
 
 /** A thread that a bulk request found, with its status afterwards, or why nothing was done to it. */
 export type BulkItem = Acknowledgement & { error?: ErrorBody };
@@ -200,8 +200,6 @@ export class Client extends GraphClient {
 
   /** A link for one of the people now asked. `base` is the address at which the app is served. */
   async link(wait: string, to: string, base: string, via = "link"): Promise<string> {
-    const { outcome } = await this.approval(wait, to);
-    if (outcome) throw new EdgeweaveError("already_decided", `It was already ${outcome}.`);
-    return linkTo(this.env, base, { wait, via, to: checked(linkRequest, { to }).to });
+    return freshLink(this, this.env, base, { wait, to, via });
   }
 }

@@ -126,13 +126,18 @@ export class Operations {
   ): Promise<Result> {
     const thread = this.#thread();
     if (waitMs === 0 || isReady(thread)) return use(thread);
-    const { promise, resolve } = Promise.withResolvers<void>();
-    const watcher = (): void => void (isReady(thread) && resolve());
-    const cancel = this.#clock.at(this.#clock.now() + waitMs, resolve);
+    const { promise, resolve } = Promise.withResolvers<boolean>();
+    const watcher = (news: unknown): void => {
+      if (news === "forgotten" || isReady(thread)) resolve(news === "forgotten");
+    };
+    const until = this.#clock.now() + waitMs;
+    const cancel = this.#clock.at(until, () => resolve(false));
     this.#pump.watchers.add(watcher);
-    await promise;
+    const wasForgotten = await promise;
     this.#pump.watchers.delete(watcher);
     cancel();
+    // The wait goes on with the thread as it is loaded again, or is refused if that is deleted.
+    if (wasForgotten) return this.#when(isReady, Math.max(0, until - this.#clock.now()), use);
     return use(this.#thread());
   }
 

@@ -6,7 +6,7 @@ import { evolve } from "../core/evolve.ts";
 import type { Fact } from "../core/facts.ts";
 import type { Thread } from "../core/thread.ts";
 import { fromSnapshot, toSnapshot } from "../core/upkeep/snapshot.ts";
-import { checkFormat } from "../errors.ts";
+import { checkFormat, EdgeweaveError } from "../errors.ts";
 import { graphOf, packed, remember, type Version } from "../graph/version.ts";
 import { limits } from "../limits.ts";
 import type { Summary } from "../views/summary.ts";
@@ -117,6 +117,9 @@ export class Journal {
     const [fields, text] = this.#first() as [Identity & { graph: string }, string];
     yield `${JSON.stringify({ format: FORMAT, ...fields })}\n${remember({ graph: fields.graph, version: fields.version, text }).version.text}`;
     yield* this.#store.since(-1).rows;
+    // An export is read at its reader's pace, and one that was cut short must not pass for whole.
+    if (this.#first()?.[0].nonce !== fields.nonce)
+      throw new EdgeweaveError("unknown_thread", "The thread was deleted while it was being read.");
   }
 
   /** The thread at some point before it had finished more than `steps` steps. With -1, before its first fact. */

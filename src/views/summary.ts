@@ -76,7 +76,7 @@ function approvalsOf(thread: Thread): ApprovalItem[] {
       undelivered: _,
       title,
       ...wait
-    } = approvalWait(thread, labelOf(flow), node, flow.visit);
+    } = approvalWait(thread, labelOf(flow), node, flow.visit, flow);
     const whole =
       sizeOf(payload) + sizeOf(context) <= limits.listedPayloadBytes &&
       title.length <= SHOWN_LENGTH;

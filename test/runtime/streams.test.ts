@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { limits } from "../../src/limits.ts";
 import { withEnd } from "../../src/operations/streams.ts";
 import { chain, task } from "../support/documents.ts";
 import { Rig } from "../support/rig.ts";
@@ -48,3 +49,24 @@ test.each(["breaks", "closes"])(
     );
   },
 );
+
+test("a read that waits goes on after a failed write, and returns when the thread comes to rest", async () => {
+  const { rig, finish } = await talking();
+  const reading = rig.operations.read(60_000);
+  const refusals = [true];
+  rig.refuses = ({ rows }) => rows.length > 0 && refusals.pop();
+  finish();
+  await rig.pass(0);
+  await rig.ring();
+  expect([refusals, (await reading).status, rig.pump.watchers.size]).toEqual([[], "completed", 0]);
+});
+
+test("an export that a deletion cuts short fails", async () => {
+  const rig = new Rig(chain({ a: task() })).start({ text: "x".repeat(limits.chunkLength) });
+  await rig.ring();
+  const lines = rig.operations.export().getReader();
+  await rig.pass(0);
+  rig.operations.delete();
+  await lines.read();
+  await expect(lines.read()).rejects.toMatchObject({ code: "unknown_thread" });
+});

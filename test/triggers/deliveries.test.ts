@@ -92,6 +92,7 @@ describe("a long integer", () => {
     const raw = '{"type":"refund","order":"1","cents":9007199254740993}';
     const reply = await deliver("refunds", await signed("standard", { raw }));
     expect(reply).toMatchObject(refusal(422, "invalid_input", "cents: "));
+    expect(reply.body.error.message).toContain("Declare it as text");
   });
 
   test("as a delivery's id tells it from its neighbours", async () => {
