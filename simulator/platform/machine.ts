@@ -1,7 +1,7 @@
 // One thread's object: the harness's host, with faults in its storage, its alarm and its clock.
 import { type Reply, reply } from "../../src/cloudflare/bindings.ts";
-import { type Operations, perform } from "../../src/operations/operations.ts";
 import type { Commit } from "../../src/runtime/ports.ts";
+import { type Operations, perform } from "../../src/service/threads/operations.ts";
 import { Host, type Surroundings } from "../../src/testing/host.ts";
 import { MemoryStore } from "../../src/testing/memory-store.ts";
 import { Injected, SECOND, type Weather } from "../weather.ts";

@@ -5,8 +5,8 @@ import {
   type AnswerRequest,
   type DecisionRequest,
   decisionCommand,
-} from "../operations/decisions.ts";
-import type { Operations } from "../operations/operations.ts";
+} from "../service/threads/decisions.ts";
+import type { Operations } from "../service/threads/operations.ts";
 import type { ApprovalView } from "../views/approval.ts";
 import { FilledForm } from "./filled-form.ts";
 import { formOf, withNewlines } from "./form.ts";

@@ -3,7 +3,7 @@
 import type * as z from "zod";
 import type { evalRoutes } from "../evals/routes.ts";
 import type { routes } from "../http/api.ts";
-import type { ThreadEvent } from "../operations/watch.ts";
+import type { ThreadEvent } from "../service/threads/watch.ts";
 
 type Table = typeof routes & ReturnType<typeof evalRoutes>;
 export type RouteName = keyof Table;

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { diff } from "../graph/diff/diff.ts";
 import type { JsonObject } from "../graph/json.ts";
 import { limits } from "../limits.ts";
-import { checked } from "../operations/requests.ts";
+import { checked } from "../service/requests.ts";
 import type { AnyGraph } from "../testing/any-graph.ts";
 import { contrastOf, type RunOptions } from "./evaluate.ts";
 import { Runner } from "./run/runner.ts";

@@ -1,5 +1,5 @@
 import { type Context, Hono } from "hono";
-import { checked } from "../operations/requests.ts";
+import { checked } from "../service/requests.ts";
 import type { Client } from "./client.ts";
 import { type AppEnv, baseOf, bounded, noRoute, parseJson } from "./guards.ts";
 import { approvalRoutes } from "./routes/approvals.ts";

@@ -13,14 +13,6 @@ import { type Coverage, coverage } from "../graph/coverage.ts";
 import { type JsonObject, sha256, toJson } from "../graph/json.ts";
 import { graphOf, packed } from "../graph/version.ts";
 import {
-  type AnswerRequest,
-  type DecisionRequest,
-  decisionCommand,
-  ownerOf,
-} from "../operations/decisions.ts";
-import { type Acknowledgement, ThreadHandle } from "../operations/handle.ts";
-import type { Invoke } from "../operations/operations.ts";
-import {
   approvalsRequest,
   bulkRequest,
   checked,
@@ -28,9 +20,17 @@ import {
   metricsRequest,
   startRequest,
   threadsRequest,
-} from "../operations/requests.ts";
-import type { Start } from "../operations/starts.ts";
-import { keyIn } from "../operations/thread-key.ts";
+} from "../service/requests.ts";
+import {
+  type AnswerRequest,
+  type DecisionRequest,
+  decisionCommand,
+  ownerOf,
+} from "../service/threads/decisions.ts";
+import { type Acknowledgement, ThreadHandle } from "../service/threads/handle.ts";
+import type { Invoke } from "../service/threads/operations.ts";
+import type { Start } from "../service/threads/starts.ts";
+import { keyIn } from "../service/threads/thread-key.ts";
 import type { ApprovalView } from "../views/approval.ts";
 import { type Metrics, metricsOf } from "../views/metrics.ts";
 import type { Page } from "../views/page.ts";

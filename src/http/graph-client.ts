@@ -13,8 +13,8 @@ import type { Change } from "../graph/diff/differences.ts";
 import type { DocumentInput } from "../graph/document.ts";
 import { graphIdSchema } from "../graph/names.ts";
 import { graphOf, type Version } from "../graph/version.ts";
-import { checked, pageRequest } from "../operations/requests.ts";
-import { gainers, type Release } from "../releases/policy.ts";
+import type { Handlers } from "../runtime/handler.ts";
+import { gainers, type Release } from "../service/releases/policy.ts";
 import {
   diffRequest,
   evalRequest,
@@ -25,9 +25,9 @@ import {
   policyRequest,
   rolloutRequest,
   versionRequest,
-} from "../releases/requests.ts";
-import type { Rollout } from "../releases/rollout.ts";
-import type { Handlers } from "../runtime/handler.ts";
+} from "../service/releases/requests.ts";
+import type { Rollout } from "../service/releases/rollout.ts";
+import { checked, pageRequest } from "../service/requests.ts";
 import type { Page } from "../views/page.ts";
 import type { PostOffice } from "./delivery/post-office.ts";
 

@@ -3,10 +3,10 @@
 import { Buffer } from "node:buffer";
 import { movesByItself } from "../core/status.ts";
 import { messageOf } from "../errors.ts";
-import type { Invoke } from "../operations/operations.ts";
-import { checked, watchRequest } from "../operations/requests.ts";
-import { serverEvent } from "../operations/streams.ts";
-import { watch } from "../operations/watch.ts";
+import { checked, watchRequest } from "../service/requests.ts";
+import type { Invoke } from "../service/threads/operations.ts";
+import { serverEvent } from "../service/threads/streams.ts";
+import { watch } from "../service/threads/watch.ts";
 
 /** On the id of an `end`. A browser reconnects by itself, and is told to stop unless there is news. */
 const ENDED = ".end";

@@ -1,7 +1,7 @@
 // The parts of replies about versions and releases.
 import * as z from "zod";
 import { durationSchema } from "../graph/duration.ts";
-import { lacks } from "../releases/rollout.ts";
+import { lacks } from "../service/releases/rollout.ts";
 import { count, json, text, time } from "./shapes.ts";
 
 const author = { by: text.optional(), note: text.optional() };

@@ -1,9 +1,9 @@
 // A stand-in for one Durable Object: storage that lasts, an alarm, and an instance that can be killed.
 
-import { Operations } from "../operations/operations.ts";
 import type { Handlers } from "../runtime/handler.ts";
 import type { Commit, Ports } from "../runtime/ports.ts";
 import { Pump } from "../runtime/pump.ts";
+import { Operations } from "../service/threads/operations.ts";
 import { MemoryStore } from "./memory-store.ts";
 
 export interface Surroundings extends Omit<Ports, "store" | "handlers"> {

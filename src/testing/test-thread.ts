@@ -1,8 +1,8 @@
 import { quoted } from "../errors.ts";
 import type { Step } from "../history/steps.ts";
-import { type DecisionRequest, decisionCommand } from "../operations/decisions.ts";
-import { type Acknowledgement, ThreadHandle, type Versions } from "../operations/handle.ts";
-import type { Invoke } from "../operations/operations.ts";
+import { type DecisionRequest, decisionCommand } from "../service/threads/decisions.ts";
+import { type Acknowledgement, ThreadHandle, type Versions } from "../service/threads/handle.ts";
+import type { Invoke } from "../service/threads/operations.ts";
 import type { ApprovalWait } from "../views/approval.ts";
 
 /** By default, the first person asked who has not said yes answers the one approval that is open. */

@@ -3,7 +3,7 @@ import { graph } from "edgeweave";
 import { expect, test } from "vitest";
 import * as z from "zod";
 import { Client } from "../../src/http/client.ts";
-import { ThreadHandle } from "../../src/operations/handle.ts";
+import { ThreadHandle } from "../../src/service/threads/handle.ts";
 
 const read = (file) => readFileSync(file, "utf8");
 

@@ -6,13 +6,13 @@ import { planSchema } from "../../src/evals/search.ts";
 import { settingsSchema } from "../../src/evals/suite.ts";
 import { parse } from "../../src/graph/issues.ts";
 import { limits } from "../../src/limits.ts";
-import * as requests from "../../src/operations/requests.ts";
 import {
   evalRequest,
   inUseRequest,
   noteRequest,
   rolloutRequest,
-} from "../../src/releases/requests.ts";
+} from "../../src/service/releases/requests.ts";
+import * as requests from "../../src/service/requests.ts";
 import { ann } from "../support/documents.ts";
 import { named, times } from "./shapes.ts";
 

@@ -4,7 +4,7 @@ import { controlsOf, formOf } from "../../src/channels/form.ts";
 import { parse } from "../../src/graph/issues.ts";
 import { parseJson } from "../../src/http/guards.ts";
 import { limits } from "../../src/limits.ts";
-import { bulkRequest, migrateRequest } from "../../src/operations/requests.ts";
+import { bulkRequest, migrateRequest } from "../../src/service/requests.ts";
 import {
   $,
   ann,

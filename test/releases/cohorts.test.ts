@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { Database } from "../../simulator/platform/sqlite.ts";
 import { Directory } from "../../src/cloudflare/directory/directory.ts";
 import { Shard } from "../../src/cloudflare/directory/shard.ts";
-import { NONE } from "../../src/releases/outcomes.ts";
+import { NONE } from "../../src/service/releases/outcomes.ts";
 
 const iso = (time) => new Date(time).toISOString();
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Keys } from "../../src/cloudflare/registry/keys.ts";
-import { perform } from "../../src/operations/operations.ts";
+import { perform } from "../../src/service/threads/operations.ts";
 import { chain, pay, wait } from "../support/documents.ts";
 import { Rig } from "../support/rig.ts";
 

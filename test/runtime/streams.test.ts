@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { limits } from "../../src/limits.ts";
-import { withEnd } from "../../src/operations/streams.ts";
+import { withEnd } from "../../src/service/threads/streams.ts";
 import { chain, task } from "../support/documents.ts";
 import { Rig } from "../support/rig.ts";
 

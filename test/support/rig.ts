@@ -2,9 +2,9 @@
 // test says so, and storage can be made to fail.
 import { setImmediate } from "node:timers/promises";
 import { compile } from "../../src/check/compile.ts";
-import { Operations } from "../../src/operations/operations.ts";
 import { builtIn } from "../../src/runtime/handlers/built-in.ts";
 import { Pump } from "../../src/runtime/pump.ts";
+import { Operations } from "../../src/service/threads/operations.ts";
 import { MemoryStore } from "../../src/testing/memory-store.ts";
 
 export const EPOCH = Date.UTC(2030, 0, 1);

@@ -4,7 +4,7 @@ import { afterEach, beforeEach, expect, type MockInstance, test, vi } from "vite
 import { Directory } from "../../src/cloudflare/directory/directory.ts";
 import { releaseKey } from "../../src/cloudflare/registry/mirror.ts";
 import { limits } from "../../src/limits.ts";
-import { NONE } from "../../src/releases/outcomes.ts";
+import { NONE } from "../../src/service/releases/outcomes.ts";
 import {
   alarmOf,
   atRest,

@@ -1,5 +1,5 @@
 import type { ReplyOf } from "../../client/index.ts";
-import type { Lack } from "../../releases/rollout.ts";
+import type { Lack } from "../../service/releases/rollout.ts";
 import { short } from "../../text.ts";
 import { versionOf } from "../names.ts";
 import { answer, facts, list, table } from "../output.ts";

@@ -2,7 +2,7 @@
 // A shard counts a cohort when it is first asked for, and then follows each change. So a look at a
 // rollout costs the same however many threads have ended, and a thread that is deleted stays counted.
 import { subjects } from "../../core/upkeep/tally.ts";
-import { NONE, type Outcomes, plus } from "../../releases/outcomes.ts";
+import { NONE, type Outcomes, plus } from "../../service/releases/outcomes.ts";
 import type { Summary } from "../../views/summary.ts";
 import { type Sql, timePart } from "./sql.ts";
 

@@ -2,8 +2,14 @@
 import { DurableObject } from "#workers";
 import type { Tally } from "../../core/upkeep/tally.ts";
 import { sha256 } from "../../graph/json.ts";
-import { type Counts, NONE, type Outcomes, plus, totalOf } from "../../releases/outcomes.ts";
-import type { Rollout } from "../../releases/rollout.ts";
+import {
+  type Counts,
+  NONE,
+  type Outcomes,
+  plus,
+  totalOf,
+} from "../../service/releases/outcomes.ts";
+import type { Rollout } from "../../service/releases/rollout.ts";
 import { type Group, ofNodes, regrouped } from "../../views/metrics.ts";
 import type { Page } from "../../views/page.ts";
 import type { ApprovalItem, Summary, ThreadItem } from "../../views/summary.ts";

@@ -4,7 +4,7 @@ import type * as z from "zod";
 import { type Status, statuses } from "../../core/status.ts";
 import { checkFormat } from "../../errors.ts";
 import { sha256 } from "../../graph/json.ts";
-import type { approvalsRequest, threadsRequest } from "../../operations/requests.ts";
+import type { approvalsRequest, threadsRequest } from "../../service/requests.ts";
 import type { Group } from "../../views/metrics.ts";
 import type { ApprovalItem, Summary } from "../../views/summary.ts";
 import { type Census, type Counted, Headcount } from "./census.ts";

@@ -4,7 +4,7 @@ import { messageOf } from "../../errors.ts";
 import { millis } from "../../graph/duration.ts";
 import { same } from "../../graph/json.ts";
 import { limits } from "../../limits.ts";
-import { look, running } from "../../releases/ledger.ts";
+import { look, running } from "../../service/releases/ledger.ts";
 import { hasDirectory } from "../bindings.ts";
 import { askDirectory } from "../directory/ask.ts";
 import type { Keys } from "./keys.ts";

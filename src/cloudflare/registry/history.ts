@@ -1,8 +1,8 @@
 // What happened to a graph's release, and why. It belongs to the graph's Registry.
 import { limits } from "../../limits.ts";
-import type { Cause } from "../../releases/ledger.ts";
-import type { Release } from "../../releases/policy.ts";
-import type { Author } from "../../releases/requests.ts";
+import type { Cause } from "../../service/releases/ledger.ts";
+import type { Release } from "../../service/releases/policy.ts";
+import type { Author } from "../../service/releases/requests.ts";
 import type { Page } from "../../views/page.ts";
 
 export interface ReleaseEvent extends Author {

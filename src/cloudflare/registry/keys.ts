@@ -4,8 +4,8 @@ import { EdgeweaveError } from "../../errors.ts";
 import type { Json } from "../../graph/json.ts";
 import { doesNotFit } from "../../history/refit.ts";
 import { limits } from "../../limits.ts";
-import type { Invoke } from "../../operations/operations.ts";
-import type { Start } from "../../operations/starts.ts";
+import type { Invoke } from "../../service/threads/operations.ts";
+import type { Start } from "../../service/threads/starts.ts";
 import { Expiries } from "./expiries.ts";
 import { isStale, type Order, orderOf } from "./order.ts";
 

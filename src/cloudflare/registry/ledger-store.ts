@@ -2,10 +2,10 @@
 import { checkFormat, EdgeweaveError } from "../../errors.ts";
 import { same } from "../../graph/json.ts";
 import type { Version } from "../../graph/version.ts";
-import { deploy, first, type Ledger, type Move } from "../../releases/ledger.ts";
-import { NONE } from "../../releases/outcomes.ts";
-import { evalLack } from "../../releases/policy.ts";
-import type { Author } from "../../releases/requests.ts";
+import { deploy, first, type Ledger, type Move } from "../../service/releases/ledger.ts";
+import { NONE } from "../../service/releases/outcomes.ts";
+import { evalLack } from "../../service/releases/policy.ts";
+import type { Author } from "../../service/releases/requests.ts";
 import { addToHistory } from "./history.ts";
 import { KV_FORMAT, Mirror, type Released } from "./mirror.ts";
 import { Shelf, type VersionView } from "./shelf.ts";

@@ -1,6 +1,6 @@
 // Keeps KV's copy of a graph up with its Registry, which is the only writer of those keys.
 import { messageOf } from "../../errors.ts";
-import type { Release } from "../../releases/policy.ts";
+import type { Release } from "../../service/releases/policy.ts";
 import { binding } from "../bindings.ts";
 import type { Shelf } from "./shelf.ts";
 

@@ -3,11 +3,11 @@
 
 import { DurableObject } from "#workers";
 import type { Version } from "../../graph/version.ts";
-import type { Start } from "../../operations/starts.ts";
-import * as moves from "../../releases/ledger.ts";
-import { evalRefusal, gainers, type Release } from "../../releases/policy.ts";
-import type { Author, EvalSummary, Plan, Policy } from "../../releases/requests.ts";
-import type { Rollout } from "../../releases/rollout.ts";
+import * as moves from "../../service/releases/ledger.ts";
+import { evalRefusal, gainers, type Release } from "../../service/releases/policy.ts";
+import type { Author, EvalSummary, Plan, Policy } from "../../service/releases/requests.ts";
+import type { Rollout } from "../../service/releases/rollout.ts";
+import type { Start } from "../../service/threads/starts.ts";
 import type { Page } from "../../views/page.ts";
 import { type Reply, reply } from "../bindings.ts";
 import { askDirectory } from "../directory/ask.ts";

@@ -2,7 +2,7 @@
 import { EdgeweaveError } from "../../errors.ts";
 import type { Version } from "../../graph/version.ts";
 import { limits } from "../../limits.ts";
-import type { Author, EvalSummary } from "../../releases/requests.ts";
+import type { Author, EvalSummary } from "../../service/releases/requests.ts";
 import { Log } from "../log.ts";
 
 export type EvalResult = EvalSummary & { at: string; by?: string };

@@ -1,11 +1,11 @@
 import { DurableObject } from "#workers";
 import { type Submission, type Submitted, submitForm } from "../../channels/submission.ts";
 import { messageOf } from "../../errors.ts";
-import { ownerOf } from "../../operations/decisions.ts";
-import { type Invoke, Operations, perform } from "../../operations/operations.ts";
-import { withEnd } from "../../operations/streams.ts";
 import type { Clock, Ports } from "../../runtime/ports.ts";
 import { Pump } from "../../runtime/pump.ts";
+import { ownerOf } from "../../service/threads/decisions.ts";
+import { type Invoke, Operations, perform } from "../../service/threads/operations.ts";
+import { withEnd } from "../../service/threads/streams.ts";
 import type { Summary } from "../../views/summary.ts";
 import { binding, hasDirectory, isOversize, type Reply, reply, unwrap } from "../bindings.ts";
 import { directoryOf } from "../directory/directory.ts";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { html } from "hono/html";
-import { checked, forkRequest } from "../../operations/requests.ts";
+import { checked, forkRequest } from "../../service/requests.ts";
 import { callout } from "../parts/blocks.ts";
 import { versionName } from "../parts/graph-screen.ts";
 import { backTo, repair } from "./repairs.ts";

@@ -17,7 +17,7 @@ import {
   termsHtml,
 } from "../../http/link/question.ts";
 import { demandPerson, demandScope } from "../../http/tokens.ts";
-import { checked } from "../../operations/requests.ts";
+import { checked } from "../../service/requests.ts";
 import type { ApprovalView } from "../../views/approval.ts";
 import { badge, type Content, callout, empty, heading, live, padded } from "../parts/blocks.ts";
 import { anchor, button, crumbs, filters, pager } from "../parts/navigation.ts";

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { html } from "hono/html";
 import { EdgeweaveError } from "../../errors.ts";
 import { text } from "../../http/link/markup.ts";
-import { checked, resolveRequest } from "../../operations/requests.ts";
+import { checked, resolveRequest } from "../../service/requests.ts";
 import type { ThreadView } from "../../views/thread.ts";
 import type { Done } from "../frame.ts";
 import { callout, pairs } from "../parts/blocks.ts";

@@ -1,7 +1,7 @@
 // Answers the approvals, questions and waits of one case, as its `answers` or the suite's say.
 import { EdgeweaveError, orRefusal } from "../../errors.ts";
-import { decisionCommand } from "../../operations/decisions.ts";
-import type { Operations } from "../../operations/operations.ts";
+import { decisionCommand } from "../../service/threads/decisions.ts";
+import type { Operations } from "../../service/threads/operations.ts";
 import type { Wait } from "../../views/thread.ts";
 import { ownValue, type Script, type WaitAnswer } from "../suite.ts";
 import { Rotation } from "./rotation.ts";

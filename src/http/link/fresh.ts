@@ -1,5 +1,5 @@
 import { EdgeweaveError } from "../../errors.ts";
-import { checked, linkRequest } from "../../operations/requests.ts";
+import { checked, linkRequest } from "../../service/requests.ts";
 import type { ApprovalView } from "../../views/approval.ts";
 import type { Caller } from "../tokens.ts";
 import { type Bearer, linkTo } from "./token.ts";

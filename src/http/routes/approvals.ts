@@ -1,4 +1,4 @@
-import { approvalsRequest, decisionOrAnswer, linkRequest } from "../../operations/requests.ts";
+import { approvalsRequest, decisionOrAnswer, linkRequest } from "../../service/requests.ts";
 import { freshLink } from "../link/fresh.ts";
 import { demandPerson } from "../tokens.ts";
 import { route } from "./route.ts";

@@ -3,7 +3,6 @@ import { EdgeweaveError } from "../../errors.ts";
 import type { DocumentInput } from "../../graph/document.ts";
 import { drawing } from "../../graph/drawing/mermaid.ts";
 import { graphOf } from "../../graph/version.ts";
-import { pageRequest } from "../../operations/requests.ts";
 import {
   diffRequest,
   evalRequest,
@@ -12,7 +11,8 @@ import {
   noteRequest,
   policyRequest,
   rolloutRequest,
-} from "../../releases/requests.ts";
+} from "../../service/releases/requests.ts";
+import { pageRequest } from "../../service/requests.ts";
 import { route } from "./route.ts";
 
 export const graphRoutes = {

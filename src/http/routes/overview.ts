@@ -1,5 +1,5 @@
 import { directoryOf } from "../../cloudflare/directory/directory.ts";
-import { metricsRequest } from "../../operations/requests.ts";
+import { metricsRequest } from "../../service/requests.ts";
 import { prometheus } from "../prometheus.ts";
 import { mint, tokenRequest } from "../tokens.ts";
 import { route } from "./route.ts";

@@ -12,7 +12,7 @@ import {
   startRequest,
   threadsRequest,
   watchRequest,
-} from "../../operations/requests.ts";
+} from "../../service/requests.ts";
 import { liveEvents } from "../live-events.ts";
 import { demandScope } from "../tokens.ts";
 import { route } from "./route.ts";

@@ -1,19 +1,19 @@
 // How a thread comes to be: at once, or in two steps, of which the first reserves its id.
 
 import { randomUUID } from "node:crypto";
-import { type Identity, newThread } from "../core/beginnings.ts";
-import { decide, type Input } from "../core/decide.ts";
-import type { Thread } from "../core/thread.ts";
-import { Turn } from "../core/turn.ts";
-import { EdgeweaveError } from "../errors.ts";
-import type { Graph } from "../graph/graph.ts";
-import { hashOf, isObject, type Json, type JsonObject } from "../graph/json.ts";
-import { graphOf, type Version } from "../graph/version.ts";
-import { limits } from "../limits.ts";
-import type { Grave } from "../runtime/journal.ts";
-import type { Clock } from "../runtime/ports.ts";
-import type { Pump } from "../runtime/pump.ts";
-import { iso } from "../text.ts";
+import { type Identity, newThread } from "../../core/beginnings.ts";
+import { decide, type Input } from "../../core/decide.ts";
+import type { Thread } from "../../core/thread.ts";
+import { Turn } from "../../core/turn.ts";
+import { EdgeweaveError } from "../../errors.ts";
+import type { Graph } from "../../graph/graph.ts";
+import { hashOf, isObject, type Json, type JsonObject } from "../../graph/json.ts";
+import { graphOf, type Version } from "../../graph/version.ts";
+import { limits } from "../../limits.ts";
+import type { Grave } from "../../runtime/journal.ts";
+import type { Clock } from "../../runtime/ports.ts";
+import type { Pump } from "../../runtime/pump.ts";
+import { iso } from "../../text.ts";
 
 export interface Start {
   id: string;

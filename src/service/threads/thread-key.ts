@@ -1,18 +1,18 @@
 // The key of a thread, and what a fork or a migration makes of it.
 
-import { viewOf } from "../core/state.ts";
-import { type Thread, topOf } from "../core/thread.ts";
-import { fromSnapshot } from "../core/upkeep/snapshot.ts";
-import { EdgeweaveError, orRefusal } from "../errors.ts";
-import type { Graph } from "../graph/graph.ts";
-import { type Json, same, sha256 } from "../graph/json.ts";
-import { lookUp, type View } from "../graph/path.ts";
-import { asText, pathsIn, resolve } from "../graph/values.ts";
-import { graphOf, type Version } from "../graph/version.ts";
-import { planned } from "../history/fit.ts";
-import { atStart } from "../history/fork/point.ts";
-import { doesNotFit } from "../history/refit.ts";
-import type { Journal } from "../runtime/journal.ts";
+import { viewOf } from "../../core/state.ts";
+import { type Thread, topOf } from "../../core/thread.ts";
+import { fromSnapshot } from "../../core/upkeep/snapshot.ts";
+import { EdgeweaveError, orRefusal } from "../../errors.ts";
+import type { Graph } from "../../graph/graph.ts";
+import { type Json, same, sha256 } from "../../graph/json.ts";
+import { lookUp, type View } from "../../graph/path.ts";
+import { asText, pathsIn, resolve } from "../../graph/values.ts";
+import { graphOf, type Version } from "../../graph/version.ts";
+import { planned } from "../../history/fit.ts";
+import { atStart } from "../../history/fork/point.ts";
+import { doesNotFit } from "../../history/refit.ts";
+import type { Journal } from "../../runtime/journal.ts";
 
 export interface ThreadKey {
   /** The SHA-256 of the key's text. */

@@ -1,10 +1,10 @@
 // Follows a thread from outside its object, which therefore sleeps whenever the thread does.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { backoffMs } from "../backoff.ts";
-import { hasEnded, movesByItself, type Status } from "../core/status.ts";
-import { EdgeweaveError } from "../errors.ts";
-import type { Step } from "../history/steps.ts";
+import { backoffMs } from "../../backoff.ts";
+import { hasEnded, movesByItself, type Status } from "../../core/status.ts";
+import { EdgeweaveError } from "../../errors.ts";
+import type { Step } from "../../history/steps.ts";
 import type { Invoke, Operations } from "./operations.ts";
 
 export type ThreadEvent =

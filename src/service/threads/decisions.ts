@@ -1,9 +1,9 @@
 import type * as z from "zod";
-import type { Command } from "../core/decide.ts";
-import { threadOfWait, unknownWait } from "../core/waits.ts";
-import { isObject, type JsonObject, toJson } from "../graph/json.ts";
-import { idSchema } from "../graph/names.ts";
-import { answerRequest, checked, decisionRequest } from "./requests.ts";
+import type { Command } from "../../core/decide.ts";
+import { threadOfWait, unknownWait } from "../../core/waits.ts";
+import { isObject, type JsonObject, toJson } from "../../graph/json.ts";
+import { idSchema } from "../../graph/names.ts";
+import { answerRequest, checked, decisionRequest } from "../requests.ts";
 
 export type DecisionRequest = z.input<typeof decisionRequest>;
 export type AnswerRequest = z.input<typeof answerRequest>;

@@ -1,30 +1,34 @@
 // What can be asked of one thread. Arguments have been validated, and results are plain JSON.
 
-import { isMoving, statusOf } from "../core/agenda.ts";
-import type { Command } from "../core/decide.ts";
-import { lacksHandler } from "../core/nodes/call.ts";
-import type { Status } from "../core/status.ts";
-import type { Thread } from "../core/thread.ts";
-import { type Tally, tallyOf } from "../core/upkeep/tally.ts";
-import type { CallVisit } from "../core/visit.ts";
-import { findWait } from "../core/waits.ts";
-import { EdgeweaveError } from "../errors.ts";
-import { drawing } from "../graph/drawing/mermaid.ts";
-import type { Version } from "../graph/version.ts";
-import { type Branching, branch } from "../history/fork/fork.ts";
-import { type Migration, type MigrationPlan, planMigration } from "../history/migration/migrate.ts";
-import { type Moment, momentsAfter } from "../history/moments.ts";
-import { type DecisionRecord, decisionRecord } from "../history/record.ts";
-import { type Replayed, replay } from "../history/replay/replay.ts";
-import { type Step, type StepWithState, stepsPage, stepWithState } from "../history/steps.ts";
-import { limits } from "../limits.ts";
-import type { Clock } from "../runtime/ports.ts";
-import type { Pump } from "../runtime/pump.ts";
-import { type ApprovalView, approvalView } from "../views/approval.ts";
-import { scrubOf } from "../views/mask.ts";
-import { ofNodes, under } from "../views/metrics.ts";
-import type { Page } from "../views/page.ts";
-import { type ThreadView, threadView } from "../views/thread.ts";
+import { isMoving, statusOf } from "../../core/agenda.ts";
+import type { Command } from "../../core/decide.ts";
+import { lacksHandler } from "../../core/nodes/call.ts";
+import type { Status } from "../../core/status.ts";
+import type { Thread } from "../../core/thread.ts";
+import { type Tally, tallyOf } from "../../core/upkeep/tally.ts";
+import type { CallVisit } from "../../core/visit.ts";
+import { findWait } from "../../core/waits.ts";
+import { EdgeweaveError } from "../../errors.ts";
+import { drawing } from "../../graph/drawing/mermaid.ts";
+import type { Version } from "../../graph/version.ts";
+import { type Branching, branch } from "../../history/fork/fork.ts";
+import {
+  type Migration,
+  type MigrationPlan,
+  planMigration,
+} from "../../history/migration/migrate.ts";
+import { type Moment, momentsAfter } from "../../history/moments.ts";
+import { type DecisionRecord, decisionRecord } from "../../history/record.ts";
+import { type Replayed, replay } from "../../history/replay/replay.ts";
+import { type Step, type StepWithState, stepsPage, stepWithState } from "../../history/steps.ts";
+import { limits } from "../../limits.ts";
+import type { Clock } from "../../runtime/ports.ts";
+import type { Pump } from "../../runtime/pump.ts";
+import { type ApprovalView, approvalView } from "../../views/approval.ts";
+import { scrubOf } from "../../views/mask.ts";
+import { ofNodes, under } from "../../views/metrics.ts";
+import type { Page } from "../../views/page.ts";
+import { type ThreadView, threadView } from "../../views/thread.ts";
 import { type Start, Starts } from "./starts.ts";
 import { linesOf, textOf } from "./streams.ts";
 import { keyGained, type Lineage, lineageOf, type ThreadKey } from "./thread-key.ts";

@@ -1,9 +1,9 @@
 // A migration's function of the state. It runs where it was written, and the thread is sent what came of it.
-import { EdgeweaveError, messageOf } from "../errors.ts";
-import { describe, isObject, toJson } from "../graph/json.ts";
-import { WHOLE } from "../graph/path.ts";
-import type { Migration } from "../history/migration/migrate.ts";
-import type { ThreadView } from "../views/thread.ts";
+import { EdgeweaveError, messageOf } from "../../errors.ts";
+import { describe, isObject, toJson } from "../../graph/json.ts";
+import { WHOLE } from "../../graph/path.ts";
+import type { Migration } from "../../history/migration/migrate.ts";
+import type { ThreadView } from "../../views/thread.ts";
 
 /** By a run of its own, since not all code can take a proxy. What cannot, such as `structuredClone`, reads it all. */
 function readsOf<State>(map: (state: State) => object, state: State): string[] {

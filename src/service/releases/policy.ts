@@ -1,6 +1,6 @@
 // Which versions a graph's policy lets have more threads.
-import { EdgeweaveError, quoted } from "../errors.ts";
-import { short } from "../text.ts";
+import { EdgeweaveError, quoted } from "../../errors.ts";
+import { short } from "../../text.ts";
 import type { EvalSummary, Policy } from "./requests.ts";
 
 export type Release = { version: string; canary: { version: string; percent: number } | null };

@@ -1,10 +1,10 @@
 // The replies of a thread that are streams.
 import { Buffer } from "node:buffer";
-import { isMoving, statusOf } from "../core/agenda.ts";
-import type { Thread } from "../core/thread.ts";
-import { limits } from "../limits.ts";
-import type { Pump } from "../runtime/pump.ts";
-import type { TextPart } from "../runtime/run.ts";
+import { isMoving, statusOf } from "../../core/agenda.ts";
+import type { Thread } from "../../core/thread.ts";
+import { limits } from "../../limits.ts";
+import type { Pump } from "../../runtime/pump.ts";
+import type { TextPart } from "../../runtime/run.ts";
 
 export const serverEvent = (event: string, data: object, id?: string): Uint8Array =>
   Buffer.from(`${id ? `id: ${id}\n` : ""}event: ${event}\ndata: ${JSON.stringify(data)}\n\n`);

@@ -1,10 +1,10 @@
 // The shapes of requests about versions and releases.
 import * as z from "zod";
-import { durationSchema, millis } from "../graph/duration.ts";
-import { boundedRecord } from "../graph/issues.ts";
-import { graphIdSchema, idSchema } from "../graph/names.ts";
-import { limits } from "../limits.ts";
-import { releaseRequest } from "../operations/requests.ts";
+import { durationSchema, millis } from "../../graph/duration.ts";
+import { boundedRecord } from "../../graph/issues.ts";
+import { graphIdSchema, idSchema } from "../../graph/names.ts";
+import { limits } from "../../limits.ts";
+import { releaseRequest } from "../requests.ts";
 
 const version = releaseRequest.shape.version;
 const note = z.string().max(limits.commentLength);

@@ -1,5 +1,5 @@
 // The rule of a staged rollout. It has no clock and no I/O.
-import { millis } from "../graph/duration.ts";
+import { millis } from "../../graph/duration.ts";
 import { type Counts, excess, judged, type Outcomes, type Period, totalOf } from "./outcomes.ts";
 import type { Plan } from "./requests.ts";
 

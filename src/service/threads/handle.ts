@@ -1,20 +1,18 @@
 import { randomUUID } from "node:crypto";
 import type * as z from "zod";
-import type { Tally } from "../core/upkeep/tally.ts";
-import { EdgeweaveError } from "../errors.ts";
-import { millis } from "../graph/duration.ts";
-import { type JsonObject, toJson } from "../graph/json.ts";
-import { idSchema } from "../graph/names.ts";
-import { valueProblem } from "../graph/values.ts";
-import type { Version } from "../graph/version.ts";
-import type { MigrationPlan } from "../history/migration/migrate.ts";
-import type { DecisionRecord } from "../history/record.ts";
-import type { Replayed } from "../history/replay/replay.ts";
-import type { Step, StepWithState } from "../history/steps.ts";
-import type { Page } from "../views/page.ts";
-import type { ThreadView } from "../views/thread.ts";
-import { mappedBy } from "./mapping.ts";
-import type { Invoke } from "./operations.ts";
+import type { Tally } from "../../core/upkeep/tally.ts";
+import { EdgeweaveError } from "../../errors.ts";
+import { millis } from "../../graph/duration.ts";
+import { type JsonObject, toJson } from "../../graph/json.ts";
+import { idSchema } from "../../graph/names.ts";
+import { valueProblem } from "../../graph/values.ts";
+import type { Version } from "../../graph/version.ts";
+import type { MigrationPlan } from "../../history/migration/migrate.ts";
+import type { DecisionRecord } from "../../history/record.ts";
+import type { Replayed } from "../../history/replay/replay.ts";
+import type { Step, StepWithState } from "../../history/steps.ts";
+import type { Page } from "../../views/page.ts";
+import type { ThreadView } from "../../views/thread.ts";
 import {
   checked,
   eventRequest,
@@ -26,7 +24,9 @@ import {
   resolveRequest,
   stepRequest,
   watchRequest,
-} from "./requests.ts";
+} from "../requests.ts";
+import { mappedBy } from "./mapping.ts";
+import type { Invoke } from "./operations.ts";
 import type { Start } from "./starts.ts";
 import type { ThreadKey } from "./thread-key.ts";
 import { type ThreadEvent, watch } from "./watch.ts";
