@@ -1,8 +1,9 @@
 // Email, through Resend if it has a key, and otherwise through Cloudflare's `send_email` binding.
 import { messageOf } from "../errors.ts";
 import { hashOf } from "../graph/json.ts";
-import { type Context, isPassing } from "../runtime/handler.ts";
+import type { Context } from "../runtime/handler.ts";
 import { setting, unset } from "../runtime/settings.ts";
+import { isTransient } from "../runtime/stated-delay.ts";
 import type { Channel } from "./channel.ts";
 import { type Letter, letterOf } from "./letter.ts";
 import { post, undeliverable } from "./post.ts";
@@ -12,7 +13,11 @@ type Mail = Letter & { from: string; to: string; headers: Record<string, string>
 /** An automatic reply would quote the link to whoever reads the sender's mailbox. Exchange has its own header. */
 const noAutoReply = { "Auto-Submitted": "auto-generated", "X-Auto-Response-Suppress": "All" };
 
-const passingCodes = ["E_RATE_LIMIT_EXCEEDED", "E_DAILY_LIMIT_EXCEEDED", "E_INTERNAL_SERVER_ERROR"];
+const transientCodes = [
+  "E_RATE_LIMIT_EXCEEDED",
+  "E_DAILY_LIMIT_EXCEEDED",
+  "E_INTERNAL_SERVER_ERROR",
+];
 
 const bindingOf = (env: Cloudflare.Env): SendEmail | undefined =>
   Reflect.get(env, "EDGEWEAVE_EMAIL");
@@ -27,7 +32,7 @@ async function throughBinding(mail: Mail, { env }: Context): Promise<void> {
     const { code } = error as { code?: string };
     throw undeliverable(
       `Cloudflare did not send it: ${[code, messageOf(error)].filter(Boolean).join(", ")}`,
-      !code || passingCodes.includes(code),
+      !code || transientCodes.includes(code),
     );
   }
 }
@@ -44,7 +49,7 @@ async function throughResend(mail: Mail, { env, key, signal }: Context): Promise
   throw undeliverable(
     `Resend gave ${[reply.status, result.name, result.message].filter(Boolean).join(", ")}`,
     result.name === "concurrent_idempotent_requests" ||
-      (isPassing(reply.status) && result.name !== "monthly_quota_exceeded"),
+      (isTransient(reply) && result.name !== "monthly_quota_exceeded"),
     reply,
   );
 }

@@ -1,16 +1,18 @@
 import { messageOf } from "../errors.ts";
 import { isObject, type JsonObject } from "../graph/json.ts";
-import { type FaultError, fault, retryAfterMs } from "../runtime/handler.ts";
+import { type FaultError, fault } from "../runtime/handler.ts";
 import { userAgent } from "../runtime/handlers/hosts.ts";
+import { bytesOf, decoded, jsonIn } from "../runtime/handlers/reply.ts";
+import { type Reply, statedDelayMs } from "../runtime/stated-delay.ts";
 
-/** A lasting fault, unless `retry` says otherwise. */
-export const undeliverable = (message: string, retry = false, reply?: Response): FaultError =>
+/** Makes the fault of a failed send. It is permanent unless `retry` is set, and has any delay that `reply` states. */
+export const undeliverable = (message: string, retry = false, reply?: Reply): FaultError =>
   fault("undeliverable", message, {
     retry,
-    retryAfterMs: retryAfterMs(reply?.headers.get("retry-after")),
+    retryAfterMs: reply && statedDelayMs(reply),
   });
 
-/** Follows no redirect, which would take the headers elsewhere. */
+/** Posts JSON and follows no redirect, which would take the headers elsewhere. */
 export const postJson = (
   url: string,
   headers: Record<string, string>,
@@ -25,6 +27,13 @@ export const postJson = (
     signal,
   });
 
+/** Reads a reply to its end. It has no `data` if its body is cut short, too large or not JSON. */
+export async function readReply(response: Response): Promise<Reply & { ok: boolean }> {
+  const { ok, status, headers } = response;
+  const bytes = await bytesOf(response).catch(() => new Uint8Array());
+  return { ok, status, headers, data: jsonIn(decoded(bytes, headers, () => true).text) };
+}
+
 /** Posts JSON to a service's API. A reply that is dropped or cannot be read is thrown, to be tried again. */
 export async function post(
   service: string,
@@ -32,13 +41,14 @@ export async function post(
   headers: Record<string, string>,
   body: object,
   signal: AbortSignal,
-): Promise<{ reply: Response; result: JsonObject }> {
-  const reply = await postJson(url, headers, JSON.stringify(body), signal).catch(
+): Promise<{ reply: Reply & { ok: boolean }; result: JsonObject }> {
+  const response = await postJson(url, headers, JSON.stringify(body), signal).catch(
     (error: unknown) => {
       throw undeliverable(`${service} could not be reached: ${messageOf(error)}`, true);
     },
   );
-  const result: unknown = await reply.json().catch(() => undefined);
+  const reply = await readReply(response);
+  const result = reply.data;
   if (reply.ok && !isObject(result))
     throw undeliverable(`${service} gave ${reply.status}.`, true, reply);
   return { reply, result: isObject(result) ? result : {} };

@@ -10,8 +10,9 @@ import {
   UnsupportedFunctionalityError,
 } from "@ai-sdk/provider";
 import { messageOf } from "../errors.ts";
-import { FaultError, fault, isPassing, QuotingFault, retryAfterMs } from "../runtime/handler.ts";
+import { FaultError, fault, QuotingFault } from "../runtime/handler.ts";
 import { jsonIn } from "../runtime/handlers/reply.ts";
+import { isTransient, statedDelayMs } from "../runtime/stated-delay.ts";
 
 /** Providers share no code for these, only wording. */
 const overlong =
@@ -36,12 +37,6 @@ function statusOf(error: unknown): number | undefined {
   return [statusCode, status, code].map(Number).find((given) => given >= 400 && given < 600);
 }
 
-/** OpenAI and Azure give `retry-after-ms`. */
-function delayOf(call: APICallError | undefined): number | undefined {
-  const headers = call?.responseHeaders ?? {};
-  return Number(headers["retry-after-ms"]) || retryAfterMs(headers["retry-after"]);
-}
-
 /** What the provider said. The SDK's other errors may quote the model, whose words decide nothing. */
 function wordsOf(error: unknown): string {
   if (APICallError.isInstance(error)) return `${error.message} ${error.responseBody}`;
@@ -61,28 +56,32 @@ export function modelFault(error: unknown, model: string): FaultError {
   const status = statusOf(error);
   const { isRetryable, cause } = (error ?? {}) as Reported;
   const call = [error, cause].find(APICallError.isInstance);
+  // An error inside a stream has no reply of its own, and is itself the body.
+  const data = jsonIn(call?.responseBody ?? "") ?? error;
+  const reply = { status: status ?? 0, headers: new Headers(call?.responseHeaders), data };
+  const isRateLimit = status === 403 && isTransient(reply);
   if (status === 403 && moderated.test(wordsOf(error)))
     return fault("model_refused", `The provider of ${model} flagged the prompt, and refused it.`);
   // A provider's own words about a key may quote it. A binding has no key.
   const denied = (status === 401 || status === 403) && !call?.url.startsWith("workers-ai:binding");
-  if (denied || LoadAPIKeyError.isInstance(error)) {
+  if ((denied && !isRateLimit) || LoadAPIKeyError.isInstance(error)) {
     return fault(
       "model_auth",
       `${model} has no API key, or its provider refused it${status ? ` (${status})` : ""}.`,
     );
   }
   const summary = `${model} ${status ? `gave ${status}` : "failed"}`;
-  const passing = status !== undefined && (isRetryable ?? isPassing(status)) === true;
+  const transient =
+    isRateLimit || (status !== undefined && (isRetryable ?? isTransient(reply)) === true);
   const misused = misuses.some((kind) => kind.isInstance(error));
   const verdict =
-    status === 413 || (!passing && overlong.test(wordsOf(error)))
+    status === 413 || (!transient && overlong.test(wordsOf(error)))
       ? { code: "prompt_too_long", retry: false }
       : {
           code: "model_error",
-          retry: passing || (status === undefined && !misused),
-          retryAfterMs: delayOf(call),
+          retry: transient || (status === undefined && !misused),
+          retryAfterMs: statedDelayMs(reply),
         };
   const message = `${summary}: ${messageOf(error)}`;
-  const quoted = jsonIn(call?.responseBody ?? "") ?? error;
-  return new QuotingFault({ ...verdict, message, unknown: false }, summary, quoted);
+  return new QuotingFault({ ...verdict, message, unknown: false }, summary, data);
 }

@@ -76,18 +76,6 @@ export class QuotingFault extends FaultError {
 export const fault = (code: ErrorCode, message: string, more?: Partial<Fault>): FaultError =>
   new FaultError({ code, message, unknown: false, retry: false, ...more });
 
-/** Whether an HTTP status is one that another attempt may not get. */
-export const isPassing = (status: number): boolean =>
-  status === 408 || status === 429 || status >= 500;
-
-/** A `Retry-After` header, which is seconds or a date. */
-export function retryAfterMs(header: string | null | undefined): number | undefined {
-  if (!header) return undefined;
-  return (
-    (/^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now()) || undefined
-  );
-}
-
 /**
  * Throw this when the work is known not to have happened. The node takes its `error` exit with no
  * more attempts, unless `retryAfter` asks for one. Any other error leaves an effect in doubt.

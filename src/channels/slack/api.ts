@@ -1,9 +1,9 @@
 import type { JsonObject } from "../../graph/json.ts";
-import { isPassing } from "../../runtime/handler.ts";
 import { setting } from "../../runtime/settings.ts";
+import { isTransient } from "../../runtime/stated-delay.ts";
 import { post, undeliverable } from "../post.ts";
 
-const passingErrors = [
+const transientErrors = [
   "ratelimited",
   "rate_limited",
   "internal_error",
@@ -33,6 +33,6 @@ export async function callSlack(
   );
   if (result.ok === true) return result;
   const error = String(result.error ?? reply.status);
-  const passing = isPassing(reply.status) || passingErrors.includes(error);
-  throw undeliverable(`Slack refused ${method}: ${error}`, passing, reply);
+  const retry = isTransient(reply) || transientErrors.includes(error);
+  throw undeliverable(`Slack refused ${method}: ${error}`, retry, reply);
 }

@@ -9,8 +9,9 @@ import { isObject, type Json } from "../../graph/json.ts";
 import { limits } from "../../limits.ts";
 import { clipped } from "../../text.ts";
 import { discretionOf, LEFT_OUT } from "../discretion.ts";
-import { type Context, FaultError, fault, isPassing, retryAfterMs, type Site } from "../handler.ts";
+import { type Context, FaultError, fault, type Site } from "../handler.ts";
 import { credentials, isLocal } from "../settings.ts";
+import { isTransient, statedDelayMs } from "../stated-delay.ts";
 import { encoded } from "./body.ts";
 import { isAllowed, secretFor, userAgent } from "./hosts.ts";
 import { bytesOf, decoded, jsonIn, maskedJson } from "./reply.ts";
@@ -200,10 +201,11 @@ async function replyText(exchange: Exchange, site?: Site): Promise<string> {
   const { text, problem } = decoded(bytes, headers, (charset) => exchange.vet?.(charset) ?? true);
   if (!ok) {
     const isBusy = exchange.isAtWork(status);
+    const failed = { status, headers, data: jsonIn(text) };
     throw fault("http_error", `${exchange.subject} gave ${status}${quote(text, exchange.vet)}`, {
       unknown: accepted || isBusy || status >= 500,
-      retry: isBusy || isPassing(status),
-      retryAfterMs: retryAfterMs(headers.get("retry-after")),
+      retry: isBusy || isTransient(failed),
+      retryAfterMs: statedDelayMs(failed),
     });
   }
   // The request has had its effect, and another attempt would get the same bytes.
