@@ -3,7 +3,7 @@
 import type { Finding } from "../errors.ts";
 import { spend } from "../graph/effort.ts";
 import type { Graph } from "../graph/graph.ts";
-import { kept, remembered } from "../graph/remembered.ts";
+import { memoize, memoizeWeakly } from "../graph/memoize.ts";
 
 /** A flow, as the checks see it. */
 export interface Scope {
@@ -20,7 +20,7 @@ export const endsAtJoin = ({ graph, parent }: Scope): boolean => parent?.scope.g
 
 /** Notes on nodes, by their graph and then their name. A label would cost more at each level of subgraphs. */
 export const byNode = <Note>(): ((graph: Graph) => Map<string, Note>) =>
-  remembered((_: Graph) => new Map());
+  memoize((_: Graph) => new Map());
 
 /** Each flow of `graph`, outermost first. A start that two nodes share is listed twice, but entered once. */
 export function scopesOf(graph: Graph): Scope[] {
@@ -52,7 +52,7 @@ export function trail(links: Map<string, string | undefined>, name: string): str
 }
 
 /** For each node of a flow, the one before it on a shortest way there. */
-const arrivalsIn = kept(({ graph, start }: Scope) => {
+const arrivalsIn = memoizeWeakly(({ graph, start }: Scope) => {
   const from = new Map<string, string | undefined>([[start, undefined]]);
   for (const node of graph.flow(start)) {
     for (const { to } of graph.routes(node)) if (!from.has(to)) from.set(to, node);

@@ -4,8 +4,8 @@ import { pathsCompared } from "../graph/condition.ts";
 import type { Graph } from "../graph/graph.ts";
 import { examine } from "../graph/issues.ts";
 import { isObject } from "../graph/json.ts";
+import { memoizeWeakly } from "../graph/memoize.ts";
 import { type AgentInput, agentFields, modelHandlers } from "../graph/model-call.ts";
-import { kept } from "../graph/remembered.ts";
 import { admits, type Keywords } from "../graph/schema/json-schema.ts";
 import { isCall } from "../graph/traits.ts";
 import { pathsIn } from "../graph/values.ts";
@@ -64,7 +64,7 @@ function fieldsWithProse(graph: Graph, passed: string[]): Set<string> {
   return written;
 }
 
-const modelFields = kept((graph: Graph): Set<string> => fieldsWithProse(graph, []));
+const modelFields = memoizeWeakly((graph: Graph): Set<string> => fieldsWithProse(graph, []));
 
 /** No rule of the graph or of its subgraphs tests a model's text, wherever that was written. */
 export function* checkRules(graph: Graph, prefix = "", passed: string[] = []): Generator<Finding> {

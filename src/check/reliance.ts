@@ -1,7 +1,7 @@
 // Where in a flow a thread stands between a gate and what it guards. No thread is put there from outside.
 
 import type { Graph } from "../graph/graph.ts";
-import { kept, remembered } from "../graph/remembered.ts";
+import { memoize, memoizeWeakly } from "../graph/memoize.ts";
 import { isDestructive } from "../graph/traits.ts";
 
 /** The nodes of a flow from which `target` is reached without passing an approval that authorizes it. */
@@ -23,7 +23,7 @@ const needsGrant = (graph: Graph, name: string): boolean =>
 function perFlow<Answer>(
   find: (graph: Graph, start: string) => Answer,
 ): (graph: Graph, start: string) => Answer {
-  const answersOf = kept((graph: Graph) => remembered((start: string) => find(graph, start)));
+  const answersOf = memoizeWeakly((graph: Graph) => memoize((start: string) => find(graph, start)));
   return (graph, start) => answersOf(graph)(start);
 }
 

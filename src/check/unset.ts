@@ -7,8 +7,8 @@ import { pathsCompared } from "../graph/condition.ts";
 import { isEnding, type Node } from "../graph/document.ts";
 import { spend } from "../graph/effort.ts";
 import type { Graph, Route } from "../graph/graph.ts";
+import { memoize } from "../graph/memoize.ts";
 import { fieldOf, WHOLE } from "../graph/path.ts";
-import { remembered } from "../graph/remembered.ts";
 import {
   directWrites,
   hasJoin,
@@ -65,7 +65,7 @@ class Writers {
   }
 
   /** Whether the lane has written the field whenever it passes. */
-  readonly laneWrites = remembered((start: string): boolean =>
+  readonly laneWrites = memoize((start: string): boolean =>
     this.#graph
       .flow(start)
       .flatMap((name) => this.#graph.routes(name))
@@ -128,7 +128,7 @@ function unsetWay(
 
 export function* checkUnset(scope: Scope): Generator<Finding> {
   const { graph, start, prefix } = scope;
-  const writersOf = remembered((field: string) => new Writers(graph, field));
+  const writersOf = memoize((field: string) => new Writers(graph, field));
   for (const name of graph.flow(start)) {
     const node = graph.node(name);
     const compared = node.kind === "approval" ? pathsCompared(node.autoApprove) : [];

@@ -1,9 +1,9 @@
 import { abridged, EdgeweaveError, type ErrorCode, orRefusal, quoted } from "../errors.ts";
 import { metered } from "./effort.ts";
 import { describe, freeze, isObject, type Json, type JsonObject } from "./json.ts";
+import { memoize } from "./memoize.ts";
 import type { View } from "./path.ts";
 import { type Reducer, reduce, reducerProblem, replaces, typeReduced } from "./reducers.ts";
-import { remembered } from "./remembered.ts";
 import { type Filled, withDefaults } from "./schema/defaults.ts";
 import type { Schema, StateSchema } from "./schema/json-schema.ts";
 import { misfitOf } from "./schema/validate.ts";
@@ -54,7 +54,7 @@ export class Fields {
   }
 
   /** False only if no part of the field has a default. Most values are then not looked into. */
-  readonly #mayFill = remembered((field: string): boolean => {
+  readonly #mayFill = memoize((field: string): boolean => {
     const text = JSON.stringify({ ...(this.schema(field) as object), default: undefined });
     return /"(default|\$ref)":/.test(text);
   });

@@ -1,9 +1,9 @@
 import { type Document, type Edge, isEnding, type Node, type NodeOf } from "./document.ts";
 import { spend } from "./effort.ts";
 import { Fields } from "./fields.ts";
+import { memoize } from "./memoize.ts";
 import type { AgentInput } from "./model-call.ts";
 import { fieldOf, WHOLE } from "./path.ts";
-import { remembered } from "./remembered.ts";
 import { type Sensitive, sensitiveOf } from "./sensitive.ts";
 import {
   asksPeople,
@@ -75,7 +75,7 @@ export class Graph {
   }
 
   /** The graph of a subgraph node. */
-  readonly child = remembered(
+  readonly child = memoize(
     (name: string): Graph => new Graph((this.node(name) as NodeOf<"subgraph">).graph),
   );
 
@@ -93,7 +93,7 @@ export class Graph {
   }
 
   /** Whether a budget anywhere in it is in dollars. */
-  readonly countsDollars: () => boolean = remembered<void, boolean>(
+  readonly countsDollars: () => boolean = memoize<void, boolean>(
     () =>
       this.document.budget.costUsd !== undefined ||
       Object.entries(this.document.nodes).some(
@@ -104,7 +104,7 @@ export class Graph {
   );
 
   /** The channels that its addresses name, each with the first node that does. */
-  readonly channels: () => Map<string, string> = remembered<void, Map<string, string>>(() => {
+  readonly channels: () => Map<string, string> = memoize<void, Map<string, string>>(() => {
     const channels = new Map<string, string>();
     for (const { label, node } of this.everyNode()) {
       for (const entry of asksPeople(node)
@@ -120,7 +120,7 @@ export class Graph {
   });
 
   /** The nodes of the flow that starts at `start`, nearest first. */
-  readonly flow = remembered((start: string): string[] => {
+  readonly flow = memoize((start: string): string[] => {
     const reached = new Set(this.has(start) ? [start] : []);
     for (const name of reached) {
       for (const { to } of this.routes(name)) if (!isEnding(to) && this.has(to)) reached.add(to);
@@ -130,7 +130,7 @@ export class Graph {
   });
 
   /** The edges of that flow, by the node that they lead to. */
-  readonly incoming = remembered(
+  readonly incoming = memoize(
     (start: string): Map<string, Route[]> =>
       Map.groupBy(
         this.flow(start).flatMap((name) => this.routes(name)),
@@ -143,17 +143,15 @@ export class Graph {
     return node.kind === "approval" && node.authorizes === target;
   }
 
-  readonly sensitive: () => Sensitive = remembered<void, Sensitive>(() =>
-    sensitiveOf(this.document),
-  );
+  readonly sensitive: () => Sensitive = memoize<void, Sensitive>(() => sensitiveOf(this.document));
 
   /** Whether it, or a subgraph of it, marks anything as sensitive. */
-  readonly hasSensitive: () => boolean = remembered<void, boolean>(() =>
+  readonly hasSensitive: () => boolean = memoize<void, boolean>(() =>
     this.everyNode().some(({ graph }) => graph.sensitive().size > 0),
   );
 
   /** The names of the subgraph nodes that an agent's model may call. Only an agent's graph has any. */
-  readonly tools: () => Set<string> = remembered<void, Set<string>>(() => {
+  readonly tools: () => Set<string> = memoize<void, Set<string>>(() => {
     const offers = Object.values(this.document.nodes).flatMap((node) =>
       node.kind === "task" && node.handler === "agent" ? (node.with as AgentInput).tools : [],
     );
@@ -168,7 +166,7 @@ export class Graph {
   }
 
   /** For each lane of a parallel node, the lanes that it comes after, however indirectly, in order. */
-  readonly lanesBefore = remembered((node: NodeOf<"parallel">): number[][] => {
+  readonly lanesBefore = memoize((node: NodeOf<"parallel">): number[][] => {
     const places = new Map<string, number>();
     const before: number[][] = [];
     for (const [index, { start, after }] of node.lanes.entries()) {
@@ -189,7 +187,7 @@ export class Graph {
   // The rest go down through lanes, so they are for graphs whose flows are known to form a tree.
 
   /** The fields that a visit may write, through its lanes too. */
-  readonly writes = remembered((name: string): string[] => {
+  readonly writes = memoize((name: string): string[] => {
     const node = this.node(name);
     const merged = laneStarts(node).flatMap((start) => this.flowWrites(start));
     spend(20 * merged.length);
@@ -198,12 +196,12 @@ export class Graph {
     return [...new Set([...directWrites(node), ...shared])];
   });
 
-  readonly flowWrites = remembered((start: string): string[] => [
+  readonly flowWrites = memoize((start: string): string[] => [
     ...new Set(this.flow(start).flatMap(this.writes)),
   ]);
 
   /** The nodes of a flow that a grant can be for: destructive effects, and nodes with one inside. */
-  readonly guarded = remembered((start: string): string[] =>
+  readonly guarded = memoize((start: string): string[] =>
     this.flow(start).filter(
       (name) =>
         isDestructive(this.node(name)) ||
@@ -212,7 +210,7 @@ export class Graph {
   );
 
   /** The paths that the payload of an approval for this node is made of. */
-  readonly payloadPaths = remembered((name: string): string[] => {
+  readonly payloadPaths = memoize((name: string): string[] => {
     const node = this.node(name);
     if (!isFork(node) || node.kind === "subgraph") return "with" in node ? pathsIn(node.with) : [];
     const inside = laneStarts(node).flatMap(this.guarded).flatMap(this.payloadPaths);
@@ -221,7 +219,7 @@ export class Graph {
     return [...new Set([node.over, ...inside.filter((path) => fieldOf(path) !== node.as)])];
   });
 
-  readonly #payloadFields = remembered(
+  readonly #payloadFields = memoize(
     (name: string): Set<string> => new Set(this.payloadPaths(name).map(fieldOf)),
   );
 

@@ -3,8 +3,8 @@
 import type { NodeOf } from "./document.ts";
 import type { Graph } from "./graph.ts";
 import { isObject, type Json } from "./json.ts";
+import { memoizeWeakly } from "./memoize.ts";
 import { fieldOf, WHOLE } from "./path.ts";
-import { kept } from "./remembered.ts";
 import { overlaps } from "./sensitive.ts";
 import { type CallNode, directWrites, isCall } from "./traits.ts";
 import { pathsIn } from "./values.ts";
@@ -91,7 +91,7 @@ class Spread {
   }
 }
 
-const taintedIn = kept(Spread.through);
+const taintedIn = memoizeWeakly(Spread.through);
 
 /** `label` names the node from the top of `graph`. */
 export const isTainted = (graph: Graph, label: string, isUndo: boolean): boolean =>

@@ -9,7 +9,7 @@ import { type EffectSignature, type Thread, topOf } from "../core/thread.ts";
 import { isEnding, type NodeOf } from "../graph/document.ts";
 import type { Graph, Route } from "../graph/graph.ts";
 import { canonical, hashOf, isObject, same } from "../graph/json.ts";
-import { remembered } from "../graph/remembered.ts";
+import { memoize } from "../graph/memoize.ts";
 import { laneStarts } from "../graph/traits.ts";
 import { lanesOf, startOf } from "./cursors.ts";
 import { type Renames, relabelled, renamer } from "./renames.ts";
@@ -191,7 +191,7 @@ export function repeatIn(
   const finished = Object.keys(topOf(source).effects ?? {});
   if (finished.length === 0) return undefined;
   const effects = new Effects(source, thread.live.graph, renames);
-  const suspectsOf = remembered((done: string) => effects.suspects(done));
+  const suspectsOf = memoize((done: string) => effects.suspects(done));
   // A fork that goes through some of its past again finds each receipt by the effect's name.
   for (const done of source.reusable.some(({ past }) => past) ? finished : []) {
     const other = effects.next.has(done) && suspectsOf(done).find((label) => label !== done);
@@ -231,7 +231,7 @@ export function carryEffects(source: Thread, thread: Thread, renames: Renames): 
     if (was && !effects.isIntact(label)) former[effects.home(label)] = was;
   }
   thread.formerEffects = former;
-  const suspectsOf = remembered((done: string) => effects.suspects(done));
+  const suspectsOf = memoize((done: string) => effects.suspects(done));
   for (const flow of thread.flows.values()) {
     if (!isLane(flow) || !flow.effects) continue;
     // Whatever could be a finished effect counts as one from now on.

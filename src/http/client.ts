@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import type * as z from "zod";
 import { type BuiltGraph, inputFor } from "../builder/built.ts";
 import { unwrap } from "../cloudflare/bindings.ts";
-import type { Census } from "../cloudflare/directory/census.ts";
 import { directoryOf } from "../cloudflare/directory/directory.ts";
+import type { StatusCount } from "../cloudflare/directory/status-counts.ts";
 import { Heirs } from "../cloudflare/registry/heirs.ts";
 import type { Claim } from "../cloudflare/registry/keys.ts";
 import { invokerOf } from "../cloudflare/thread/object.ts";
@@ -169,12 +169,12 @@ export class Client extends GraphClient {
   /** Totals for each graph, told apart further `by` version and labels, and how many threads are unfinished now. */
   async metrics(
     request: z.input<typeof metricsRequest> = {},
-  ): Promise<{ items: Metrics[]; unfinished: Census }> {
+  ): Promise<{ items: Metrics[]; unfinished: StatusCount[] }> {
     const query = checked(metricsRequest, request);
     const directory = directoryOf(this.env);
     const [groups, unfinished] = await Promise.all([
       directory.groups(query),
-      directory.census(query),
+      directory.statusCounts(query),
     ]);
     return { items: groups.map(metricsOf), unfinished };
   }

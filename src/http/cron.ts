@@ -1,6 +1,6 @@
 import type { BuiltGraph } from "../builder/built.ts";
-import { insist } from "../cloudflare/insist.ts";
 import type { Claim } from "../cloudflare/registry/keys.ts";
+import { retryIfCutOff } from "../cloudflare/retry.ts";
 import type { Client } from "./client.ts";
 import { startOnce } from "./trigger.ts";
 
@@ -37,7 +37,7 @@ export const spelling = (schedule: string): string =>
 /** A tick's minute is in its thread's id, so one that is delivered twice starts one thread. */
 export function fire(name: string, { start }: Cron, at: number, client: Client): Promise<Claim> {
   const time = new Date(at - (at % 60_000));
-  return insist(() => start(`${name}:${time.toISOString().slice(0, 16)}Z`, time, client));
+  return retryIfCutOff(() => start(`${name}:${time.toISOString().slice(0, 16)}Z`, time, client));
 }
 
 export async function tick(

@@ -100,7 +100,7 @@ function addNodes(text: Exposition, { graph, version, tally }: Group): void {
 
 export async function prometheus(directory: Directory): Promise<string> {
   const text = new Exposition();
-  for (const { threads, ...labels } of await directory.census())
+  for (const { threads, ...labels } of await directory.statusCounts())
     text.add("threads_unfinished", labels, threads);
   for (const version of await directory.active(Date.now() - ACTIVE_MS)) {
     const groups = await directory.groups({ ...version, by: ["version", "*"] });

@@ -1,12 +1,12 @@
 // One call of a model: charged before it is made, streamed, and charged again for what it really used.
 import type { LanguageModelV4CallOptions } from "@ai-sdk/provider";
 import { noUsage, sum, type Usage } from "../core/bounds/usage.ts";
+import { memoizeWeakly } from "../graph/memoize.ts";
 import type { LlmInput } from "../graph/model-call.ts";
-import { kept } from "../graph/remembered.ts";
 import { type Context, type FaultError, fault, type Site } from "../runtime/handler.ts";
-import type { Catalogue, Price } from "./catalogue.ts";
 import { Completion } from "./completion.ts";
 import { modelFault, wasTurnedAway } from "./faults.ts";
+import type { ModelTable, Price } from "./model-table.ts";
 
 /** Rough, and only used until or unless the provider gives the count. */
 const CHARACTERS_A_TOKEN = 4;
@@ -14,7 +14,7 @@ const CHARACTERS_A_TOKEN = 4;
 type ModelRequest = Pick<LanguageModelV4CallOptions, "prompt" | "tools" | "responseFormat">;
 
 /** An agent sends the same messages turn after turn, so each is measured once. */
-const measured = kept((part: object): number => JSON.stringify(part).length);
+const measured = memoizeWeakly((part: object): number => JSON.stringify(part).length);
 
 function lengthOf({ prompt, tools = [], responseFormat }: ModelRequest): number {
   let total = 0;
@@ -83,14 +83,14 @@ export const silence = (model: string): FaultError =>
   fault("empty_reply", `${model} replied with nothing.`, { retry: true });
 
 export async function callModel(
-  catalogue: Catalogue,
+  table: ModelTable,
   input: LlmInput,
   request: ModelRequest,
   context: Context,
   site: Site,
   mayBeSilent = false,
 ): Promise<Completion> {
-  const { model, price } = catalogue.open(input.model, context.env);
+  const { model, price } = table.open(input.model, context.env);
   const [reply, requestLength] = [new Completion(), lengthOf(request)];
   // The estimate is stored before the request leaves, so a timeout or a crash cannot make a call free.
   const estimate = usageOf(requestLength, reply, price);

@@ -3,11 +3,11 @@ import type { JsonObject } from "../graph/json.ts";
 import { agentInput, llmInput } from "../graph/model-call.ts";
 import type { Handler, Handlers } from "../runtime/handler.ts";
 import { callModel } from "./call.ts";
-import { Catalogue, type ModelEntry } from "./catalogue.ts";
+import { type ModelEntry, ModelTable } from "./model-table.ts";
 import { ReplyFormat } from "./reply-format.ts";
 import { think } from "./think.ts";
 
-export type { ModelEntry } from "./catalogue.ts";
+export type { ModelEntry } from "./model-table.ts";
 export { type Cue, type Line, scripted } from "./scripted.ts";
 
 /**
@@ -17,20 +17,20 @@ export { type Cue, type Line, scripted } from "./scripted.ts";
  * edgeweave({ graphs, models: models({ fast: (env) => createWorkersAI({ binding: env.AI })(id) }) })
  */
 export function models(entries: Record<string, ModelEntry>): Handlers {
-  const catalogue = new Catalogue(entries);
-  const lacks: Handler["lacks"] = (call, graph) => catalogue.lacks(call, graph);
+  const table = new ModelTable(entries);
+  const lacks: Handler["lacks"] = (call, graph) => table.lacks(call, graph);
   const llm: Handler["run"] = async (given, context, site) => {
     const input = parse(llmInput, given, "invalid_value");
     const format = new ReplyFormat(site.node.writes, input, site);
     const responseFormat = format.schema && ({ type: "json", schema: format.schema } as const);
     const request = { prompt: format.messages(), responseFormat };
-    return format.writes((await callModel(catalogue, input, request, context, site)).text);
+    return format.writes((await callModel(table, input, request, context, site)).text);
   };
   const agent: Handler["run"] = (given, context, site) => {
     // The transcript is the agent's own, and going through it on each turn would cost more and more.
     const { transcript = [], ...rest } = given as JsonObject;
     const input = parse(agentInput, { ...rest, transcript: [] }, "invalid_value");
-    return think(catalogue, { ...input, transcript }, context, site);
+    return think(table, { ...input, transcript }, context, site);
   };
   return new Map([
     ["llm", { lacks, run: llm }],

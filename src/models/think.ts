@@ -6,7 +6,7 @@ import { canonical, isObject, type JsonObject } from "../graph/json.ts";
 import { type AgentInput, agentFields } from "../graph/model-call.ts";
 import type { Context, Site } from "../runtime/handler.ts";
 import { callModel } from "./call.ts";
-import type { Catalogue } from "./catalogue.ts";
+import type { ModelTable } from "./model-table.ts";
 import { badReply, readJson } from "./read-json.ts";
 import { objectSchema, ReplyFormat } from "./reply-format.ts";
 import {
@@ -129,7 +129,7 @@ function callsOf(
 }
 
 export async function think(
-  catalogue: Catalogue,
+  table: ModelTable,
   input: AgentInput,
   context: Context,
   site: Site,
@@ -148,7 +148,7 @@ export async function think(
   offered.set(site.call, tools);
   const prompt = format.messages(messagesOf(turns, input.window));
   const request = { prompt, tools: tools.length > 0 ? tools : undefined };
-  const reply = await callModel(catalogue, input, request, context, site, turns.length > 0);
+  const reply = await callModel(table, input, request, context, site, turns.length > 0);
   if (reply.isSilent) return { ...format.writesOfSilence(), [CALLS]: [] };
   if (reply.calls.length === 0) return { ...format.writes(reply.text), [CALLS]: [] };
 

@@ -7,7 +7,7 @@ import type { Thread } from "../core/thread.ts";
 import { SECRET_LENGTH } from "../core/upkeep/secrets.ts";
 import { codeIn, type Vet, vetAgainst } from "../graph/echoes.ts";
 import { type Json, same } from "../graph/json.ts";
-import { remembered } from "../graph/remembered.ts";
+import { memoize } from "../graph/memoize.ts";
 import { MASK, mapLeaves } from "../graph/sensitive.ts";
 import { isTainted } from "../graph/taint.ts";
 import { pathsIn } from "../graph/values.ts";
@@ -56,7 +56,7 @@ export function discretionFor(thread: Thread, flow: Flow): Discretion | undefine
     // The thread knows only the start of a long value. The input has the rest.
     return vet(text) && (!someAreCut || vetAgainst(longTextsIn(input))(text));
   };
-  return remembered<void, Vet | undefined>(() => (isGiven() ? passes : undefined));
+  return memoize<void, Vet | undefined>(() => (isGiven() ? passes : undefined));
 }
 
 /** The built-in handlers word these faults themselves, and vet whatever they quote in them. */

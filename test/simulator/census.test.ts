@@ -13,18 +13,18 @@ const summaries = fc.record({
   status: fc.constantFrom(...statuses, "deleted"),
 });
 
-const lines = (census) => census.map((row) => Object.values(row).join(" ")).sort();
+const lines = (statusCounts) => statusCounts.map((row) => Object.values(row).join(" ")).sort();
 
-test("a census that has followed summaries, late ones and deletions too, is that of a fresh count", () => {
+test("a count by status that has followed summaries, late ones and deletions too, is that of a fresh count", () => {
   const property = fc.property(fc.array(summaries, { minLength: 10 }), (all) => {
     const { sql } = new Database();
     const shard = new Shard(sql);
     for (const { id, startedAt, seq, ...item } of all) {
       const entry = { item: { id, ...item }, approvals: [], tally: {}, era: 0 };
       shard.take({ id, startedAt, seq, entry: item.status === "deleted" ? undefined : entry }, 0);
-      const counted = lines(new Shard(sql).census({}));
-      expect(lines(shard.census({}))).toEqual(counted);
-      expect(lines(shard.census({ graph: "g", version: "2" }))).toEqual(
+      const counted = lines(new Shard(sql).statusCounts({}));
+      expect(lines(shard.statusCounts({}))).toEqual(counted);
+      expect(lines(shard.statusCounts({ graph: "g", version: "2" }))).toEqual(
         counted.filter((line) => line.startsWith("g 2 ")),
       );
     }

@@ -14,8 +14,8 @@ import { type Group, ofNodes, regrouped } from "../../views/metrics.ts";
 import type { Page } from "../../views/page.ts";
 import type { ApprovalItem, Summary, ThreadItem } from "../../views/summary.ts";
 import { binding, type Reply, reply, unwrap } from "../bindings.ts";
-import type { Census } from "./census.ts";
 import { type ApprovalQuery, type Placed, Shard, type ThreadQuery } from "./shard.ts";
+import type { StatusCount } from "./status-counts.ts";
 import type { GroupQuery } from "./totals.ts";
 
 /** Part of the stored format: a thread's shard follows from its id and this. */
@@ -97,15 +97,15 @@ export class Directory {
   }
 
   /** How many threads could still run, by graph, version and status. */
-  async census(filter: Pick<GroupQuery, "graph" | "version"> = {}): Promise<Census> {
+  async statusCounts(filter: Pick<GroupQuery, "graph" | "version"> = {}): Promise<StatusCount[]> {
     const rows = Map.groupBy(
-      await this.#all("census", filter),
+      await this.#all("statusCounts", filter),
       ({ graph, version, status }) => `${graph} ${version} ${status}`,
     );
     return [...rows]
       .sort(([a], [b]) => (a < b ? -1 : 1))
       .map(([, parts]) => ({
-        ...(parts[0] as Census[number]),
+        ...(parts[0] as StatusCount),
         threads: parts.reduce((sum, { threads }) => sum + threads, 0),
       }));
   }

@@ -7,7 +7,6 @@ import { sha256 } from "../../graph/json.ts";
 import type { approvalsRequest, threadsRequest } from "../../service/requests.ts";
 import type { Group } from "../../views/metrics.ts";
 import type { ApprovalItem, Summary } from "../../views/summary.ts";
-import { type Census, type Counted, Headcount } from "./census.ts";
 import {
   type CohortQuery,
   cohortsIn,
@@ -19,6 +18,7 @@ import {
   type VersionCohorts,
 } from "./cohorts.ts";
 import { type Sql, timePart, where } from "./sql.ts";
+import { type Counted, type StatusCount, StatusCounter } from "./status-counts.ts";
 import { activeIn, countIn, type GroupQuery, groupsIn, totalsTable } from "./totals.ts";
 
 const FORMAT = 2;
@@ -60,12 +60,12 @@ const fromFormat1 = `
   UPDATE format SET version = 2`;
 
 /** Plain ASCII, so that SQLite and JavaScript put places in the same order. It is also the cursor. */
-const placeOf = (time: number, id: string): string =>
+const sortKeyOf = (time: number, id: string): string =>
   `${timePart(time)}-${sha256(id).slice(0, 16)}`;
 
 export class Shard {
   readonly #sql: Sql;
-  #headcount: Headcount | undefined;
+  #statusCounter: StatusCounter | undefined;
 
   constructor(sql: Sql) {
     this.#sql = sql;
@@ -105,7 +105,7 @@ export class Shard {
         id,
         startedAt,
         seq,
-        placeOf(entry ? startedAt : now, id),
+        sortKeyOf(entry ? startedAt : now, id),
         item?.graph ?? null,
         item?.version ?? null,
       ],
@@ -118,8 +118,8 @@ export class Shard {
       ],
     );
     // Last, since memory is not rolled back with a write that fails.
-    if (known) this.#headcount?.add(known, -1);
-    if (item) this.#headcount?.add(item, 1);
+    if (known) this.#statusCounter?.add(known, -1);
+    if (item) this.#statusCounter?.add(item, 1);
   }
 
   /** Writes only the rows that differ. The person `""` has every approval. */
@@ -132,7 +132,7 @@ export class Shard {
     const stale = new Map(rows.toArray().map((row) => [row.place + row.person, row]));
     for (const approval of approvals) {
       const { id, since, to, approvedBy, graph } = approval;
-      const [place, body] = [placeOf(Date.parse(since), id), JSON.stringify(approval)];
+      const [place, body] = [sortKeyOf(Date.parse(since), id), JSON.stringify(approval)];
       for (const person of ["", ...to.filter((asked) => !approvedBy.includes(asked))]) {
         if (stale.get(place + person)?.body !== body)
           sql.exec(
@@ -185,9 +185,9 @@ export class Shard {
   }
 
   /** The threads that could still run. */
-  census(filter: Pick<GroupQuery, "graph" | "version">): Census {
-    this.#headcount ??= new Headcount(this.#sql);
-    return this.#headcount.of(filter);
+  statusCounts(filter: Pick<GroupQuery, "graph" | "version">): StatusCount[] {
+    this.#statusCounter ??= new StatusCounter(this.#sql);
+    return this.#statusCounter.of(filter);
   }
 
   cohorts(query: CohortQuery, now: number): VersionCohorts[] {

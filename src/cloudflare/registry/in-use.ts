@@ -25,12 +25,12 @@ export async function inUse(env: Cloudflare.Env, bundled: Map<string, string>): 
     uses.set(version, use);
     return use;
   };
-  const [census, enrolled] = await askDirectory(env, (directory) =>
-    Promise.all([directory.census(), directory.graphs()]),
+  const [statusCounts, enrolled] = await askDirectory(env, (directory) =>
+    Promise.all([directory.statusCounts(), directory.graphs()]),
   );
-  for (const { graph, version, status, threads } of census)
+  for (const { graph, version, status, threads } of statusCounts)
     useOf(graph, version).threads[status] = threads;
-  const graphs = [...new Set([...enrolled, ...census.map(({ graph }) => graph)])];
+  const graphs = [...new Set([...enrolled, ...statusCounts.map(({ graph }) => graph)])];
   await Promise.all(
     graphs.map(async (graph) => {
       const reply = await registryOf(env, graph).standing(bundled.get(graph));

@@ -3,7 +3,7 @@ import { Graph as Board, layout, type NodeLabel, type Point } from "@dagrejs/dag
 import { messageOf } from "../../errors.ts";
 import { END, figure, type Link, type Mark, type Shape } from "../../graph/drawing/figure.ts";
 import type { Graph } from "../../graph/graph.ts";
-import { kept } from "../../graph/remembered.ts";
+import { memoizeWeakly } from "../../graph/memoize.ts";
 import { limits } from "../../limits.ts";
 import { clipped, oneLine } from "../../text.ts";
 
@@ -133,4 +133,4 @@ function laidOut(graph: Graph): Layout | string {
 }
 
 /** The layout, or in words why there is none. A version never changes, so an isolate lays it out once. */
-export const layoutOf = kept(laidOut);
+export const layoutOf = memoizeWeakly(laidOut);

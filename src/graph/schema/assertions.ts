@@ -7,15 +7,15 @@ import { aligned } from "../decimal.ts";
 import { spend } from "../effort.ts";
 import { canonical, describe, isObject, type Json, type JsonObject, same } from "../json.ts";
 import { isKeptInteger, NOT_A_NUMBER } from "../long-integers.ts";
-import { kept } from "../remembered.ts";
+import { memoizeWeakly } from "../memoize.ts";
 import type { Keywords } from "./json-schema.ts";
 import { Pattern, syntaxProblem } from "./pattern.ts";
 
 /** Put into words only if it is the one that is shown. It never has the value, which may be sensitive. */
 export type Reason = () => string;
 
-const patternOf = kept(({ pattern }: Keywords) => new Pattern(pattern as string));
-const enumOf = kept((values: Json[]) => new Set(values));
+const patternOf = memoizeWeakly(({ pattern }: Keywords) => new Pattern(pattern as string));
+const enumOf = memoizeWeakly((values: Json[]) => new Set(values));
 
 const isListed = (values: Json[], value: Json): boolean =>
   typeof value === "object" ? values.some((one) => same(one, value)) : enumOf(values).has(value);

@@ -2,7 +2,7 @@
 
 import { effortSpent, spend } from "../effort.ts";
 import { isObject, type Json, type JsonObject, keysOf } from "../json.ts";
-import { kept } from "../remembered.ts";
+import { memoizeWeakly } from "../memoize.ts";
 import { type Reason, wrongCount, wrongOfType, wrongType, wrongValue } from "./assertions.ts";
 import { type Keywords, type Schema, type StateSchema, targetOf } from "./json-schema.ts";
 import { Pattern } from "./pattern.ts";
@@ -26,7 +26,7 @@ const MEMORABLE = 2000;
 const misfit = (reason: Reason | undefined, nearness = 2): Verdict =>
   reason && { path: [], reason, nearness };
 
-const patternsOf = kept((schemas: Record<string, Schema>) =>
+const patternsOf = memoizeWeakly((schemas: Record<string, Schema>) =>
   Object.entries(schemas).map(([source, schema]) => [new Pattern(source), schema] as const),
 );
 

@@ -3,7 +3,7 @@
 import type * as z from "zod";
 import type { BuiltGraph } from "../../builder/built.ts";
 import { readForm } from "../../channels/form-text.ts";
-import { insist } from "../../cloudflare/insist.ts";
+import { retryIfCutOff } from "../../cloudflare/retry.ts";
 import { EdgeweaveError, messageOf, orRefusal, orRefusalAsync, quoted } from "../../errors.ts";
 import { parse } from "../../graph/issues.ts";
 import { isObject } from "../../graph/json.ts";
@@ -171,7 +171,7 @@ export function hookOf<Input, Body>(scheme: Scheme, options: HookOptions<Input, 
     const id = parse(idSchema, `${name}:${delivery}`, "invalid_delivery");
     const body = schema ? parse(schema, raw, "invalid_input") : (raw as Body);
     if (filter && !mapped(name, () => filter(body))) return Response.json(ignored.reply);
-    return insist(() =>
+    return retryIfCutOff(() =>
       options.signal
         ? signal(name, id, body, options, client)
         : start(name, id, body, options, client),

@@ -40,7 +40,7 @@ function pricedOf(name: string, entry: ModelEntry): Priced {
   return priced;
 }
 
-export class Catalogue {
+export class ModelTable {
   readonly #entries: Map<string, Priced>;
 
   constructor(entries: Record<string, ModelEntry>) {

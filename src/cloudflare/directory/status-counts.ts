@@ -3,18 +3,18 @@
 import type { Status } from "../../core/status.ts";
 import type { Sql } from "./sql.ts";
 
-export type Census = { graph: string; version: string; status: Status; threads: number }[];
-export type Counted = Omit<Census[number], "threads">;
+export type StatusCount = { graph: string; version: string; status: Status; threads: number };
+export type Counted = Omit<StatusCount, "threads">;
 
 const UNFINISHED: Status[] = ["running", "waiting", "held", "cancelling", "failed"];
 
-export class Headcount {
-  readonly #rows = new Map<string, Census[number]>();
+export class StatusCounter {
+  readonly #rows = new Map<string, StatusCount>();
 
   constructor(sql: Sql) {
     const query = `SELECT graph, version, status, count(*) AS threads FROM threads
       WHERE status IN ('${UNFINISHED.join("', '")}') GROUP BY graph, version, status`;
-    for (const row of sql.exec<Census[number]>(query)) this.add(row, row.threads);
+    for (const row of sql.exec<StatusCount>(query)) this.add(row, row.threads);
   }
 
   add({ graph, version, status }: Counted, more: number): void {
@@ -25,7 +25,7 @@ export class Headcount {
     else this.#rows.set(key, { graph, version, status, threads });
   }
 
-  of({ graph, version }: Partial<Counted>): Census {
+  of({ graph, version }: Partial<Counted>): StatusCount[] {
     return [...this.#rows.values()].filter(
       (row) => row.graph === (graph ?? row.graph) && row.version === (version ?? row.version),
     );
