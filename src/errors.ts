@@ -1,4 +1,6 @@
+import type * as z from "zod";
 import { limits } from "./limits.ts";
+import type * as shapes from "./shapes.ts";
 import { accountOf } from "./thrown.ts";
 
 /** Why a request is refused, with its HTTP status. */
@@ -87,38 +89,29 @@ type ConnectionCode = "no_answer" | "unexpected_reply";
 
 export type ErrorCode = keyof typeof refusals | FailureCode | ConnectionCode;
 
-/** Something that a graph's checks found. `path` is a way through the graph that shows it. */
-export interface Finding {
-  code:
-    | "invalid_document"
-    | "unknown_node"
-    | "unknown_field"
-    | "unknown_exit"
-    | "unknown_handler"
-    | "unknown_channel"
-    | "unreachable"
-    | "no_route"
-    | "no_end"
-    | "unbounded_cycle"
-    | "lane_escape"
-    | "impossible_join"
-    | "write_conflict"
-    | "droppable_effect"
-    | "prose_route"
-    | "unset_value"
-    | "unapproved_effect";
-  node?: string;
-  message: string;
-  path?: string[];
-}
+export type FindingCode =
+  | "invalid_document"
+  | "unknown_node"
+  | "unknown_field"
+  | "unknown_exit"
+  | "unknown_handler"
+  | "unknown_channel"
+  | "unreachable"
+  | "no_route"
+  | "no_end"
+  | "unbounded_cycle"
+  | "lane_escape"
+  | "impossible_join"
+  | "write_conflict"
+  | "droppable_effect"
+  | "prose_route"
+  | "unset_value"
+  | "unapproved_effect";
 
-export interface ErrorBody {
-  code: ErrorCode;
-  message: string;
-  /** The path in the state that is at fault. */
-  field?: string;
-  findings?: Finding[];
-}
+/** Something that a graph's checks found. `path` is a way through the graph that shows it. */
+export type Finding = z.output<typeof shapes.finding>;
+
+export type ErrorBody = z.output<typeof shapes.errorBody>;
 
 /** An error with a stable `code`. The API sends its `body`, and the client throws it again. */
 export class EdgeweaveError extends Error {

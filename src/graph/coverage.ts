@@ -1,5 +1,7 @@
 // Which parts of a graph threads have been through, and which they never have.
+import type * as z from "zod";
 import type { Graph } from "./graph.ts";
+import type * as shapes from "./shapes.ts";
 import { exitsOf, normalExit } from "./traits.ts";
 import { conditionInWords } from "./words.ts";
 
@@ -14,23 +16,9 @@ export interface Covered<Item> {
   items: (Item & { count: number })[];
 }
 
-export interface CoveredEdge {
-  node: string;
-  /** Its place among the edges of the node's own document. */
-  edge: number;
-  exit: string;
-  to: string;
-  when?: string;
-}
+export type CoveredEdge = z.output<typeof shapes.coveredEdge>;
 
-export interface Coverage {
-  nodes: Covered<{ node: string }>;
-  edges: Covered<CoveredEdge>;
-  exits: Covered<{ node: string; exit: string }>;
-  joins: Covered<{ node: string; outcome: string }>;
-  /** The edges that handle a failure, and that no thread has taken. */
-  untakenErrorEdges: CoveredEdge[];
-}
+export type Coverage = z.output<typeof shapes.coverage>;
 
 const failures = ["error", "exhausted", "expired", "unmet"];
 

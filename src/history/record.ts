@@ -1,5 +1,6 @@
 // A thread's decision record: each effect, linked to all that it rested on.
 
+import type * as z from "zod";
 import type { Fact } from "../core/facts.ts";
 import { addressOf, type Flow, forkOf, labelOf, lanesBefore } from "../core/flow.ts";
 import { keyOf, nodeOf, type Thread } from "../core/thread.ts";
@@ -12,40 +13,18 @@ import { limits, mebibytes } from "../limits.ts";
 import type { Journal } from "../runtime/journal.ts";
 import { iso } from "../text.ts";
 import { scrubOf } from "../views/mask.ts";
-import { shownPayload, type ThreadView, threadView } from "../views/thread.ts";
+import { shownPayload, threadView } from "../views/thread.ts";
 import { type Moment, momentsAfter } from "./moments.ts";
+import type * as shapes from "./shapes.ts";
 import { type Step, stepOf } from "./steps.ts";
 
 /** An effect, or its undo. The numbers are of steps in the record. */
-export interface RecordedEffect extends Step {
-  /** Of the payload before it was masked. An approval's grant is for this hash. */
-  payloadHash: string;
-  /** For each field that it or its approval read, the latest steps that wrote it. With none, it is as it started. */
-  evidence: Record<string, number[]>;
-  /** The latest joins and conditional edges on the way to it. */
-  joins: number[];
-  choices: number[];
-  undoneBy?: number;
-  /** A node with `commit` has made it final, so its undo will never run. */
-  committed?: boolean;
-}
+export type RecordedEffect = z.output<typeof shapes.recordedEffect>;
 
 /** An effect that a join or a cancel cut off in flight. It never became a step, and may have happened. */
-export type Abandoned = Required<Pick<Step, "node" | "address" | "key" | "payload" | "endedAt">>;
+export type Abandoned = z.output<typeof shapes.abandoned>;
 
-export interface DecisionRecord
-  extends Pick<
-    ThreadView,
-    "id" | "graph" | "version" | "status" | "verdict" | "error" | "parent" | "waits" | "startedAt"
-  > {
-  format: 1;
-  effects: RecordedEffect[];
-  abandoned: Abandoned[];
-  /** Approvals and questions, with their votes. */
-  approvals: Step[];
-  /** The other steps that the effects refer to: joins, choices and evidence. */
-  grounds: Step[];
-}
+export type DecisionRecord = z.output<typeof shapes.record>;
 
 const LATEST = 20;
 

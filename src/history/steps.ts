@@ -1,11 +1,12 @@
+import type * as z from "zod";
 import type { Left } from "../core/facts.ts";
 import { addressOf, type Flow, forkOf, isLane, isTop, labelOf } from "../core/flow.ts";
 import { intoWrites } from "../core/leave.ts";
 import { batchOf, shownOf } from "../core/state.ts";
 import { keyOf, nodeOf } from "../core/thread.ts";
-import type { Visit, Vote } from "../core/visit.ts";
+import type { Visit } from "../core/visit.ts";
 import type { Node } from "../graph/document.ts";
-import { isObject, type Json, type JsonObject, sizeOf } from "../graph/json.ts";
+import { isObject, type Json, sizeOf } from "../graph/json.ts";
 import { wholeOf } from "../graph/path.ts";
 import { maskField } from "../graph/sensitive.ts";
 import { limits } from "../limits.ts";
@@ -14,54 +15,14 @@ import { iso } from "../text.ts";
 import { contextOf } from "../views/context.ts";
 import type { Scrub } from "../views/mask.ts";
 import type { Page } from "../views/page.ts";
-import { shownPayload, type UsageView, usageView } from "../views/thread.ts";
-import { type Check, edgesTried, ownChecks, type Tried } from "../views/why.ts";
+import { shownPayload, usageView } from "../views/thread.ts";
+import { edgesTried, ownChecks } from "../views/why.ts";
 import { type Moment, momentsAfter } from "./moments.ts";
+import type * as shapes from "./shapes.ts";
 
-export interface Step {
-  step: number;
-  node: string;
-  exit: string;
-  detail: Json;
-  /** The visit's path, such as `review#2/security/scan#1`. */
-  address: string;
-  version: string;
-  /** The step that led here. The first has none. */
-  after?: number;
-  /** Where it led, and by which of its document's edges. A step that failed its flow led nowhere. */
-  to?: string;
-  edge?: number;
-  /** The edges that were tried, in order. */
-  why: Tried[];
-  /** An approval's `autoApprove`, and the `when` of each lane that has one. */
-  rule?: Check;
-  lanes?: (Check & { lane: string })[];
-  /** The fields that it wrote. A join writes those of its lanes. */
-  wrote: string[];
-  startedAt: string;
-  endedAt: string;
-  attempts?: number;
-  model?: string;
-  /** By its model calls, failed ones too, and those of its lanes. */
-  usage?: UsageView;
-  /** What an approval put before people, or what an effect or an undo was given. */
-  payload?: Json;
-  /** What an approval showed beside it. */
-  context?: Json;
-  votes?: (Omit<Vote, "at"> & { at: string })[];
-  key?: string;
-  receipt?: Json;
-  /** In a fork: the effect did not run, and the receipt is the parent's. */
-  reused?: boolean;
-  /** The step of the approval that authorized it. */
-  approval?: number;
-}
+export type Step = z.output<typeof shapes.step>;
 
-export interface StepWithState extends Step {
-  state: JsonObject;
-  /** What the fields in `wrote` held before. */
-  before: JsonObject;
-}
+export type StepWithState = z.output<typeof shapes.stepWithState>;
 
 /** Of its visit's kind. */
 function particulars({ thread, flow, fact }: Moment, scrub: Scrub): Partial<Step> {

@@ -1,8 +1,9 @@
 // Before a deploy: would the new code leave a thread, or a release, with no handler that fits?
 import { type Declarations, misfits } from "../check/handlers.ts";
-import { isUnregistered, type Use } from "../cloudflare/registry/in-use.ts";
+import { isUnregistered } from "../cloudflare/registry/in-use.ts";
 import { Graph } from "../graph/graph.ts";
 import type { Version } from "../graph/version.ts";
+import type { Use } from "../service/releases/views.ts";
 import { short } from "../text.ts";
 
 /** What an app brings to a deploy. */

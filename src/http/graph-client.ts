@@ -2,11 +2,8 @@ import type * as z from "zod";
 import { checkDeployed, compile } from "../check/compile.ts";
 import { unwrap } from "../cloudflare/bindings.ts";
 import { type Catalog, registryOf } from "../cloudflare/registry/catalog.ts";
-import type { ReleaseEvent } from "../cloudflare/registry/history.ts";
-import { inUse, type Use } from "../cloudflare/registry/in-use.ts";
+import { inUse } from "../cloudflare/registry/in-use.ts";
 import type { Released } from "../cloudflare/registry/mirror.ts";
-import type { GraphView, Standing } from "../cloudflare/registry/object.ts";
-import type { VersionView } from "../cloudflare/registry/shelf.ts";
 import { EdgeweaveError } from "../errors.ts";
 import { diff } from "../graph/diff/diff.ts";
 import type { Change } from "../graph/diff/differences.ts";
@@ -27,6 +24,13 @@ import {
   versionRequest,
 } from "../service/releases/requests.ts";
 import type { Rollout } from "../service/releases/rollout.ts";
+import type {
+  GraphView,
+  ReleaseEvent,
+  Standing,
+  Use,
+  VersionView,
+} from "../service/releases/views.ts";
 import { checked, pageRequest } from "../service/requests.ts";
 import type { Page } from "../views/page.ts";
 import type { PostOffice } from "./delivery/post-office.ts";

@@ -1,37 +1,21 @@
 // An approval or a question as people see it.
 
+import type * as z from "zod";
 import type { Flow } from "../core/flow.ts";
 import { bounds } from "../core/nodes/approval.ts";
 import { askedOf, checkAsked, lapseOf, levelOf } from "../core/people/chain.ts";
 import type { Thread } from "../core/thread.ts";
-import type { ApprovalVisit, Problem } from "../core/visit.ts";
+import type { ApprovalVisit } from "../core/visit.ts";
 import { type Found, findApproval, waitId } from "../core/waits.ts";
 import type { PeopleNode } from "../graph/document.ts";
-import type { Json } from "../graph/json.ts";
-import { inlined, type Schema } from "../graph/schema/json-schema.ts";
+import { inlined } from "../graph/schema/json-schema.ts";
 import { maskField } from "../graph/sensitive.ts";
 import { iso, isoOrNull } from "../text.ts";
 import { contextOf } from "./context.ts";
 import { scrubOf } from "./mask.ts";
+import type * as shapes from "./shapes.ts";
 
-export interface ApprovalWait {
-  id: string;
-  kind: "approval" | "ask";
-  node: string;
-  since: string;
-  title: string;
-  payload: Json;
-  /** Shown beside the payload, to decide by. */
-  context?: Json;
-  hash: string;
-  to: string[];
-  need: number;
-  /** Those who have said yes to this payload so far. */
-  approvedBy: string[];
-  deadline: string | null;
-  /** Notices that could not be delivered, at any step of the chain. */
-  undelivered: (Problem & { to: string })[];
-}
+export type ApprovalWait = z.output<typeof shapes.approvalWait>;
 
 export function approvalWait(
   thread: Thread,
@@ -61,26 +45,9 @@ export function approvalWait(
 }
 
 /** A field that an approval lets be edited, or that a question asks for. */
-export interface FormField {
-  name: string;
-  value?: Json;
-  schema: Schema;
-  /** In words: "more than 0 and at most 500". */
-  bounds: string;
-}
+export type FormField = z.output<typeof shapes.formField>;
 
-export interface ApprovalView extends ApprovalWait {
-  thread: string;
-  graph: string;
-  outcome?: "approved" | "rejected" | "answered";
-  decidedBy: string[];
-  comment?: string;
-  /** Why it can no longer be decided by these people, though nobody did. */
-  lapse?: ReturnType<typeof lapseOf>;
-  /** Whether a link works only for the Cloudflare Access identity of the person asked. */
-  needsAccess: boolean;
-  fields: FormField[];
-}
+export type ApprovalView = z.output<typeof shapes.approval>;
 
 function fieldsOf(thread: Thread, { flow, label, node, visit, former }: Found): FormField[] {
   if (former) return [];

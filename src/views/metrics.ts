@@ -1,5 +1,7 @@
 // Threads' tallies, added up, as figures that people can read.
+import type * as z from "zod";
 import { add, bucketsMs, type Counters, subjects, type Tally } from "../core/upkeep/tally.ts";
+import type * as shapes from "./shapes.ts";
 
 /** The threads of one graph, or of one version, or with some values of their labels. */
 export interface Group {
@@ -10,47 +12,17 @@ export interface Group {
 }
 
 /** The percentiles are the upper ends of buckets, and `null` above a week. */
-export interface Latency {
-  meanMs: number;
-  p50Ms: number | null;
-  p95Ms: number | null;
-}
+export type Latency = z.output<typeof shapes.latency>;
 
-export interface Spending {
-  inputTokens: number;
-  outputTokens: number;
-  /** `null` if the price of any call is not known. */
-  costUsd: number | null;
-}
+export type Spending = z.output<typeof shapes.spending>;
 
 export const endings = ["passed", "rejected", "failed", "cancelled"] as const;
 export type Endings = Record<(typeof endings)[number], number>;
 
-export interface NodeMetrics extends Spending {
-  node: string;
-  steps: number;
-  exits: Record<string, number>;
-  /** By the edge's place in its document. */
-  edges: Record<string, number>;
-  /** For a join, this is how long it waited for its lanes. */
-  latency: Latency | null;
-  retries: number;
-  /** Visits after the first in the same flow. */
-  returns: number;
-  missingLanes?: number;
-  /** Of the visits at which people were asked. */
-  people?: { asked: number; meanWaitMs: number; rejectionRate: number };
-}
+export type NodeMetrics = z.output<typeof shapes.nodeMetrics>;
 
-export interface Metrics extends Omit<Group, "tally">, Endings, Spending {
-  started: number;
-  latency: Latency | null;
-  paths: (Endings &
-    Spending & { path: string; threads: number; share: number; latency: Latency | null })[];
-  nodes: NodeMetrics[];
-  models: (Spending & { model: string })[];
-  days: (Endings & Spending & { day: string; started: number })[];
-}
+export type Metrics = z.output<typeof shapes.metrics>;
+export type StatusCount = z.output<typeof shapes.statusCount>;
 
 /** Adds `more` to `tally`, or with `sign` -1 takes it off. */
 export function addTally(tally: Tally, more: Tally, sign: 1 | -1 = 1): Tally {

@@ -1,45 +1,24 @@
 // All that the Directory is told of a thread. It is sent whole each time, so a repeat or a gap does no harm.
 
+import type * as z from "zod";
 import { statusOf } from "../core/agenda.ts";
 import { labelOf, oldestFirst } from "../core/flow.ts";
 import { shownOf } from "../core/state.ts";
-import type { Status } from "../core/status.ts";
 import { nodeOf, type Thread, topOf } from "../core/thread.ts";
 import { subjects, type Tally, tallyOf } from "../core/upkeep/tally.ts";
-import type { Failure } from "../core/visit.ts";
 import { sizeOf } from "../graph/json.ts";
 import { lookUp } from "../graph/path.ts";
 import { asksPeople } from "../graph/traits.ts";
 import { limits } from "../limits.ts";
 import { clipped, iso } from "../text.ts";
-import { type ApprovalWait, approvalWait } from "./approval.ts";
+import { approvalWait } from "./approval.ts";
 import { scrubOf } from "./mask.ts";
+import type * as shapes from "./shapes.ts";
 
-export interface ThreadItem {
-  id: string;
-  graph: string;
-  version: string;
-  status: Status;
-  verdict: "passed" | "rejected" | null;
-  /** What it failed with, or is held by. */
-  error: Pick<Failure, "code" | "message" | "node"> | null;
-  /** The first few nodes at which it waits or is held. */
-  at: string[];
-  labels: Record<string, string>;
-  /** The thread that it is a fork of. */
-  parent?: string;
-  steps: number;
-  startedAt: string;
-  updatedAt: string;
-}
+export type ThreadItem = z.output<typeof shapes.threadItem>;
 
 /** A long payload is left out, and with it the hash that deciding needs: the approval itself has both. */
-export interface ApprovalItem
-  extends Omit<ApprovalWait, "payload" | "hash" | "undelivered">,
-    Partial<Pick<ApprovalWait, "payload" | "hash">> {
-  thread: string;
-  graph: string;
-}
+export type ApprovalItem = z.output<typeof shapes.approvalItem>;
 
 export interface Summary {
   id: string;

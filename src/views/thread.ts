@@ -1,11 +1,11 @@
 // A thread as the API, the link page and the harness show it.
 
+import type * as z from "zod";
 import { statusOf } from "../core/agenda.ts";
 import type { Usage } from "../core/bounds/usage.ts";
 import { addressOf, type Flow, labelOf, oldestFirst } from "../core/flow.ts";
 import { lacksHandler } from "../core/nodes/call.ts";
 import { shownOf } from "../core/state.ts";
-import type { Status } from "../core/status.ts";
 import { keyOf, nodeOf, type Thread, topOf } from "../core/thread.ts";
 import type { Failure, Visit } from "../core/visit.ts";
 import { waitId } from "../core/waits.ts";
@@ -14,34 +14,12 @@ import { wholeOf } from "../graph/path.ts";
 import { asksPeople, type CallNode } from "../graph/traits.ts";
 import { inputOf } from "../graph/values.ts";
 import { iso, isoOrNull } from "../text.ts";
-import { type ApprovalWait, approvalWait } from "./approval.ts";
+import { approvalWait } from "./approval.ts";
 import { scrubOf, shownFailure } from "./mask.ts";
+import type * as shapes from "./shapes.ts";
 
-interface WaitBase {
-  id: string;
-  node: string;
-  since: string;
-}
-
-export type Wait =
-  | ApprovalWait
-  | (WaitBase & { kind: "wait"; event: string; deadline: string | null })
-  | (WaitBase & { kind: "sleep"; deadline: string | null })
-  /** An effect, or its undo, that may or may not have happened. `resolve` settles it. */
-  | (WaitBase & { kind: "effect" | "undo"; key: string; payload: Json; error: Failure })
-  /** A call ran out of attempts in an outage, and failing would undo something. `retry` goes on. */
-  | (WaitBase & { kind: "outage"; error: Failure })
-  /** The deployed code has no handler that fits. A deploy settles it. */
-  | (WaitBase & { kind: "handler"; error: Failure });
-
-export interface UsageView {
-  inputTokens: number;
-  outputTokens: number;
-  /** `null` if the price of any call is not known. */
-  costUsd: number | null;
-  /** Whether some call reported no usage, or was cut off before it could. */
-  estimated: boolean;
-}
+export type Wait = z.output<typeof shapes.wait>;
+export type UsageView = z.output<typeof shapes.usage>;
 
 export function usageView(used: Usage | undefined): UsageView | undefined {
   if (!used) return undefined;
@@ -54,26 +32,9 @@ export function usageView(used: Usage | undefined): UsageView | undefined {
   };
 }
 
-export interface ThreadView<State = JsonObject> {
-  id: string;
-  graph: string;
-  version: string;
-  status: Status;
-  verdict: "passed" | "rejected" | null;
+export interface ThreadView<State = JsonObject>
+  extends Omit<z.output<typeof shapes.thread>, "state"> {
   state: State;
-  waits: Wait[];
-  error: Failure | null;
-  /** Undos that were refused. Their effects still stand. */
-  undoErrors: Failure[];
-  /** Of a fork: the thread and the step that it came from. */
-  parent?: Thread["parent"];
-  /** The thread that took over its key. */
-  successor?: string;
-  steps: number;
-  /** By all its model calls, if it has made any. */
-  usage?: UsageView;
-  startedAt: string;
-  updatedAt: string;
 }
 
 /** What people were shown, or what an effect or an undo is given, with the sensitive fields in it masked. */

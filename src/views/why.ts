@@ -1,5 +1,6 @@
 // Why a flow went the way that it did: each condition, with the values that it compared.
 
+import type * as z from "zod";
 import type { Left } from "../core/facts.ts";
 import { type Flow, forkOf } from "../core/flow.ts";
 import { batchOf, viewOf } from "../core/state.ts";
@@ -12,29 +13,18 @@ import {
   pathsTested,
 } from "../graph/condition.ts";
 import type { Node } from "../graph/document.ts";
-import { describe, type Json, type JsonObject } from "../graph/json.ts";
+import { describe, type Json } from "../graph/json.ts";
 import { lookUp, type View } from "../graph/path.ts";
 import { MASK, masked } from "../graph/sensitive.ts";
 import { conditionInWords } from "../graph/words.ts";
 import { clipped } from "../text.ts";
 import type { Scrub } from "./mask.ts";
+import type * as shapes from "./shapes.ts";
 
-export interface Check {
-  /** The condition in words, and whether it held. `null`: a value was absent or of the wrong type. */
-  when: string;
-  holds: boolean | null;
-  /** The values that it read. An absent one is left out, and a long one is abridged. */
-  values: JsonObject;
-  /** Each single comparison in it. */
-  tests: Pick<Check, "when" | "holds">[];
-}
+export type Check = z.output<typeof shapes.check>;
 
 /** An edge that was tried. One with no condition has no check. */
-export interface Tried extends Partial<Check> {
-  edge: number;
-  to: string;
-  taken: boolean;
-}
+export type Tried = z.output<typeof shapes.tried>;
 
 const LONGEST = 200;
 const MOST_PARTS = 20;

@@ -85,7 +85,7 @@ test("a token that no header can hold is refused, and not quoted", () => {
   );
 });
 
-test("the client brings none of the server, and a plain Worker none of these entry points", async () => {
+test("the client brings none of the server, and a plain Worker none of these entry points and no reply's schema", async () => {
   const inputs = async (entry) => {
     const options = {
       bundle: true,
@@ -101,7 +101,9 @@ test("the client brings none of the server, and a plain Worker none of these ent
   );
   expect(foreign.sort()).toEqual(["src/errors.ts", "src/limits.ts", "src/thrown.ts"]);
   expect(
-    (await inputs("src/index.ts")).filter((file) => /^src\/(cli|client|openapi)\//.test(file)),
+    (await inputs("src/index.ts")).filter((file) =>
+      /^src\/((cli|client|openapi)\/|(.*\/)?(shapes|replies)\.ts)/.test(file),
+    ),
   ).toEqual([]);
 });
 

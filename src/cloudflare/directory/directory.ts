@@ -10,12 +10,12 @@ import {
   totalOf,
 } from "../../service/releases/outcomes.ts";
 import type { Rollout } from "../../service/releases/rollout.ts";
+import type { StatusCount } from "../../views/metrics.ts";
 import { type Group, ofNodes, regrouped } from "../../views/metrics.ts";
 import type { Page } from "../../views/page.ts";
 import type { ApprovalItem, Summary, ThreadItem } from "../../views/summary.ts";
 import { binding, type Reply, reply, unwrap } from "../bindings.ts";
 import { type ApprovalQuery, type Placed, Shard, type ThreadQuery } from "./shard.ts";
-import type { StatusCount } from "./status-counts.ts";
 import type { GroupQuery } from "./totals.ts";
 
 /** Part of the stored format: a thread's shard follows from its id and this. */

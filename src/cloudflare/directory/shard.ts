@@ -5,7 +5,7 @@ import { type Status, statuses } from "../../core/status.ts";
 import { checkFormat } from "../../errors.ts";
 import { sha256 } from "../../graph/json.ts";
 import type { approvalsRequest, threadsRequest } from "../../service/requests.ts";
-import type { Group } from "../../views/metrics.ts";
+import type { Group, StatusCount } from "../../views/metrics.ts";
 import type { ApprovalItem, Summary } from "../../views/summary.ts";
 import {
   type CohortQuery,
@@ -18,7 +18,7 @@ import {
   type VersionCohorts,
 } from "./cohorts.ts";
 import { type Sql, timePart, where } from "./sql.ts";
-import { type Counted, type StatusCount, StatusCounter } from "./status-counts.ts";
+import { type Counted, StatusCounter } from "./status-counts.ts";
 import { activeIn, countIn, type GroupQuery, groupsIn, totalsTable } from "./totals.ts";
 
 const FORMAT = 2;

@@ -1,9 +1,10 @@
 // How many threads could still run. A shard counts them once in its life, and then follows each change,
 // which costs no stored row.
+
 import type { Status } from "../../core/status.ts";
+import type { StatusCount } from "../../views/metrics.ts";
 import type { Sql } from "./sql.ts";
 
-export type StatusCount = { graph: string; version: string; status: Status; threads: number };
 export type Counted = Omit<StatusCount, "threads">;
 
 const UNFINISHED: Status[] = ["running", "waiting", "held", "cancelling", "failed"];

@@ -1,19 +1,8 @@
 // What happened to a graph's release, and why. It belongs to the graph's Registry.
-import { limits } from "../../limits.ts";
-import type { Cause } from "../../service/releases/ledger.ts";
-import type { Release } from "../../service/releases/policy.ts";
-import type { Author } from "../../service/releases/requests.ts";
-import type { Page } from "../../views/page.ts";
 
-export interface ReleaseEvent extends Author {
-  /** From 1. */
-  number: number;
-  at: string;
-  cause: Cause;
-  why: string;
-  /** As it was afterwards. */
-  release: Release;
-}
+import { limits } from "../../limits.ts";
+import type { ReleaseEvent } from "../../service/releases/views.ts";
+import type { Page } from "../../views/page.ts";
 
 const prefix = "history/";
 const keyOf = (number: number): string => prefix + String(number).padStart(15, "0");

@@ -1,17 +1,10 @@
 // The versions that a Worker's next code must still be able to run.
+
 import type { EdgeweaveError } from "../../errors.ts";
+import type { Use } from "../../service/releases/views.ts";
 import { unwrap } from "../bindings.ts";
 import { askDirectory } from "../directory/ask.ts";
 import { registryOf } from "./catalog.ts";
-
-export interface Use {
-  graph: string;
-  version: string;
-  /** Those that could still run, by status. */
-  threads: Record<string, number>;
-  /** What it will be once the deploy is done. `previous` is what a rollback would go to. */
-  roles: ("release" | "canary" | "previous")[];
-}
 
 /** A thread can start on a bundled version that is replaced before its graph's Registry ever runs. */
 export const isUnregistered = (error: unknown): boolean =>

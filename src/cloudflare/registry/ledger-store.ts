@@ -6,9 +6,10 @@ import { deploy, first, type Ledger, type Move } from "../../service/releases/le
 import { NONE } from "../../service/releases/outcomes.ts";
 import { evalLack } from "../../service/releases/policy.ts";
 import type { Author } from "../../service/releases/requests.ts";
+import type { VersionView } from "../../service/releases/views.ts";
 import { addToHistory } from "./history.ts";
 import { KV_FORMAT, Mirror, type Released } from "./mirror.ts";
-import { Shelf, type VersionView } from "./shelf.ts";
+import { Shelf } from "./shelf.ts";
 
 /** The version of the format of the Registry's storage. */
 const FORMAT = 2;

@@ -7,30 +7,22 @@ import * as moves from "../../service/releases/ledger.ts";
 import { evalRefusal, gainers, type Release } from "../../service/releases/policy.ts";
 import type { Author, EvalSummary, Plan, Policy } from "../../service/releases/requests.ts";
 import type { Rollout } from "../../service/releases/rollout.ts";
+import type {
+  GraphView,
+  ReleaseEvent,
+  Standing,
+  VersionView,
+} from "../../service/releases/views.ts";
 import type { Start } from "../../service/threads/starts.ts";
 import type { Page } from "../../views/page.ts";
 import { type Reply, reply } from "../bindings.ts";
 import { askDirectory } from "../directory/ask.ts";
 import { invokerOf } from "../thread/object.ts";
 import { Chores } from "./chores.ts";
-import { type ReleaseEvent, readHistory } from "./history.ts";
+import { readHistory } from "./history.ts";
 import { type Claim, type Inheritance, Keys, type Terms } from "./keys.ts";
 import { LedgerStore } from "./ledger-store.ts";
 import type { Released } from "./mirror.ts";
-import type { VersionView } from "./shelf.ts";
-
-export interface Standing {
-  release: Release;
-  /** The version that a rollback would go to. */
-  previous: string | null;
-  rollout: Rollout | null;
-  policy: Policy;
-}
-
-export interface GraphView extends Standing {
-  id: string;
-  versions: VersionView[];
-}
 
 const standingOf = ({ release, earlier, rollout, policy }: moves.Ledger): Standing => ({
   release,

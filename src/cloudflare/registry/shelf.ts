@@ -1,21 +1,11 @@
 // A graph's versions, each with what is known about it. It belongs to the graph's Registry.
+
 import { EdgeweaveError } from "../../errors.ts";
 import type { Version } from "../../graph/version.ts";
 import { limits } from "../../limits.ts";
-import type { Author, EvalSummary } from "../../service/releases/requests.ts";
+import type { Author } from "../../service/releases/requests.ts";
+import type { EvalResult, VersionView } from "../../service/releases/views.ts";
 import { Log } from "../log.ts";
-
-export type EvalResult = EvalSummary & { at: string; by?: string };
-
-export interface VersionView extends Author {
-  version: string;
-  /** From the document. */
-  owner?: string;
-  publishedAt: string;
-  source: "api" | "deploy";
-  /** The latest result of each suite, the newest last. */
-  evals: EvalResult[];
-}
 
 interface Entry {
   view: VersionView;

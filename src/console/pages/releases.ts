@@ -1,10 +1,10 @@
 // Each way of changing a release. All show what new threads would get that they do not get now.
 import { html } from "hono/html";
-import type { GraphView } from "../../cloudflare/registry/object.ts";
 import { EdgeweaveError } from "../../errors.ts";
 import { hashOf, type Json } from "../../graph/json.ts";
 import type { Schema } from "../../graph/schema/json-schema.ts";
 import { noteRequest, rolloutRequest } from "../../service/releases/requests.ts";
+import type { GraphView } from "../../service/releases/views.ts";
 import { checked } from "../../service/requests.ts";
 import type { Done } from "../frame.ts";
 import { callout } from "../parts/blocks.ts";

@@ -1,8 +1,7 @@
 // A graph's versions, and what has happened to its release.
 import { html } from "hono/html";
-import type { GraphView } from "../../cloudflare/registry/object.ts";
-import type { VersionView } from "../../cloudflare/registry/shelf.ts";
 import { text } from "../../http/link/markup.ts";
+import type { GraphView, VersionView } from "../../service/releases/views.ts";
 import { badge, type Content, card, live, table } from "../parts/blocks.ts";
 import { graphScreen, releaseHtml, versionAnchor } from "../parts/graph-screen.ts";
 import { button, pager } from "../parts/navigation.ts";

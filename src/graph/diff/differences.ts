@@ -1,25 +1,15 @@
+import type * as z from "zod";
 import { clipped } from "../../text.ts";
 import type { Node } from "../document.ts";
 import type { Route } from "../graph.ts";
 import { canonical, isObject, type Json, type JsonObject, same } from "../json.ts";
 import { modelHandlers } from "../model-call.ts";
 import { fieldOf } from "../path.ts";
+import type * as shapes from "../shapes.ts";
 import { isCall } from "../traits.ts";
 import { conditionInWords } from "../words.ts";
 
-export interface Change {
-  kind: "structure" | "condition" | "prompt" | "model" | "policy";
-  /** Its label, such as `research/think`. */
-  node?: string;
-  /** Where in the document, such as `nodes.gate.autoApprove` or `edges.review.completed`. */
-  path: string;
-  /** `null` where there was, or is, nothing. */
-  before: Json;
-  after: Json;
-  message: string;
-  /** Why this may weaken a gate. It is absent only if no gate depends on it, or it is plainly harmless. */
-  weakens?: string;
-}
+export type Change = z.output<typeof shapes.change>;
 
 export type ChangeKind = Change["kind"];
 export type Difference = { key: string; before?: Json; after?: Json };

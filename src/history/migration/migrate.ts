@@ -1,5 +1,6 @@
 // Moves a waiting thread to another version. All of it is worked out on a copy, and is then one fact.
 
+import type * as z from "zod";
 import { badPaths } from "../../check/names.ts";
 import { statusOf } from "../../core/agenda.ts";
 import { decide, type Input } from "../../core/decide.ts";
@@ -28,6 +29,7 @@ import { doesNotFit, refit } from "../refit.ts";
 import type { Renames } from "../renames.ts";
 import { repeatIn } from "../repeats.ts";
 import { sensitiveCopies } from "../sensitive.ts";
+import type * as shapes from "../shapes.ts";
 import { termsOf } from "./terms.ts";
 
 export interface Migration {
@@ -42,16 +44,7 @@ export interface Migration {
   dryRun: boolean;
 }
 
-export interface MigrationPlan {
-  from: string;
-  to: string;
-  applied: boolean;
-  state: JsonObject;
-  /** Fields that the new version lacks. The thread's earlier steps still show them. */
-  dropped: string[];
-  /** Each place where the thread waits. An approval that is not `kept` is withdrawn and asked again. */
-  waits: { from: string; to: string; kept: boolean }[];
-}
+export type MigrationPlan = z.output<typeof shapes.migrationPlan>;
 
 function checkAtRest(thread: Thread, { asOf }: Migration): void {
   const { held, running } = thread.live.phases;

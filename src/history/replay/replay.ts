@@ -1,6 +1,7 @@
 // Runs the rules again on a shadow of a thread, with each outside answer taken from the journal.
 // No handler is called. The shadow may be on another version.
 
+import type * as z from "zod";
 import { statusOf } from "../../core/agenda.ts";
 import { newThread } from "../../core/beginnings.ts";
 import { decide } from "../../core/decide.ts";
@@ -17,20 +18,13 @@ import { parseRow } from "../../runtime/rows.ts";
 import { scrubOf } from "../../views/mask.ts";
 import { copyOf } from "../cursors.ts";
 import { graphFor, refit } from "../refit.ts";
+import type * as shapes from "../shapes.ts";
 import { mirror } from "./inputs.ts";
 import { inputAt, markOf, Shadow } from "./shadow.ts";
 
-export interface Divergence {
-  step: number;
-  node: string;
-  what: "input" | "exit" | "edge";
-  message: string;
-}
+export type Divergence = z.output<typeof shapes.divergence>;
 
-export interface Replayed {
-  same: boolean;
-  divergence?: Divergence;
-}
+export type Replayed = z.output<typeof shapes.replayed>;
 
 function compare(
   shadow: Shadow,

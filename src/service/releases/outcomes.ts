@@ -1,12 +1,9 @@
 // Counts of a version's threads, and whether one version's are worse than another's.
+import type * as z from "zod";
+import type * as shapes from "./shapes.ts";
 
 /** Each thread is counted once, by where it stands now. `failed` and `rejected` are among the `ended`. */
-export interface Outcomes {
-  ended: number;
-  failed: number;
-  rejected: number;
-  held: number;
-}
+export type Outcomes = z.output<typeof shapes.outcomes>;
 
 /** The threads of both versions that started in one period, during which their shares did not change. */
 export interface Period {

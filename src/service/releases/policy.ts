@@ -1,9 +1,11 @@
 // Which versions a graph's policy lets have more threads.
+import type * as z from "zod";
 import { EdgeweaveError, quoted } from "../../errors.ts";
 import { short } from "../../text.ts";
 import type { EvalSummary, Policy } from "./requests.ts";
+import type * as shapes from "./shapes.ts";
 
-export type Release = { version: string; canary: { version: string; percent: number } | null };
+export type Release = z.output<typeof shapes.release>;
 
 /** The versions that a change promotes, brings in or gives a larger canary. */
 export function gainers(before: Release, { version, canary }: Release): string[] {

@@ -1,10 +1,12 @@
 // The shapes of requests about versions and releases.
+
 import * as z from "zod";
 import { durationSchema, millis } from "../../graph/duration.ts";
 import { boundedRecord } from "../../graph/issues.ts";
 import { graphIdSchema, idSchema } from "../../graph/names.ts";
 import { limits } from "../../limits.ts";
 import { releaseRequest } from "../requests.ts";
+import type * as shapes from "./shapes.ts";
 
 const version = releaseRequest.shape.version;
 const note = z.string().max(limits.commentLength);
@@ -73,7 +75,7 @@ export const inUseRequest = z.strictObject({
 });
 
 export type EvalSummary = z.output<typeof evalRequest>;
-export type Policy = Required<z.output<typeof policyRequest>>;
+export type Policy = z.output<typeof shapes.policy>;
 export type Plan = Omit<z.output<typeof rolloutRequest>, "note">;
 
 /** Who made a change, if their token names them, and what they said of it. */

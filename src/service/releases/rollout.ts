@@ -1,30 +1,14 @@
 // The rule of a staged rollout. It has no clock and no I/O.
+import type * as z from "zod";
 import { millis } from "../../graph/duration.ts";
 import { type Counts, excess, judged, type Outcomes, type Period, totalOf } from "./outcomes.ts";
 import type { Plan } from "./requests.ts";
+import type * as shapes from "./shapes.ts";
 
 export const lacks = ["directory", "threads", "comparison", "eval", "time", "running"] as const;
 export type Lack = (typeof lacks)[number];
 
-export interface Rollout extends Plan {
-  /** `stopped`: a release or a deploy took its place. */
-  status: "running" | "finished" | "rolled_back" | "stopped";
-  /** The version that the other threads get. */
-  from: string;
-  /** An index into `stages`. */
-  stage: number;
-  stageStartedAt: string;
-  /** When each period began: one for each stage, and one more where a stage's count began afresh after an outage. */
-  periods: string[];
-  /** When the last period had all that it needs but the end of its running threads. Later threads are not waited for. */
-  readyAt?: string;
-  /** The version's counts at the last look: up to the rollout's start, up to the last period's, and up to the look. */
-  totals: { start: Outcomes; stage: Outcomes; latest: Outcomes };
-  /** The old version's counts in the last period. */
-  baseline: Outcomes;
-  /** What kept it in this stage at the last look. */
-  waitingFor?: Lack;
-}
+export type Rollout = z.output<typeof shapes.rollout>;
 
 export type Verdict =
   /** With `afresh`, a new period begins, so that the stage can be passed once an outage is over. */

@@ -1,0 +1,118 @@
+// The replies about a thread's past. Import this only as types.
+import * as z from "zod";
+import { count, json, object, text, time } from "../shapes.ts";
+import { check, thread, tried, usage } from "../views/shapes.ts";
+
+const vote = z.object({
+  by: text,
+  at: time,
+  via: text,
+  hash: text,
+  approved: z.boolean().optional(),
+  edits: object.optional(),
+  comment: text.optional(),
+});
+
+export const step = z.object({
+  step: count,
+  node: text,
+  exit: text,
+  detail: json,
+  /** The visit's path, such as `review#2/security/scan#1`. */
+  address: text,
+  version: text,
+  /** The step that led here. The first has none. */
+  after: count.optional(),
+  /** Where the step led, and by which of its document's edges. A step that failed its flow led nowhere. */
+  to: text.optional(),
+  edge: count.optional(),
+  /** The edges that were tried, in order. */
+  why: z.array(tried),
+  /** An approval's `autoApprove`, and the `when` of each lane that has one. */
+  rule: check.optional(),
+  lanes: z.array(check.extend({ lane: text })).optional(),
+  /** The fields that the step wrote. A join writes those of its lanes. */
+  wrote: z.array(text),
+  startedAt: time,
+  endedAt: time,
+  attempts: count.optional(),
+  model: text.optional(),
+  /** The usage of its model calls, failed ones too, and those of its lanes. */
+  usage: usage.optional(),
+  /** What an approval put before people, or what an effect or an undo was given. */
+  payload: json.optional(),
+  /** What an approval showed beside its payload. */
+  context: json.optional(),
+  votes: z.array(vote).optional(),
+  key: text.optional(),
+  receipt: json.optional(),
+  /** In a fork: the effect did not run, and the receipt is the parent's. */
+  reused: z.boolean().optional(),
+  /** The step of the approval that authorized the effect. */
+  approval: count.optional(),
+});
+
+export const stepWithState = step.extend({
+  state: object,
+  /** What the fields in `wrote` held before. */
+  before: object,
+});
+
+export const recordedEffect = step.extend({
+  /** The hash of the payload before it was masked. An approval's grant is for this hash. */
+  payloadHash: text,
+  /** For each field that the effect or its approval read, the latest steps that wrote it. With none, it is as it started. */
+  evidence: z.record(text, z.array(count)),
+  /** The latest joins and conditional edges on the way to the effect. */
+  joins: z.array(count),
+  choices: z.array(count),
+  undoneBy: count.optional(),
+  /** A node with `commit` has made the effect final, so its undo will never run. */
+  committed: z.boolean().optional(),
+});
+
+export const abandoned = step
+  .pick({ node: true, address: true, key: true, payload: true, endedAt: true })
+  .required();
+
+export const record = thread
+  .pick({
+    id: true,
+    graph: true,
+    version: true,
+    status: true,
+    verdict: true,
+    waits: true,
+    error: true,
+    parent: true,
+    startedAt: true,
+  })
+  .extend({
+    format: z.literal(1),
+    effects: z.array(recordedEffect),
+    abandoned: z.array(abandoned),
+    /** Approvals and questions, with their votes. */
+    approvals: z.array(step),
+    /** The other steps that the effects refer to: joins, choices and evidence. */
+    grounds: z.array(step),
+  });
+
+export const divergence = z.object({
+  step: count,
+  node: text,
+  what: z.enum(["input", "exit", "edge"]),
+  message: text,
+});
+
+export const replayed = z.object({ same: z.boolean(), divergence: divergence.optional() });
+
+export const migrationPlan = z.object({
+  from: text,
+  to: text,
+  applied: z.boolean(),
+  state: object,
+  /** Fields that the new version lacks. The thread's earlier steps still show them. */
+  dropped: z.array(text),
+  /** Each place where the thread waits. An approval that is not `kept` is withdrawn and asked again. */
+  waits: z.array(z.object({ from: text, to: text, kept: z.boolean() })),
+});

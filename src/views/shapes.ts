@@ -1,0 +1,180 @@
+// The replies about threads as they stand. Import this only as types.
+import * as z from "zod";
+import { statuses } from "../core/status.ts";
+import type { Schema } from "../graph/schema/json-schema.ts";
+import { count, json, object, text, time } from "../shapes.ts";
+
+export const status = z.enum(statuses);
+
+export const failure = z.object({
+  code: text,
+  message: text,
+  node: text.optional(),
+  /** The failure inside a lane or a subgraph that led to this one. */
+  get cause() {
+    return failure.optional();
+  },
+});
+
+export const spending = z.object({
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  /** `null` if the price of any call is not known. */
+  costUsd: z.number().nullable(),
+});
+
+export const usage = spending.extend({
+  /** Whether some call reported no usage, or was cut off before it could. */
+  estimated: z.boolean(),
+});
+
+const waiting = z.object({ id: text, node: text, since: time });
+
+export const approvalWait = waiting.extend({
+  kind: z.enum(["approval", "ask"]),
+  title: text,
+  payload: json,
+  /** Shown beside the payload, to decide by. */
+  context: json.optional(),
+  hash: text,
+  to: z.array(text),
+  need: count,
+  /** Those who have said yes to this payload so far. */
+  approvedBy: z.array(text),
+  deadline: time.nullable(),
+  /** Notices that could not be delivered, at any step of the chain. */
+  undelivered: z.array(z.object({ to: text, code: text, message: text })),
+});
+
+export const wait = z.discriminatedUnion("kind", [
+  approvalWait,
+  waiting.extend({ kind: z.literal("wait"), event: text, deadline: time.nullable() }),
+  waiting.extend({ kind: z.literal("sleep"), deadline: time.nullable() }),
+  // An effect, or its undo, that may or may not have happened. `resolve` settles it.
+  waiting.extend({ kind: z.enum(["effect", "undo"]), key: text, payload: json, error: failure }),
+  // A call ran out of attempts in an outage, and failing would undo something. `retry` goes on.
+  waiting.extend({ kind: z.literal("outage"), error: failure }),
+  // The deployed code has no handler that fits. A deploy settles it.
+  waiting.extend({ kind: z.literal("handler"), error: failure }),
+]);
+
+export const thread = z.object({
+  id: text,
+  graph: text,
+  version: text,
+  status,
+  verdict: z.enum(["passed", "rejected"]).nullable(),
+  state: object,
+  waits: z.array(wait),
+  error: failure.nullable(),
+  /** Undos that were refused. Their effects still stand. */
+  undoErrors: z.array(failure),
+  /** For a fork: the thread and the step that it came from. */
+  parent: z.object({ id: text, step: count, effects: z.enum(["reuse", "live"]) }).optional(),
+  /** The thread that took over this one's key. */
+  successor: text.optional(),
+  steps: count,
+  /** The usage of all its model calls, if it has made any. */
+  usage: usage.optional(),
+  startedAt: time,
+  updatedAt: time,
+});
+
+export const formField = z.object({
+  name: text,
+  value: json.optional(),
+  schema: z.custom<Schema>(),
+  /** The field's bounds in words: "more than 0 and at most 500". */
+  bounds: text,
+});
+
+export const approval = approvalWait.extend({
+  thread: text,
+  graph: text,
+  outcome: z.enum(["approved", "rejected", "answered"]).optional(),
+  decidedBy: z.array(text),
+  comment: text.optional(),
+  /** Why it can no longer be decided by these people, though nobody did. */
+  lapse: z.enum(["escalated", "expired", "withdrawn"]).optional(),
+  /** Whether a link works only for the Cloudflare Access identity of the person asked. */
+  needsAccess: z.boolean(),
+  fields: z.array(formField),
+});
+
+const test = z.object({
+  /** The condition in words. */
+  when: text,
+  /** `null` if a value was absent or of the wrong type. */
+  holds: z.boolean().nullable(),
+});
+
+export const check = test.extend({
+  /** The values that the condition read. An absent one is left out, and a long one is abridged. */
+  values: object,
+  /** Each single comparison in the condition. */
+  tests: z.array(test),
+});
+
+export const tried = check.partial().extend({ edge: count, to: text, taken: z.boolean() });
+
+const labels = z.record(text, text);
+
+export const threadItem = thread
+  .pick({ id: true, graph: true, version: true, status: true, verdict: true, steps: true })
+  .extend({
+    /** What the thread failed with, or is held by. */
+    error: z.object({ code: text, message: text, node: text.optional() }).nullable(),
+    /** The first few nodes at which it waits or is held. */
+    at: z.array(text),
+    labels,
+    /** The thread that it is a fork of. */
+    parent: text.optional(),
+    startedAt: time,
+    updatedAt: time,
+  });
+
+export const approvalItem = approvalWait
+  .omit({ undelivered: true })
+  .partial({ payload: true, hash: true })
+  .extend({ thread: text, graph: text });
+
+export const latency = z.object({
+  meanMs: z.number(),
+  p50Ms: z.number().nullable(),
+  p95Ms: z.number().nullable(),
+});
+
+export const nodeMetrics = spending.extend({
+  node: text,
+  steps: count,
+  exits: z.record(text, count),
+  /** The counts of edges, by each one's place in its document. */
+  edges: z.record(text, count),
+  /** For a join, this is how long it waited for its lanes. */
+  latency: latency.nullable(),
+  retries: count,
+  /** Visits after the first in the same flow. */
+  returns: count,
+  missingLanes: count.optional(),
+  /** Figures for the visits at which people were asked. */
+  people: z.object({ asked: count, meanWaitMs: z.number(), rejectionRate: z.number() }).optional(),
+});
+
+const totals = spending.extend({ passed: count, rejected: count, failed: count, cancelled: count });
+
+export const metrics = totals.extend({
+  graph: text,
+  version: text.optional(),
+  labels,
+  started: count,
+  latency: latency.nullable(),
+  paths: z.array(
+    totals.extend({ path: text, threads: count, share: z.number(), latency: latency.nullable() }),
+  ),
+  nodes: z.array(nodeMetrics),
+  models: z.array(spending.extend({ model: text })),
+  days: z.array(totals.extend({ day: text, started: count })),
+});
+
+/** How many threads of a version have a status from which they could still run. */
+export const statusCount = z.object({ graph: text, version: text, status, threads: count });
