@@ -45,6 +45,7 @@ test("starting the command loads none of the slow parts", async () => {
     "eventsource-parser/stream",
     "src/core/status.ts",
     "src/errors.ts",
+    "src/graph/long-integers.ts",
     "src/history/telling.ts",
     "src/limits.ts",
     "src/text.ts",

@@ -87,8 +87,10 @@ test("a release that weakens a gate is marked, and is rolled back", async () => 
   const graph = unique("pay");
   for (const limit of [50, 500])
     await worker.api(`/graphs/${graph}/versions`, paying(graph, limit));
-  const statusOfNew = async () =>
-    (await worker.settled((await worker.api("/threads", { graph })).id)).status;
+  const statusOfNew = async () => {
+    const { id } = await worker.api("/threads", { graph, input: { amount: 100 } });
+    return (await worker.settled(id)).status;
+  };
   const { page, follow, press, shows } = await signedInAt(`/graphs/${graph}/versions`);
   await follow("Diff");
   await shows(/may weaken a gate.*amount ≤ 50 to amount ≤ 500/s);

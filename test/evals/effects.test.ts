@@ -1,4 +1,4 @@
-import { graph } from "edgeweave";
+import { graph, Refused } from "edgeweave";
 import { compare } from "edgeweave/evals";
 import { expect, test, vi } from "vitest";
 import * as z from "zod";
@@ -12,7 +12,7 @@ test("neither an effect's code nor its undo's is run, and what they would be giv
     start: "book",
     nodes: {
       book: g.effect({ reads: ["n"], mode: "network", undo: real }, real),
-      fail: g.task({ retry: { attempts: 1 } }, () => Promise.reject(new Error("Down."))),
+      fail: g.task({}, () => Promise.reject(new Refused("Sold out."))),
     },
     edges: { book: "fail", fail: "end" },
   });

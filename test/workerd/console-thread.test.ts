@@ -49,7 +49,8 @@ test("the node that is running is marked, and events follow the thread to its en
 test("a step that its rule approved does not say that people were shown anything", async () => {
   const document = paying(unique("pay"), 500);
   document.nodes.gate.context = { customer: "Ann" };
-  const text = await admin.textAt(`/threads/${(await run(document, {})).id}/steps/1`);
+  const { id } = await run(document, { amount: 100 });
+  const text = await admin.textAt(`/threads/${id}/steps/1`);
   expect(text).toContain("nobody was asked");
   expect(text).toMatch(/Its payload.*out100.*Its contextcustomerAnn/);
   expect(text).not.toMatch(/put to people|were shown/);

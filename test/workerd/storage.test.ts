@@ -152,7 +152,7 @@ test("a thread stored by a newer release is refused, and left as it was", async 
   const stub = threadObject(id);
   await query(
     stub,
-    `UPDATE journal SET body = replace(body, '{"format":1', '{"format":2') WHERE seq = 1`,
+    `UPDATE journal SET body = replace(body, '{"format":2', '{"format":3') WHERE seq = 1`,
   );
   await evict(id);
   const stored = async () => [await query(stub, "SELECT * FROM journal"), await alarmOf(stub)];
@@ -163,7 +163,7 @@ test("a thread stored by a newer release is refused, and left as it was", async 
     await post(`/v1/threads/${id}/cancel`),
     await post("/v1/threads", { graph, id }),
   ])
-    expectRefusal(reply, 500, "newer_format", "format 2");
+    expectRefusal(reply, 500, "newer_format", "format 3");
   expect(await stored()).toEqual(before);
 });
 

@@ -11,15 +11,10 @@ function spy(object, name) {
 
 test("a failure is logged as one object, with sensitive values masked", async () => {
   const warn = spy(console, "warn");
-  const gate = {
-    kind: "approval",
-    title: "Go on?",
-    autoApprove: { card: { $gt: 5 } },
-    ask: [{ to: ["user:ann"] }],
-  };
+  const check = { kind: "task", handler: "set", with: { $state: "reply" }, exits: ["declined"] };
   const { id, graph, version } = await run(
-    { ...chain({ gate }, { card: { type: "string" } }), sensitive: ["card"] },
-    { card: "4242 4242" },
+    { ...chain({ check }, { card: { type: "string" }, reply: {} }), sensitive: ["card"] },
+    { card: "4242 4242", reply: { $exit: "declined", $reason: "Card 4242 4242 has expired." } },
   );
   expect(warn.mock.calls).toEqual([
     [
@@ -28,9 +23,9 @@ test("a failure is logged as one object, with sensitive values masked", async ()
         thread: id,
         graph,
         version,
-        node: "gate",
-        code: "wrong_type",
-        error: expect.stringContaining('"card" is "[masked]"'),
+        node: "check",
+        code: "declined",
+        error: "Card [masked] has expired.",
       },
     ],
   ]);
