@@ -10,8 +10,10 @@ import { canonical, isObject, type Json, type JsonObject } from "../../graph/jso
 import { modelHandlers } from "../../graph/model-call.ts";
 import { asText } from "../../graph/values.ts";
 import { FaultError, faultOf, type Handler, Refused, type Site } from "../../runtime/handler.ts";
+import type { Clock } from "../../runtime/ports.ts";
 import { callLabel, type Replacement, type TestContext } from "../../testing/calls.ts";
 import { type NamedCase, ownValue, type Settings } from "../suite.ts";
+import { RealBackOff } from "./back-off.ts";
 import { type CallResult, ResultCache, runLive } from "./live.ts";
 import { type Meter, OUT_OF_BUDGET } from "./meter.ts";
 import { Rotation } from "./rotation.ts";
@@ -60,10 +62,12 @@ export class Responder {
   problem: string | undefined;
   readonly #setup: Setup;
   readonly #case: NamedCase;
+  readonly #backOff: RealBackOff;
   readonly #rotation = new Rotation();
   readonly #recorded: Map<string, Recorded[]>;
 
-  constructor(setup: Setup, given: NamedCase) {
+  constructor(setup: Setup, given: NamedCase, clock: Clock) {
+    this.#backOff = new RealBackOff(clock);
     this.#setup = setup;
     this.#case = given;
     this.#recorded = Map.groupBy(given.calls ?? [], ({ node, handler, input }) =>
@@ -80,6 +84,7 @@ export class Responder {
     const { latency } = this.#price(label, input, site);
     const durationMs = Math.round(latency ? millis(latency) : result.durationMs);
     if (durationMs > 0) await context.sleep(`${durationMs}ms`);
+    this.#backOff.record(context, result.outcome);
     if ("fault" in result.outcome) throw new FaultError(result.outcome.fault);
     return result.outcome.output;
   };
@@ -158,6 +163,7 @@ export class Responder {
       meter.reusedCalls++;
       return this.#play(known, call);
     }
+    await this.#backOff.wait(context);
     const result = await this.#spend(handler, call);
     if (result) meter.liveCalls++;
     if (result?.outcome && !context.signal.aborted) cache?.of(handler).set(key, result);

@@ -67,7 +67,7 @@ export async function runTrial(setup: Setup, given: NamedCase): Promise<Trial> {
   const { runnable, meter, settings, env } = setup;
   const clock = new VirtualClock();
   const tracker = new CallTracker(clock);
-  const responder = new Responder(setup, given);
+  const responder = new Responder(setup, given, clock);
   const people = new People({ ...settings.answers, ...given.answers });
   const host = new Host({
     clock,
