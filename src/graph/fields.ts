@@ -8,6 +8,11 @@ import { type Filled, withDefaults } from "./schema/defaults.ts";
 import type { Schema, StateSchema } from "./schema/json-schema.ts";
 import { misfitOf } from "./schema/validate.ts";
 
+interface Misfit {
+  path: string;
+  message: string;
+}
+
 /** A list whose schema has only these is valid whenever each of its parts is. */
 const itemwise = ["type", "items", "default", "title", "description"];
 /** The same for an object. */
@@ -65,24 +70,35 @@ export class Fields {
     return metered(() => withDefaults(this.#state, this.schema(field), value));
   }
 
-  /** Why `field` cannot hold `value`, if it cannot. */
-  problem(field: string, value: Json): string | undefined {
-    if (typeof value === "number" && !Number.isFinite(value)) return `"${field}" would overflow.`;
+  /** Finds the part of `value` that `field` cannot hold, if there is one. */
+  #misfit(field: string, value: Json): Misfit | undefined {
+    const at = (path: string, words: string): Misfit => ({
+      path,
+      message: abridged(`"${path}" ${words}`),
+    });
+    if (typeof value === "number" && !Number.isFinite(value)) return at(field, "would overflow.");
     const unreducible = reducerProblem(this.reducer(field), value);
-    if (unreducible) return `"${field}" ${unreducible}.`;
+    if (unreducible) return at(field, `${unreducible}.`);
     const found = orRefusal(() => metered(() => misfitOf(this.#state, this.schema(field), value)));
     if (!found) return undefined;
     if (found instanceof EdgeweaveError)
-      return `"${field}" could not be checked against its schema: ${found.message}`;
-    return abridged(
-      `"${[field, ...found.path].join(".")}" does not fit its schema: ${found.reason()}${found.oneOfSeveral ? " It fits no other choice either." : ""}`,
+      return at(field, `could not be checked against its schema: ${found.message}`);
+    const others = found.oneOfSeveral ? " It fits no other choice either." : "";
+    return at(
+      [field, ...found.path].join("."),
+      `does not fit its schema: ${found.reason()}${others}`,
     );
   }
 
+  /** Says why `field` cannot hold `value`, if it cannot. */
+  problem(field: string, value: Json): string | undefined {
+    return this.#misfit(field, value)?.message;
+  }
+
+  /** Throws unless `field` can hold `value`. The error's `field` is the path of the part at fault. */
   demand(field: string, value: Json, code: ErrorCode): void {
-    const problem = this.problem(field, value);
-    // A problem starts with the path of the part at fault, in quotes.
-    if (problem) throw new EdgeweaveError(code, problem, { field: problem.split('"')[1] });
+    const misfit = this.#misfit(field, value);
+    if (misfit) throw new EdgeweaveError(code, misfit.message, { field: abridged(misfit.path) });
   }
 
   /** Throws unless `writes` leave the field valid. Where it can, it looks at the writes alone. */

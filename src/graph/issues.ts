@@ -58,6 +58,9 @@ export function boundedRecord<Value extends z.ZodType>(
 /** An issue takes far more memory than the value that it is about, so past this many values, reading stops at the first. */
 const FULLY_READ = 20_000;
 
+/** Thrown from inside zod to stop it, once it has found more issues than would be listed. */
+class TooManyIssues extends Error {}
+
 /** `value` as `schema` reads it, or what is wrong with it. */
 export function examine<T>(
   schema: z.ZodType<T>,
@@ -68,7 +71,7 @@ export function examine<T>(
   const context = {
     abortEarly: holdsOver(value, FULLY_READ),
     error({ code, expected, input }: z.core.$ZodRawIssue): string | undefined {
-      if (--room < 0) throw new RangeError();
+      if (--room < 0) throw new TooManyIssues();
       const wantsNumber = code === "invalid_type" && expected === "number";
       return wantsNumber && isKeptInteger(input) ? NOT_A_NUMBER : undefined;
     },
@@ -77,12 +80,14 @@ export function examine<T>(
     const result = schema.safeParse(value, context);
     return result.success ? result : { problems: problemsOf(result.error.issues, base) };
   } catch (error) {
-    // zod overflows the stack on a long list of issues, and on a deep value of a recursive schema.
-    if (!(error instanceof RangeError) || (room >= 0 && !/call stack/.test(error.message)))
-      throw error;
-    return {
-      problems: [{ path: [], message: "It has too many faults to list, or too many levels" }],
-    };
+    const refusal = (message: string) => ({ problems: [{ path: [], message }] });
+    if (error instanceof TooManyIssues) return refusal("It has too many faults to list");
+    // Any RangeError is the value's fault. zod overflows the stack on a long list of issues and on a
+    // deep value of a recursive schema, and a transform throws one for, say, an impossible date.
+    if (!(error instanceof RangeError)) throw error;
+    return refusal(
+      abridged(`It has too many faults or levels, or a value out of range (${error.message})`),
+    );
   }
 }
 
