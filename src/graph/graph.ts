@@ -8,6 +8,7 @@ import { type Sensitive, sensitiveOf } from "./sensitive.ts";
 import {
   asksPeople,
   directWrites,
+  isAgentTask,
   isDestructive,
   isFork,
   laneStarts,
@@ -150,10 +151,15 @@ export class Graph {
     this.everyNode().some(({ graph }) => graph.sensitive().size > 0),
   );
 
+  /** True if this is an agent's graph, which its task with the handler `agent` marks. */
+  readonly isAgent: () => boolean = memoize<void, boolean>(() =>
+    Object.values(this.document.nodes).some(isAgentTask),
+  );
+
   /** The names of the subgraph nodes that an agent's model may call. Only an agent's graph has any. */
   readonly tools: () => Set<string> = memoize<void, Set<string>>(() => {
     const offers = Object.values(this.document.nodes).flatMap((node) =>
-      node.kind === "task" && node.handler === "agent" ? (node.with as AgentInput).tools : [],
+      isAgentTask(node) ? (node.with as AgentInput).tools : [],
     );
     return new Set(offers.map(({ name }) => name));
   });

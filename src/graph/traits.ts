@@ -18,6 +18,10 @@ export const normalExit = (node: Pick<Node, "kind">): string => kindOf(node).exi
 export const isCall = (node: Node): node is CallNode =>
   node.kind === "task" || node.kind === "effect";
 
+/** True for the task in which an agent's model takes its turn. */
+export const isAgentTask = (node: Node): node is NodeOf<"task"> & { handler: "agent" } =>
+  node.kind === "task" && node.handler === "agent";
+
 export const hasJoin = (node: Node): node is JoinNode =>
   node.kind === "parallel" || node.kind === "map";
 

@@ -53,7 +53,7 @@ function fingerprintOf({ graph, node }: Site): string {
   if (known) return known;
   const schemas = modelHandlers.has(node.handler) && [
     graph.document.state,
-    node.handler === "agent" &&
+    graph.isAgent() &&
       Object.entries(graph.document.nodes).flatMap(([name, tool]) =>
         tool.kind === "subgraph" ? [name, tool.graph.state] : [],
       ),

@@ -5,7 +5,7 @@ import type { Document, Node } from "../../graph/document.ts";
 import { isObject, type Json, type JsonObject } from "../../graph/json.ts";
 import { modelHandlers } from "../../graph/model-call.ts";
 import { fieldOf, WHOLE } from "../../graph/path.ts";
-import { isCall } from "../../graph/traits.ts";
+import { isAgentTask, isCall } from "../../graph/traits.ts";
 import { pathsIn } from "../../graph/values.ts";
 import { invalid } from "../suite.ts";
 
@@ -23,10 +23,10 @@ export function locate(top: Document, label: string): Spot {
   throw invalid(`There is no node "${name}".`);
 }
 
-/** For an agent, the node inside it that calls the model. */
+/** Returns the task or effect at a spot. For an agent, that is the task inside it which calls the model. */
 function callAt({ node, name }: Spot): Extract<Node, { handler: string }> {
-  const call = node.kind === "subgraph" ? node.graph.nodes.think : node;
-  if (call && isCall(call) && (call === node || call.handler === "agent")) return call;
+  const call = node.kind === "subgraph" ? Object.values(node.graph.nodes).find(isAgentTask) : node;
+  if (call && isCall(call)) return call;
   throw invalid(`"${name}" is no task, effect or agent.`);
 }
 

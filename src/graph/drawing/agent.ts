@@ -1,32 +1,31 @@
 // An agent is a subgraph that the builder writes. It is drawn as its author thinks of it: a model
 // that calls tools, without the nodes that only pass a call on and its result back.
+import { isEnding } from "../document.ts";
 import type { Graph, Route } from "../graph.ts";
 import { agentFields } from "../model-call.ts";
-import { isCall } from "../traits.ts";
+import { isAgentTask } from "../traits.ts";
 
-const routing = ["pick", "report", "spent"];
+const ownFields: string[] = Object.values(agentFields);
 
-function calls(graph: Graph, name: string, handler: string): boolean {
-  const node = graph.has(name) && graph.node(name);
-  return node && isCall(node) && node.handler === handler;
+/** True for a node of an agent that calls nothing, and writes only the agent's own fields. */
+export function isRouting(graph: Graph, name: string): boolean {
+  if (!graph.isAgent() || !graph.has(name)) return false;
+  const node = graph.node(name);
+  if (node.kind !== "task" || node.handler !== "set") return false;
+  return node.writes.every((field) => ownFields.includes(field));
 }
 
-const isAgent = (graph: Graph): boolean =>
-  graph.document.id === "agent" &&
-  calls(graph, "think", "agent") &&
-  routing.every((name) => calls(graph, name, "set"));
-
-/** `pick` starts a call's lane. The other two end their flows. */
-export const isRouting = (graph: Graph, name: string): boolean =>
-  routing.includes(name) && isAgent(graph);
-
-/** In place of a condition on the agent's own fields. */
-export function agentWords(graph: Graph, { from, on, when }: Route): string | undefined {
-  if (!isAgent(graph)) return undefined;
-  if (from === "pick") return "";
-  if (from !== "think" || on !== "completed") return undefined;
-  return when && `${agentFields.calls}.length` in when ? "calls tools" : "is done";
+/** Returns the words that an agent's edge shows in place of its condition on the agent's own fields. */
+export function agentWords(graph: Graph, { from, on, when, to }: Route): string | undefined {
+  if (isRouting(graph, from)) return "";
+  if (!isAgentTask(graph.node(from)) || on !== "completed") return undefined;
+  if (when) return `${agentFields.calls}.length` in when ? "calls tools" : undefined;
+  return isEnding(to) ? "is done" : undefined;
 }
 
-export const agentCaption = (graph: Graph, name: string): string | undefined =>
-  name === "tools" && isAgent(graph) ? "each call" : undefined;
+/** Returns the caption of the map that runs an agent's tool calls. */
+export function agentCaption(graph: Graph, name: string): string | undefined {
+  const node = graph.node(name);
+  const runsCalls = graph.isAgent() && node.kind === "map" && node.over === agentFields.calls;
+  return runsCalls ? "each call" : undefined;
+}
