@@ -23,7 +23,7 @@ export const bugs: Record<string, Bug> = {
   },
   "late-yes": {
     file: "core/decide.ts",
-    from: 'if (input.type !== "recover") catchUp(turn);',
+    from: 'if (input.type !== "recover" && input.type !== "rebase") catchUp(turn);',
     to: 'if (input.type === "launch") catchUp(turn);',
     caughtBy: "grant",
     seed: 9,

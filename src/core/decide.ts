@@ -188,7 +188,8 @@ function handle(turn: Turn, input: Input): void {
  * those, since being cut off is not a timeout.
  */
 export function decide(turn: Turn, input: Input): EdgeweaveError | undefined {
-  if (input.type !== "recover") catchUp(turn);
+  // A snapshot would take back what a deadline did just before it, so a rebase catches up afterwards.
+  if (input.type !== "recover" && input.type !== "rebase") catchUp(turn);
   const refusal = orRefusal(() => handle(turn, input));
   advance(turn);
   if (input.type === "recover" && turn.facts.length > 0) turn.emit({ type: "loaded" });

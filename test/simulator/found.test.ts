@@ -235,3 +235,21 @@ test("a turn that a commit fills replays the same", async () => {
   expect(await exits()).toEqual(["a:completed", "b:expired"]);
   expect(await thread.replay()).toEqual({ same: true });
 });
+
+test("a deadline that passes while a migration is worked out ends its wait once", async () => {
+  const waitFor = (more) =>
+    doc({ a: wait("go", { within: "1m" }) }, ["a > end", "a:expired > end"], more);
+  const version = compile(waitFor({ description: "Revised" }), deployed);
+  for (let earlyMs = 1; earlyMs <= 6; earlyMs++) {
+    const world = await new Hosted(waitFor()).start().advance(`${60_000 - earlyMs}ms`);
+    // The clock moves on between any two readings.
+    const now = world.clock.now.bind(world.clock);
+    world.clock.now = () => world.clock.jump(1) ?? now();
+    const migration = { version, nodes: {}, state: {}, dryRun: false };
+    await world.host.operations
+      .migrate(migration)
+      .catch(({ code }) => expect(code).toBe("cannot_migrate"));
+    world.clock.now = now;
+    expect((await world.advance("1m")).exits()).toEqual(["a:expired"]);
+  }
+});
