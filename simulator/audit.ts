@@ -3,22 +3,36 @@ import { versionFor } from "../src/cloudflare/registry/catalog.ts";
 import { limits } from "../src/limits.ts";
 import { Host } from "../src/testing/host.ts";
 import { acknowledged } from "./checks/acknowledged.ts";
-import { type Case, type Checker, nameOf } from "./checks/case.ts";
+import { type Case, type Checker, identified } from "./checks/case.ts";
 import { lists, metrics } from "./checks/directory.ts";
-import { grant, keys, ledger } from "./checks/effects.ts";
+import { keys, ledger, twice } from "./checks/effects.ts";
+import { agent, grant } from "./checks/grant.ts";
+import { keyed } from "./checks/keyed.ts";
 import { isAlike } from "./checks/loads.ts";
 import { once } from "./checks/once.ts";
 import { rest } from "./checks/rest.ts";
+import { rollout } from "./checks/rollout.ts";
+import { sums } from "./checks/sums.ts";
+import { undos } from "./checks/undos.ts";
 import { copyOf, LAG_MS, type Machine } from "./platform/machine.ts";
 import { MINUTE } from "./weather.ts";
 import type { Breach, World } from "./world.ts";
 
 const replay: Checker = ({ replayed }) =>
   replayed.same ? [] : [`${replayed.divergence?.message}`];
-const checkers = Object.entries({ grant, keys, ledger, acknowledged, once, rest, replay }) as [
-  Breach["checker"],
-  Checker,
-][];
+const checkers = Object.entries({
+  grant,
+  agent,
+  keys,
+  ledger,
+  twice,
+  undos,
+  sums,
+  acknowledged,
+  once,
+  rest,
+  replay,
+}) as [Breach["checker"], Checker][];
 
 /** A thread that is still there is read years on, when any timer that it had lost would be due. */
 async function caseOf(
@@ -44,9 +58,11 @@ async function caseOf(
   if (!remains && cold.store.rows.length > store.rows.length)
     world.breach("rest", `${id}: It had more to do, and no alarm.`);
   const lags = weather.mix.has("clock stands still") || weather.mix.has("clock jumps back");
+  const steps = operations.steps(0, limits.pageItems).items;
+  world.shown(`${id}: Its view or a step`, [view, steps]);
   return {
-    ...{ subject, view, resets, announces, dossier: witness.of(id) },
-    steps: operations.steps(0, limits.pageItems).items,
+    ...{ subject, view, resets, announces, dossier: witness.of(id), invoices: witness.invoices },
+    steps: steps.map((step) => identified(subject, step)),
     replayed: operations.replay(),
     deletedAt: remains?.at,
     lagMs: lags ? LAG_MS : 0,
@@ -59,9 +75,11 @@ function count({ weather, subject }: World, { view, steps, deletedAt, dossier }:
     weather.count(
       `threads: deleted by ${dossier.asked("delete").length > 0 ? "request" : "retention"}`,
     );
+  if (view.parent?.effects === "live" && view.successor)
+    weather.count("threads: live forks superseded under a key");
   if (view.successor) weather.count("threads: superseded under a key");
   for (const step of steps) {
-    const kind = step.address.endsWith("/undo") ? "undo" : subject.nodes.get(nameOf(step))?.kind;
+    const kind = step.address.endsWith("/undo") ? "undo" : subject.nodes.get(step.name)?.kind;
     weather.count(`steps: ${kind}`);
     weather.count(`exits: ${step.exit}`);
     weather.count(`steps at depth: ${step.address.split("#").length - 2}`);
@@ -100,14 +118,8 @@ export async function audit(world: World): Promise<void> {
       world.breach("acknowledged", `${id}: The thread is lost.`);
 
   const all = [...cases.values()];
-  const live = all.filter(
-    ({ view, deletedAt }) => view.status === "waiting" && !view.parent && !deletedAt,
-  );
-  if (
-    world.subject.document.key &&
-    new Set(live.map(({ view }) => view.state.tenant)).size < live.length
-  )
-    world.breach("once", "Two threads are live under one key.");
+  for (const message of keyed(all, world.witness)) world.breach("keyed", message);
+  for await (const message of rollout(world.client(), all)) world.breach("rollout", message);
   for (const message of await lists(world.client(), all)) world.breach("lists", message);
   for (const message of await metrics(world.client(), all)) world.breach("metrics", message);
   for (const { view, deletedAt } of all)

@@ -1,6 +1,7 @@
 // How everyone outside makes a request: it is written down, and repeated while no reply comes.
 import { EdgeweaveError } from "../src/errors.ts";
 import type { Client } from "../src/http/client.ts";
+import type { ThreadView } from "../src/views/thread.ts";
 import { Injected } from "./weather.ts";
 import type { Request, Sending } from "./witness.ts";
 import type { World } from "./world.ts";
@@ -15,9 +16,14 @@ export async function insist<Reply>(
 ): Promise<Reply | EdgeweaveError | undefined> {
   const { weather } = world;
   try {
-    return await send(world.client());
+    const reply = await send(world.client());
+    world.shown("A reply", reply);
+    return reply;
   } catch (error) {
-    if (error instanceof EdgeweaveError) return error;
+    if (error instanceof EdgeweaveError) {
+      world.shown("A refusal", error.body);
+      return error;
+    }
     weather.report(error);
     if (tries === 1 || !(error instanceof Injected)) return undefined;
     await weather.sleep(weather.delay());
@@ -36,8 +42,13 @@ export async function request(
   const sending: Request & Sending = { ...what, sent: witness.next(), sentAt: weather.clock.now() };
   witness.of(thread).requests.push(sending);
   weather.trace(thread, "is sent", what);
-  const reply = await insist(world, send);
+  let tries = 0;
+  const reply = await insist(world, (client) => {
+    tries++;
+    return send(client);
+  });
   if (reply instanceof EdgeweaveError) {
+    if (tries === 1) sending.refused = true;
     weather.count(`refused: ${what.type}, ${reply.code}`);
     weather.trace(thread, "refuses", what.type, reply.message);
   } else if (reply) {
@@ -47,5 +58,12 @@ export async function request(
   }
   if (!weather.strikes("request repeated", what.type)) return;
   await weather.sleep(weather.delay());
-  await insist(world, send, 1);
+  // The repeat may be taken, though the first was not.
+  if (!((await insist(world, send, 1)) instanceof EdgeweaveError)) sending.refused = undefined;
+}
+
+/** The thread's view, unless the read was refused or got no reply. */
+export async function look(world: World, id: string, wait?: "5s"): Promise<ThreadView | undefined> {
+  const view = await insist(world, (client) => client.thread(id).read({ wait }), 1);
+  return view instanceof EdgeweaveError ? undefined : view;
 }

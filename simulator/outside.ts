@@ -2,19 +2,30 @@
 import { noUsage } from "../src/core/bounds/usage.ts";
 import { millis } from "../src/graph/duration.ts";
 import type { Json, JsonObject } from "../src/graph/json.ts";
+import { models } from "../src/models/index.ts";
 import { type Context, type Handler, Refused, type Site } from "../src/runtime/handler.ts";
+import { builtIn } from "../src/runtime/handlers/built-in.ts";
 import type { Parcel } from "../src/views/parcels.ts";
-import type { HANDLERS } from "./subject.ts";
+import { type Receiver, toolHandlers } from "./graphs/agent.ts";
+import { AMOUNTS } from "./graphs/state.ts";
+import { carelessModel } from "./model.ts";
 import { Injected, type Weather } from "./weather.ts";
 import { type Call, type Position, visitOf, type Witness } from "./witness.ts";
 
-export const AMOUNTS = [5, 50, 100, 700] as const;
+/** The message of a refusal that asks for another attempt starts with this. */
+export const BUSY = "Busy";
+/** Binary fractions hold none of these exactly. */
+const CENTS = [7, 10, 20, 110_010, 220_020];
+
+/** What the receiver does to an effect, every time that it is sent, where a seed has an ailment. */
+export type Trouble = (call: Call, thread: string) => "refused" | "busy" | "unanswered" | undefined;
 
 const never = (): Promise<never> => new Promise(() => {});
 
 export class Outside {
   readonly #weather: Weather;
   readonly #witness: Witness;
+  trouble: Trouble | undefined;
   readonly #answered = new Set<string>();
 
   constructor(weather: Weather, witness: Witness) {
@@ -23,7 +34,7 @@ export class Outside {
   }
 
   /** For one instance of an object. Nothing leaves it once it has died. */
-  handlers(life: AbortSignal, crash: () => void): Record<(typeof HANDLERS)[number], Handler> {
+  handlers(life: AbortSignal, crash: () => void): Map<string, Handler> {
     const handler = (kind: Call["kind"], metered = false): Handler => ({
       run: async (input, context, site) => {
         const charge = (opening: boolean): void => {
@@ -44,20 +55,47 @@ export class Outside {
         return result;
       },
     });
-    return {
-      work: handler("task"),
-      think: handler("task", true),
-      act: handler("effect"),
-      revert: handler("undo"),
+    const receivers = { effect: handler("effect"), undo: handler("undo") };
+    const tools = [...toolHandlers].map(([name, tool]): [string, Handler] => {
+      const run: Handler["run"] = (input, context, site) => {
+        const receiver: Receiver = (kind, given) => receivers[kind].run(given, context, site);
+        return tool.run(input, { ...context, env: { receiver } as never }, site);
+      };
+      return [name, { ...tool, run }];
+    });
+    return new Map([
+      ["work", handler("task")],
+      ["think", handler("task", true)],
+      ["act", receivers.effect],
+      ["revert", receivers.undo],
+      ["agent", this.#agent(life, crash)],
+      ...builtIn,
+      ...tools,
+    ]);
+  }
+
+  /** The real handler, on a stand-in for a model. */
+  #agent(life: AbortSignal, crash: () => void): Handler {
+    const run: Handler["run"] = (input, context, site) => {
+      const model = carelessModel(this.#weather, this.#witness, async () => {
+        if (this.#weather.strikes("crash in a handler", context.thread)) crash();
+        await this.#take(site);
+        if (life.aborted) await never();
+        if (this.#weather.strikes("handler throws")) throw new Injected("The model is down.");
+      });
+      if (life.aborted) return never();
+      return models({ default: model }).get("agent")?.run(input, context, site);
     };
+    return { run };
   }
 
   #record(kind: Call["kind"], input: JsonObject, { thread, key, attempt }: Context): Call {
-    const { name, at } = input as Position;
+    const { name, at, invoice } = input as Position;
     const { calls, ledger } = this.#witness.of(thread);
     this.#witness.sawLog(thread, input.log);
-    const [order, visit, repeats] = [this.#witness.next(), visitOf({ name, at }), ledger.has(key)];
-    const call = { order, kind, name, at, visit, key, attempt, input, repeats };
+    const [order, visit] = [this.#witness.next(), visitOf({ name, at, invoice })];
+    const repeats = ledger.has(key);
+    const call = { order, kind, name, at, invoice, visit, key, attempt, input, repeats };
     calls.push(call);
     this.#weather.trace(thread, "calls", kind, visit, {
       attempt,
@@ -77,36 +115,49 @@ export class Outside {
       await weather.sleep(millis(node.timeout) + weather.dice.pick([0, 1, 15, 1500, 61_000]));
   }
 
-  #failure(): Error | undefined {
+  /** Each error echoes the card that it was given, as it is, as an HTML page would, or with spaces. */
+  #failure({ input, order }: Call): Error | undefined {
+    const slash = ["/", "&#x2F;", " "][order % 3] as string;
+    const card = String(input.card ?? "no card").replaceAll("/", slash);
     const weather = this.#weather;
-    if (weather.strikes("handler throws")) return new Injected("It went wrong.");
+    if (weather.strikes("handler throws")) return new Injected(`It went wrong with ${card}.`);
     if (!weather.strikes("handler refuses")) return undefined;
-    return new Refused("No.", weather.dice.chance(50) ? { retryAfter: "3s" } : {});
+    return weather.dice.chance(50)
+      ? new Refused(`${BUSY} with ${card}.`, { retryAfter: "3s" })
+      : new Refused(`No, not with ${card}.`);
   }
 
-  #work({ visit, order, input }: Call): Json | Date | Error {
+  #work(call: Call): Json | Date | Error {
+    const { visit, order, input } = call;
     const { dice } = this.#weather;
     if (this.#weather.strikes("result invalid")) return new Date(0);
-    const values: JsonObject = { log: [{ visit, call: order }], amount: dice.pick(AMOUNTS) };
-    const writes = (input.fields as string[]).map((field) => [field, values[field] ?? 1]);
-    return (
-      this.#failure() ?? {
-        ...Object.fromEntries(writes),
-        ...(dice.chance(4) && { $exit: "rejected" }),
-      }
-    );
+    const failure = this.#failure(call);
+    if (failure) return failure;
+    const cents = dice.pick(CENTS);
+    const values: JsonObject = { log: [{ visit, call: order, cents }], total: cents / 100 };
+    const fields = input.fields as string[];
+    const writes = Object.fromEntries(fields.map((field) => [field, values[field] ?? 1]));
+    if (fields.includes("amount") && dice.chance(30)) {
+      this.#weather.occurred("result lacks a field", visit);
+      delete writes.amount;
+    } else if (fields.includes("amount")) writes.amount = call.priced = dice.pick(AMOUNTS);
+    return { ...writes, ...(dice.chance(4) && { $exit: "rejected" }) };
   }
 
   #act(call: Call, thread: string): Json | Error {
     const { ledger } = this.#witness.of(thread);
-    const failure = call.repeats ? undefined : this.#failure();
+    const trouble = this.trouble?.(call, thread);
+    call.troubled = trouble !== undefined;
+    if (trouble === "refused") return new Refused("No.");
+    if (trouble === "busy") return new Refused(`${BUSY}.`, { retryAfter: "3s" });
+    const failure = call.repeats ? undefined : this.#failure(call);
     if (failure) return failure;
     const done = ledger.get(call.key) ?? {
       call,
-      receipt: { number: call.order, log: [{ visit: call.visit }] },
+      receipt: { number: call.order, log: [{ visit: call.visit }], card: call.input.card ?? null },
     };
     ledger.set(call.key, done);
-    return this.#weather.strikes("effect's reply lost", call.visit)
+    return trouble || this.#weather.strikes("effect's reply lost", call.visit)
       ? new Injected("No reply.")
       : done.receipt;
   }

@@ -2,11 +2,15 @@
 import type { ApprovalWait } from "../src/views/approval.ts";
 import type { Wait } from "../src/views/thread.ts";
 import { request } from "./callers.ts";
-import { AMOUNTS } from "./outside.ts";
+import { AMOUNTS } from "./graphs/state.ts";
 import type { World } from "./world.ts";
 
 export function cancel(world: World, id: string): Promise<void> {
   return request(world, id, { type: "cancel" }, (client) => client.thread(id).cancel());
+}
+
+export function retry(world: World, id: string): Promise<void> {
+  return request(world, id, { type: "retry" }, (client) => client.thread(id).retry());
 }
 
 export function sendEvent(world: World, id: string, name: string): Promise<void> {
@@ -76,6 +80,9 @@ export async function respond(world: World, id: string, wait: Wait): Promise<voi
         client.thread(id).resolve({ wait: wait.id, outcome, output }),
       );
     }
+    case "outage":
+      await hesitate(world, id, null);
+      return dice.chance(85) ? retry(world, id) : cancel(world, id);
     default:
   }
 }

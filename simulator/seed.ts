@@ -2,6 +2,7 @@ import { crc32 } from "node:zlib";
 import { audit } from "./audit.ts";
 import { calm } from "./calm.ts";
 import { occupy } from "./platform/ambient.ts";
+import { rollOut } from "./rollout.ts";
 import { Storm } from "./storm.ts";
 import { subjectOf } from "./subject.ts";
 import { type Counts, Weather } from "./weather.ts";
@@ -17,10 +18,11 @@ export interface Outcome {
 export async function simulate(seed: number, print?: (line: string) => void): Promise<Outcome> {
   const subject = subjectOf(seed);
   const weather = new Weather(seed, print);
-  const vacate = occupy(weather, subject.versions);
+  const versions = subject.editions.map(({ version }) => version);
+  const vacate = occupy(weather, versions, (line) => world.shown("The log", line));
   const world = new World(weather, subject);
   try {
-    await new Storm(world).blow();
+    await (subject.rollsOut ? rollOut(world) : new Storm(world).blow());
     await calm(world);
     if (world.breaches.length === 0) await audit(world);
   } catch (error) {

@@ -1,13 +1,13 @@
 // The first part of a seed: commands and faults at random moments.
 import { unwrap } from "../src/cloudflare/bindings.ts";
 import { registryOf } from "../src/cloudflare/registry/catalog.ts";
-import { EdgeweaveError } from "../src/errors.ts";
-import { insist, request } from "./callers.ts";
+import type { JsonObject } from "../src/graph/json.ts";
+import { insist, look, request } from "./callers.ts";
 import { compareLoads } from "./checks/loads.ts";
-import { EVENTS } from "./graphs.ts";
-import { AMOUNTS } from "./outside.ts";
-import { cancel, respond, sendEvent } from "./people.ts";
-import { HANDLERS } from "./subject.ts";
+import { AMOUNTS, EVENTS, SECRETS } from "./graphs/state.ts";
+import { cancel, respond, retry, sendEvent } from "./people.ts";
+import { type Edition, HANDLERS } from "./subject.ts";
+import { fork, inspect, migrate } from "./travel.ts";
 import { HOUR, MINUTE, SECOND } from "./weather.ts";
 import type { World } from "./world.ts";
 
@@ -25,27 +25,25 @@ export class Storm {
     this.#world = world;
   }
 
-  #version(): string {
+  /** A published version, and seldom `current`. */
+  #edition(current?: string): Edition {
     const { weather, subject } = this.#world;
-    return weather.dice.pick(subject.versions.slice(0, this.#published)).version;
+    const pick = (): Edition => weather.dice.pick(subject.editions.slice(0, this.#published));
+    const edition = pick();
+    return edition.version.version === current ? pick() : edition;
   }
 
-  async #start(): Promise<void> {
+  /** Only a thread that starts on a version which marks the secrets is given them. */
+  #startAs(id: string, tenant: string): Promise<void> {
     const world = this.#world;
     const { dice } = world.weather;
-    if (this.#ids.length >= MOST_THREADS) return;
-    const [id, graph] = [`t${this.#ids.length}`, world.subject.document.id];
-    const items = [1, 2, 3].slice(0, dice.pick([0, 1, 2, 2, 2, 3]));
-    const input = { amount: dice.pick(AMOUNTS), items, tenant: dice.pick(["a", "a", "b"]) };
-    const version = dice.chance(30) ? this.#version() : undefined;
-    this.#ids.push(id);
-    if (dice.chance(10)) {
-      const unnamed = await insist(world, (client) => client.start(graph, input), 1);
-      if (unnamed && "id" in unnamed) this.#ids[this.#ids.indexOf(id)] = unnamed.id;
-      return;
-    }
-    await request(world, id, { type: "start", input, version }, async (client) => {
-      const started = await client.start(graph, input, { id, version }).catch((error) => {
+    const edition = this.#edition();
+    const hasSecrets = edition.marks && dice.chance(80);
+    const version = hasSecrets || dice.chance(30) ? edition.version.version : undefined;
+    const input = { ...this.#input(), tenant, ...(hasSecrets && SECRETS) };
+    return request(world, id, { type: "start", input, version }, async (client) => {
+      const starting = client.start(edition.version.graph, input, { id, version });
+      const started = await starting.catch((error) => {
         if (error.code === "unknown_version")
           world.breach("acknowledged", "A published version was not found.");
         throw error;
@@ -54,16 +52,46 @@ export class Storm {
     });
   }
 
+  #input(): JsonObject {
+    const { dice } = this.#world.weather;
+    const items = [1, 2, 3].slice(0, dice.pick([0, 1, 2, 2, 2, 3]));
+    return dice.chance(15) ? { items } : { items, amount: dice.pick(AMOUNTS) };
+  }
+
+  async #start(): Promise<void> {
+    const world = this.#world;
+    const { weather, subject } = world;
+    const { dice } = weather;
+    const { id: graph, key } = subject.document;
+    if (this.#ids.length >= MOST_THREADS + (key ? 1 : 0)) return;
+    const [id, tenant] = [`t${this.#ids.length}`, dice.pick(["a", "a", "b"])];
+    this.#ids.push(id);
+    if (dice.chance(10)) {
+      const input = { ...this.#input(), tenant };
+      const unnamed = await insist(world, (client) => client.start(graph, input), 1);
+      if (unnamed && "id" in unnamed) this.#ids[this.#ids.indexOf(id)] = unnamed.id;
+    } else if (key && dice.chance(30)) {
+      weather.occurred("starts race under one id", id);
+      await Promise.all([tenant, tenant === "a" ? "b" : "a"].map((one) => this.#startAs(id, one)));
+    } else await this.#startAs(id, tenant);
+  }
+
+  async #publish(): Promise<void> {
+    const { subject, env } = this.#world;
+    const count = this.#published + 1;
+    const version = subject.editions[count - 1]?.version;
+    if (!version) return;
+    const send = () => unwrap(registryOf(env, version.graph).publish(version, {}));
+    if ((await insist(this.#world, send)) !== undefined)
+      this.#published = Math.max(this.#published, count);
+  }
+
   async #release(): Promise<void> {
     const world = this.#world;
-    const [first, second] = world.subject.versions;
-    const published = await insist(world, () =>
-      unwrap(registryOf(world.env, first.graph).publish(second, {})),
-    );
-    if (published === undefined) return;
-    this.#published = 2;
+    const [{ version: first }] = world.subject.editions;
+    await this.#publish();
     const canary = world.weather.dice.chance(30) ? { version: first.version, percent: 50 } : null;
-    const release = { version: this.#version(), canary };
+    const release = { version: this.#edition().version.version, canary };
     if (await insist(world, (client) => client.release(first.graph, release)))
       world.weather.count("acknowledged: release");
   }
@@ -72,12 +100,18 @@ export class Storm {
   async #attend(id: string): Promise<void> {
     const world = this.#world;
     const { dice } = world.weather;
-    const within = dice.chance(10) ? "5s" : undefined;
-    const view = await insist(world, (client) => client.thread(id).read({ wait: within }), 1);
-    if (!view || view instanceof EdgeweaveError) return;
+    const view = await look(world, id, dice.chance(10) ? "5s" : undefined);
+    if (!view) return;
     world.witness.sawLog(id, view.state.log);
-    if (view.status === "failed" && dice.chance(40))
-      await request(world, id, { type: "retry" }, (client) => client.thread(id).retry());
+    if (view.status === "failed" ? dice.chance(40) : view.status === "held" && dice.chance(15))
+      await retry(world, id);
+    // A thread that waits after a payment is the one that a version with another order could harm.
+    const hasPaid = world.witness.of(id).ledger.size > 0 && view.status === "waiting";
+    if (hasPaid && world.subject.reorders && dice.chance(35))
+      return dice.chance(60) ? this.#migrate(id) : this.#fork(id);
+    // Under a key, a live fork can start only once its parent has ended.
+    if (world.subject.document.key && view.waits.length === 0 && dice.chance(15))
+      return this.#fork(id);
     const open = view.waits.filter((wait) => !this.#taken.has(wait.id) || dice.chance(10));
     const each = open.map(async (wait) => {
       this.#taken.add(wait.id);
@@ -89,43 +123,32 @@ export class Storm {
 
   async #fork(parent: string): Promise<void> {
     const world = this.#world;
-    const { dice } = world.weather;
-    const view = await insist(world, (client) => client.thread(parent).read(), 1);
-    if (!view || view instanceof EdgeweaveError || this.#ids.length > MOST_THREADS) return;
-    const fork = {
-      id: `t${this.#ids.length}`,
-      step: dice.below(view.steps + 1),
-      version: dice.chance(30) ? this.#version() : undefined,
-      set: dice.chance(30) ? { amount: dice.pick(AMOUNTS) } : undefined,
-      effects: dice.pick(["reuse", "live"]),
-    };
-    this.#ids.push(fork.id);
-    world.weather.trace(parent, "is forked", fork);
-    await request(world, fork.id, { type: "fork" }, (client) => client.thread(parent).fork(fork));
+    const onAnother = world.weather.dice.chance(50);
+    if (onAnother) await this.#publish();
+    const view = await look(world, parent);
+    if (!view || this.#ids.length > MOST_THREADS) return;
+    const id = `t${this.#ids.length}`;
+    this.#ids.push(id);
+    await fork(world, view, id, onAnother ? this.#edition(view.version) : undefined);
   }
 
   async #migrate(id: string): Promise<void> {
-    const world = this.#world;
-    const { dice } = world.weather;
-    if (this.#published === 1) await this.#release();
-    const [version, state] = [
-      this.#version(),
-      dice.chance(30) ? { amount: dice.pick(AMOUNTS) } : undefined,
-    ];
-    await request(world, id, { type: "migration", version }, (client) =>
-      client.thread(id).migrate({ version, state }),
-    );
+    await this.#publish();
+    const view = await look(this.#world, id);
+    if (view) await migrate(this.#world, view, this.#edition(view.version));
   }
 
   #command(): Promise<void> {
     const world = this.#world;
     const { dice } = world.weather;
     const id = dice.pick(this.#ids);
+    const { document, editions } = world.subject;
     const commands: [percent: number, run: () => Promise<void>][] = [
-      [5, () => this.#start()],
+      [document.key ? 9 : 5, () => this.#start()],
       [3, () => this.#release()],
-      [3, () => this.#fork(id)],
-      [5, () => this.#migrate(id)],
+      [4, () => this.#fork(id)],
+      [7, () => this.#migrate(id)],
+      [editions.some(({ marks }) => marks) ? 8 : 0, () => inspect(world, id, this.#edition())],
       [5, () => sendEvent(world, id, dice.pick(EVENTS))],
       [1, () => cancel(world, id)],
       [1, () => request(world, id, { type: "delete" }, (client) => client.thread(id).delete())],
@@ -162,7 +185,7 @@ export class Storm {
   async blow(): Promise<void> {
     const { weather, subject, env } = this.#world;
     const { dice, clock } = weather;
-    const [first] = subject.versions;
+    const [{ version: first }] = subject.editions;
     weather.healed = true;
     await registryOf(env, first.graph).publish(first, {});
     weather.healed = false;

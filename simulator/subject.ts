@@ -1,54 +1,140 @@
-// The graph that a seed runs, in two versions that have passed the real checks.
+// The graph that a seed runs, in versions that have passed the real checks.
 import { compile } from "../src/check/compile.ts";
 import { EdgeweaveError, orRefusal } from "../src/errors.ts";
-import type { Document, Node } from "../src/graph/document.ts";
+import type { Document, DocumentInput, Node } from "../src/graph/document.ts";
 import { millis } from "../src/graph/duration.ts";
 import type { Version } from "../src/graph/version.ts";
+import { builtIn } from "../src/runtime/handlers/built-in.ts";
 import { Dice } from "./dice.ts";
-import { randomGraph, revised } from "./graphs.ts";
+import { toolHandlers } from "./graphs/agent.ts";
+import { canaryGraph } from "./graphs/canary.ts";
+import { randomGraph } from "./graphs/random.ts";
+import { renamed, reshaped } from "./graphs/revisions.ts";
+import { SECRETS } from "./graphs/state.ts";
 
 /** Checking a graph costs about as much as running it, so this many seeds in a row share one. */
 const SEEDS_A_GRAPH = 16;
+/** One graph in this many is for rollouts. */
+const GRAPHS_A_ROLLOUT = 18;
 export const HANDLERS = ["work", "think", "act", "revert"] as const;
 
-export interface Subject {
-  versions: [first: Version, revised: Version];
-  document: Document;
-  retentionMs: number;
-  /** By name, which no other node has in any subgraph. */
-  nodes: Map<string, Node>;
-  /** Where each node's edges lead. */
-  next: Map<string, string[]>;
+export const declared = new Map([
+  ...[...HANDLERS, "agent"].map((name) => [name, {}] as const),
+  ...builtIn,
+  ...toolHandlers,
+]);
+
+/** A version, with what the simulator knows of it. */
+export interface Edition {
+  version: Version;
+  /** Each node's label in this version, by its identity. */
+  labels: Map<string, string>;
+  /** Each node's identity, by its name in this version. */
+  identities: Map<string, string>;
+  /** Whether it marks the secrets as sensitive. */
+  marks: boolean;
 }
 
-const declared = new Map(HANDLERS.map((name) => [name, {}]));
+export interface Subject {
+  editions: [first: Edition, ...later: Edition[]];
+  /** Of the first version. */
+  document: Document;
+  retentionMs: number;
+  /** By identity, which no other node has in any subgraph. Each is as it was when it first appeared. */
+  nodes: Map<string, Node>;
+  /** Where each node's edges lead in the first version. */
+  next: Map<string, string[]>;
+  /** Whether its versions differ in the order of their nodes, or have swapped any names. */
+  reorders: boolean;
+  /** Whether its seeds try a rollout, in place of the usual storm. */
+  rollsOut?: true;
+}
 
-const nodesOf = ({ nodes }: Document): [string, Node][] =>
+export const editionOf = ({ editions }: Subject, hash: string): Edition =>
+  editions.find(({ version }) => version.version === hash) as Edition;
+
+export const lastName = (label: string): string => label.slice(label.lastIndexOf("/") + 1);
+
+const nodesOf = ({ nodes }: Document, prefix = ""): [label: string, Node][] =>
   Object.entries(nodes).flatMap(([name, node]) => [
-    [name, node],
-    ...(node.kind === "subgraph" ? nodesOf(node.graph) : []),
+    [prefix + name, node],
+    ...(node.kind === "subgraph" ? nodesOf(node.graph, `${prefix}${name}/`) : []),
   ]);
 
-function make(dice: Dice): Subject {
-  const written = randomGraph(dice);
-  const first = orRefusal(() => compile(written, declared));
-  if (first instanceof EdgeweaveError) return make(dice);
-  const document: Document = JSON.parse(first.text);
-  const versions: Subject["versions"] = [first, compile(revised(written, dice), declared)];
-  const nodes = new Map(nodesOf(document));
-  const inner = [...nodes.values()].flatMap((node) =>
+/** Compiles a version and adds its new nodes to `nodes`. Gives nothing if it fails the checks. */
+function publish(
+  { document, names }: { document: DocumentInput; names?: Map<string, string> },
+  marks: boolean,
+  nodes: Subject["nodes"],
+): Edition | undefined {
+  const sensitive = marks ? Object.keys(SECRETS) : undefined;
+  const version = orRefusal(() => compile({ ...document, sensitive }, declared));
+  if (version instanceof EdgeweaveError) return undefined;
+  const identities = new Map([...(names ?? [])].map(([identity, name]) => [name, identity]));
+  const labels = new Map<string, string>();
+  for (const [label, node] of nodesOf(JSON.parse(version.text))) {
+    const identity = identities.get(lastName(label)) ?? lastName(label);
+    labels.set(identity, label);
+    if (!nodes.has(identity)) nodes.set(identity, node);
+  }
+  return { version, labels, identities, marks };
+}
+
+function subjectFrom(
+  editions: Subject["editions"],
+  nodes: Subject["nodes"],
+  reorders: boolean,
+): Subject {
+  const document: Document = JSON.parse(editions[0].version.text);
+  const inner = nodesOf(document).flatMap(([, node]) =>
     node.kind === "subgraph" ? node.graph.edges : [],
   );
   const edges = Map.groupBy([...document.edges, ...inner], ({ from }) => from);
   const next = new Map([...edges].map(([from, ways]) => [from, ways.map(({ to }) => to)]));
   const retentionMs = document.retention ? millis(document.retention) : Infinity;
-  return { versions, document, retentionMs, nodes, next };
+  return { editions, document, retentionMs, nodes, next, reorders };
+}
+
+function make(dice: Dice): Subject {
+  const nodes: Subject["nodes"] = new Map();
+  const hasSecrets = dice.chance(20);
+  let document = randomGraph(dice);
+  const first = publish({ document }, hasSecrets, nodes);
+  if (!first) return make(dice);
+  const editions: Subject["editions"] = [first];
+  let reorders = false;
+  for (const count = dice.pick([2, 2, 3]); editions.length < count; ) {
+    const draft = reshaped(document, dice);
+    const description = `Version ${editions.length + 1}`;
+    const later = publish(
+      renamed({ ...draft.document, description }, dice),
+      hasSecrets && dice.chance(30),
+      nodes,
+    );
+    if (!later) continue;
+    editions.push(later);
+    document = draft.document;
+    reorders ||= draft.moved || [...later.identities.keys()].some((name) => nodes.has(name));
+  }
+  return subjectFrom(editions, nodes, reorders);
+}
+
+function forRollouts(): Subject {
+  const nodes: Subject["nodes"] = new Map();
+  const editions = [false, true].map((revised) =>
+    publish({ document: canaryGraph(revised) }, false, nodes),
+  );
+  return { ...subjectFrom(editions as Subject["editions"], nodes, false), rollsOut: true };
 }
 
 let last: { number: number; subject: Subject } | undefined;
 
 export function subjectOf(seed: number): Subject {
-  const number = Math.floor(seed / SEEDS_A_GRAPH);
-  if (last?.number !== number) last = { number, subject: make(new Dice(-2 - number)) };
+  const number = Math.ceil(seed / SEEDS_A_GRAPH);
+  if (last?.number !== number)
+    last = {
+      number,
+      subject: number % GRAPHS_A_ROLLOUT === 0 ? forRollouts() : make(new Dice(-2 - number)),
+    };
   return last.subject;
 }

@@ -13,6 +13,7 @@ const rates = {
   "crash at any time": 10,
   "thread unloaded": 15,
   "failed write": 3,
+  "Registry crashes": 6,
   "alarm late": 15,
   "alarm doubled": 15,
   "alarm dropped": 6,

@@ -2,13 +2,15 @@
 import type { Json, JsonObject } from "../src/graph/json.ts";
 import type { ApprovalWait } from "../src/views/approval.ts";
 
-/** A node's name, and the laps and items around it. */
-export type Position = { name: string; at: number[] };
+/** A node's identity, the laps and items around it, and for a tool, the invoice that it pays. */
+export type Position = { name: string; at: number[]; invoice?: number };
 
-export const visitOf = ({ name, at }: Position): string => `${name}@${at.join(".")}`;
+/** What the receiver knows a piece of business by. No rename or move changes it. */
+export const visitOf = ({ name, at, invoice }: Position): string =>
+  `${name}@${at.join(".")}${invoice === undefined ? "" : `#${invoice}`}`;
 
-/** An entry of the state's `log`: a visit, and for a task, the call whose result was taken. */
-export type Entry = { visit: string; call?: number };
+/** An entry of the state's `log`. A task's also has the call that gave it, and what it added to `total`. */
+export type Entry = { visit: string; call?: number; cents?: number };
 
 export interface Call extends Position {
   /** Counts all that is witnessed, in all threads. */
@@ -20,6 +22,10 @@ export interface Call extends Position {
   input: JsonObject;
   /** The receiver had acted on this key already. */
   repeats: boolean;
+  /** The amount in a task's result. */
+  priced?: number;
+  /** The receiver's ailment kept it from going well. */
+  troubled?: boolean;
 }
 
 /** `sent` and `acknowledged` are places in the order. With no acknowledgement, it may or may not have been taken. */
@@ -28,16 +34,18 @@ export interface Sending {
   sentAt: number;
   acknowledged?: number;
   acknowledgedAt?: number;
+  /** Its first and only try was refused, so it was certainly not taken. */
+  refused?: true;
 }
 
 export type Request =
   | { type: "start"; input: JsonObject; version?: string }
-  | { type: "fork" }
+  | { type: "fork"; amount?: number }
   | { type: "event"; name: string; data: string }
   | { type: "decision"; wait: ApprovalWait; by: string; approved: boolean; amount?: number }
   | { type: "answer"; wait: ApprovalWait; by: string; answer: number }
   | { type: "resolution"; key: string; outcome: "applied" | "retry" | "failed" }
-  | { type: "migration"; version: string }
+  | { type: "migration"; version: string; amount?: number }
   | { type: "cancel" | "retry" | "delete" };
 
 export class Dossier {
@@ -57,6 +65,8 @@ export class Dossier {
 
 export class Witness {
   readonly dossiers = new Map<string, Dossier>();
+  /** The amount of each invoice that the model asked, in a whole call, to have paid. */
+  readonly invoices = new Map<number, number>();
   #order = 0;
 
   next(): number {

@@ -16,7 +16,8 @@ const { subjectOf } = await import("./subject.ts");
 process.on("message", async ({ from, to, trace }: Batch) => {
   // Most errors here are injected, and their stacks would take much of the time.
   Error.stackTraceLimit = trace ? 20 : 0;
-  if (trace) console.log(subjectOf(from).versions[0].text);
+  if (trace)
+    for (const { version } of subjectOf(from).editions) console.log(version.version, version.text);
   const before = process.cpuUsage();
   const report = emptyReport();
   for (let seed = from; seed <= to; seed++) {

@@ -6,18 +6,19 @@ import { Client } from "../src/http/client.ts";
 import type { Deployment } from "../src/http/graph-client.ts";
 import type { Handlers } from "../src/runtime/handler.ts";
 import type { Operations } from "../src/service/threads/operations.ts";
+import { TELLTALE } from "./graphs/state.ts";
 import { Outside } from "./outside.ts";
 import { directoryBinding } from "./platform/directory.ts";
 import { Machine } from "./platform/machine.ts";
 import { carry } from "./platform/network.ts";
 import { registryBinding } from "./platform/registry.ts";
 import { StaleKv } from "./platform/stale-kv.ts";
-import { HANDLERS, type Subject } from "./subject.ts";
+import { declared, type Subject } from "./subject.ts";
 import type { Weather } from "./weather.ts";
 import { Witness } from "./witness.ts";
 
 const deployment = {
-  handlers: new Map(HANDLERS.map((name) => [name, {}])),
+  handlers: declared,
   postOffice: { findings: () => [] },
 } as unknown as Deployment;
 
@@ -26,6 +27,13 @@ export interface Breach {
     | "grant"
     | "keys"
     | "ledger"
+    | "twice"
+    | "undos"
+    | "agent"
+    | "sums"
+    | "keyed"
+    | "rollout"
+    | "leaks"
     | "acknowledged"
     | "once"
     | "rest"
@@ -50,13 +58,13 @@ export class World {
   readonly env: Cloudflare.Env;
   /** The handler that the deployed code lacks. */
   missing: string | undefined;
-  readonly #outside: Outside;
+  readonly outside: Outside;
 
   constructor(weather: Weather, subject: Subject) {
     this.weather = weather;
     this.subject = subject;
     this.announces = weather.dice.chance(40);
-    this.#outside = new Outside(weather, this.witness);
+    this.outside = new Outside(weather, this.witness);
     const [kv, graph] = [new StaleKv(weather), subject.document.id];
     const thread = (id: string) => ({
       perform: (name: keyof Operations, args: unknown[]) =>
@@ -85,6 +93,16 @@ export class World {
     this.breaches.push({ checker, message });
   }
 
+  /** Takes all that a caller, a channel, a list or the log is given. */
+  shown(where: string, value: unknown): void {
+    if (!this.subject.editions.some(({ marks }) => marks)) return;
+    this.weather.count("searched for secrets");
+    const text = JSON.stringify(value) ?? "";
+    const at = text.indexOf(TELLTALE);
+    if (at >= 0)
+      this.breach("leaks", `${where} shows ${text.slice(Math.max(at - 80, 0), at + 20)}`);
+  }
+
   /** A client in any place. */
   client(): Client {
     return this.weather.dice.pick(this.places).client;
@@ -97,8 +115,9 @@ export class World {
   }
 
   #handlers(id: string, life: AbortSignal): Handlers {
-    const all = this.#outside.handlers(life, () => this.#machine(id).kill());
-    return new Map(Object.entries(all).filter(([name]) => name !== this.missing));
+    const all = this.outside.handlers(life, () => this.#machine(id).kill());
+    if (this.missing) all.delete(this.missing);
+    return all;
   }
 
   #machine(id: string): Machine {
@@ -107,8 +126,14 @@ export class World {
       new Machine(id, this.weather, {
         announces: this.announces,
         handlers: (life) => this.#handlers(id, life),
-        deliver: (_, parcel) => this.#outside.deliver(id, parcel),
-        list: (summary) => directoryOf(this.env).take(summary),
+        deliver: (_, parcel) => {
+          this.shown(`${id}: A notice`, parcel);
+          return this.outside.deliver(id, parcel);
+        },
+        list: (summary) => {
+          this.shown(`${id}: Its entry in the lists`, summary);
+          return directoryOf(this.env).take(summary);
+        },
       });
     this.machines.set(id, machine);
     return machine;

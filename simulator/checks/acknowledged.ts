@@ -2,7 +2,7 @@
 import type { Step } from "../../src/history/steps.ts";
 import type { ApprovalWait } from "../../src/views/approval.ts";
 import type { Sending } from "../witness.ts";
-import { type Case, type Checker, hasEnded, nameOf } from "./case.ts";
+import { type Case, type Checker, hasEnded } from "./case.ts";
 
 const taken = <Request extends Sending>(requests: Request[]) =>
   requests.filter(
@@ -23,7 +23,7 @@ function* events({ dossier, subject, steps, view }: Case): Iterable<string> {
   const sent = dossier.asked("event");
   for (const { name, data, acknowledged, acknowledgedAt } of taken(sent)) {
     const waits = steps.filter((step) => {
-      const node = subject.nodes.get(nameOf(step));
+      const node = subject.nodes.get(step.name);
       return node?.kind === "wait" && node.event === name;
     });
     const until = waits.find(({ detail }) => detail === data)?.step ?? Infinity;
@@ -40,7 +40,9 @@ function* events({ dossier, subject, steps, view }: Case): Iterable<string> {
 
 function* decisions({ dossier, steps, view }: Case): Iterable<string> {
   const stepsOf = (wait: ApprovalWait): Step[] =>
-    steps.filter(({ node, startedAt }) => node === wait.node && startedAt === wait.since);
+    steps.filter(
+      ({ name, startedAt }) => name === JSON.parse(wait.title).name && startedAt === wait.since,
+    );
   for (const { wait, answer } of taken(dossier.asked("answer")))
     if (!stepsOf(wait).some(({ detail }) => detail === answer))
       yield `The answer to ${wait.id} is in no step.`;

@@ -1,17 +1,31 @@
-// What a checker is given. Checkers of a case take only types from the product.
+// What a checker is given. Checkers of a case take no rule from the product.
 
+import type { NodeOf } from "../../src/graph/document.ts";
+import { canonical } from "../../src/graph/json.ts";
 import type { Replayed } from "../../src/history/replay/replay.ts";
 import type { Step } from "../../src/history/steps.ts";
 import type { ThreadView } from "../../src/views/thread.ts";
-import type { Subject } from "../subject.ts";
-import type { Dossier } from "../witness.ts";
+import { SECRETS } from "../graphs/state.ts";
+import { editionOf, lastName, type Subject } from "../subject.ts";
+import { type Dossier, type Position, visitOf } from "../witness.ts";
+
+/** A step, with each node's identity beside the name that its version gave it. */
+export interface KnownStep extends Step {
+  name: string;
+  /** Its address, and the node that it led to. */
+  path: string;
+  ledTo?: string;
+  /** Of an effect or an undo, as the receiver knows it. */
+  visit?: string;
+}
 
 /** A thread at the end of a seed, or just before it was deleted. */
 export interface Case {
   subject: Subject;
   dossier: Dossier;
   view: ThreadView;
-  steps: Step[];
+  invoices: Map<number, number>;
+  steps: KnownStep[];
   replayed: Replayed;
   deletedAt?: number;
   /** Of a fork. */
@@ -26,7 +40,40 @@ export interface Case {
 /** Gives each breach in words. */
 export type Checker = (thread: Case) => Iterable<string>;
 
-export const nameOf = ({ node }: { node: string }): string => node.slice(node.lastIndexOf("/") + 1);
+export function identified(subject: Subject, step: Step): KnownStep {
+  const { identities } = editionOf(subject, step.version);
+  const identity = (name: string): string => identities.get(name) ?? name;
+  const isCall = step.key !== undefined || step.reused;
+  return {
+    ...step,
+    name: identity(lastName(step.node)),
+    path: step.address.replace(/[^/#]+/g, identity),
+    ledTo: step.to && identity(step.to),
+    visit: isCall ? visitOf(step.payload as Position) : undefined,
+  };
+}
+
+export const effectOf = ({ subject }: Case, { name }: Position): NodeOf<"effect"> =>
+  subject.nodes.get(name) as NodeOf<"effect">;
+
+export const isUndo = ({ address }: Step): boolean => address.endsWith("/undo");
+
+/** The thread, its parent if it is a fork, and so on. */
+export const lineageOf = (thread: Case): Case[] => [
+  thread,
+  ...(thread.parent ? lineageOf(thread.parent) : []),
+];
+
+/** Whether it may have gone to a version in which a node that it had passed lies ahead of it. */
+export const mayGoBack = ({ subject, view, dossier }: Case): boolean =>
+  subject.reorders &&
+  (view.parent !== undefined || dossier.asked("migration").some(({ refused }) => !refused));
+
+/** The text of a payload or a receipt, which is the same whether or not its secrets are masked. */
+export const withoutSecrets = (value: unknown): string =>
+  canonical(
+    JSON.parse(JSON.stringify(value ?? null, (key, part) => (key in SECRETS ? undefined : part))),
+  );
 
 export const hasEnded = ({ status }: ThreadView): boolean =>
   ["completed", "failed", "cancelled"].includes(status);

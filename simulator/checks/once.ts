@@ -1,20 +1,19 @@
 // A finished step never runs again, a join closes once, and each write and event counts once.
 import type { JsonObject } from "../../src/graph/json.ts";
-import type { Step } from "../../src/history/steps.ts";
 import type { Entry } from "../witness.ts";
-import { type Case, type Checker, nameOf } from "./case.ts";
+import { type Case, type Checker, type KnownStep, mayGoBack } from "./case.ts";
 
 function twice<Item>(items: Item[]): Item | undefined {
   return items.find((item, index) => items.indexOf(item) !== index);
 }
 
 /** Whether the lane of this step, and each lane around that, was merged by its join. */
-function isMerged({ steps }: Case, { address }: Step): boolean {
-  const forks = [...address.matchAll(/#\d+\//g)].map(({ index, 0: mark }) =>
-    address.slice(0, index + mark.length - 1),
+function isMerged({ steps }: Case, { path }: KnownStep): boolean {
+  const forks = [...path.matchAll(/#\d+\//g)].map(({ index, 0: mark }) =>
+    path.slice(0, index + mark.length - 1),
   );
   return forks.every((fork) => {
-    const step = steps.find((other) => other.address === fork && other.to);
+    const step = steps.find((other) => other.path === fork && other.to);
     return (
       step?.exit === "completed" ||
       (step?.exit === "met" && (step.detail as JsonObject).policy === "all")
@@ -22,8 +21,8 @@ function isMerged({ steps }: Case, { address }: Step): boolean {
   });
 }
 
-export const once: Checker = function* (thread) {
-  const { dossier, view, steps, subject } = thread;
+/** A later version may put a finished step ahead of the thread. For an effect, `twice` judges that. */
+function* visits({ dossier, view }: Case): Iterable<string> {
   const log = view.state.log as Entry[];
   for (const { kind, visit, order } of dossier.calls)
     if (kind !== "undo" && order > (dossier.finished.get(visit) ?? Infinity))
@@ -35,6 +34,12 @@ export const once: Checker = function* (thread) {
   }
   const written = twice(log.map(({ visit }) => visit));
   if (written) yield `The write of ${written} is in the state twice.`;
+}
+
+export const once: Checker = function* (thread) {
+  const { view, steps, subject } = thread;
+  const log = view.state.log as Entry[];
+  if (!mayGoBack(thread)) yield* visits(thread);
   const heard = twice(steps.flatMap(({ exit, detail }) => (exit === "received" ? [detail] : [])));
   if (heard) yield `${heard} was received twice.`;
 
@@ -48,7 +53,7 @@ export const once: Checker = function* (thread) {
       .find((later) => later.address.startsWith(`${address}/`) && !later.address.endsWith("/undo"));
     if (late) yield `${late.address} finished after its join had closed.`;
   }
-  for (const [name, merged] of Map.groupBy(onward, nameOf)) {
+  for (const [name, merged] of Map.groupBy(onward, ({ name }) => name)) {
     const wrote = merged.filter(
       (step) => step.wrote.includes("log") && isMerged(thread, step),
     ).length;

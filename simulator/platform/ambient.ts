@@ -4,7 +4,7 @@ import crypto from "node:crypto";
 import { syncBuiltinESMExports } from "node:module";
 import { remember, type Version } from "../../src/graph/version.ts";
 import { limits } from "../../src/limits.ts";
-import type { Weather } from "../weather.ts";
+import { MINUTE, type Weather } from "../weather.ts";
 
 let randomId: () => string = crypto.randomUUID;
 Object.assign(crypto, { randomUUID: () => randomId() });
@@ -25,7 +25,11 @@ function forgetVersions(): void {
 }
 
 /** Gives the function that puts it all back. */
-export function occupy(weather: Weather, versions: Version[]): () => void {
+export function occupy(
+  weather: Weather,
+  versions: Version[],
+  log: (line: unknown) => void,
+): () => void {
   const { clock, dice } = weather;
   const word = (): string =>
     dice
@@ -38,7 +42,10 @@ export function occupy(weather: Weather, versions: Version[]): () => void {
     setTimeout: (wake: () => void, ms: number) => clock.at(clock.now() + ms, wake),
     clearTimeout: (cancel?: () => void) => cancel?.(),
   });
-  console.error = console.warn = (line: unknown) => weather.trace("logged", line);
+  console.error = console.warn = (line: unknown) => {
+    weather.trace("logged", line);
+    log(line);
+  };
   // Either way, nothing depends on which seeds this process has run.
   if (dice.chance(25)) forgetVersions();
   else for (const version of versions) remember(version);
@@ -55,6 +62,8 @@ export function occupy(weather: Weather, versions: Version[]): () => void {
     weather.count(`limit made small: ${name}`);
     weather.trace("limit", name, value);
   }
+  // A look every 15 seconds through a rollout's hours would take most of the seed's time.
+  Object.assign(limits, { rolloutLookMs: 20 * MINUTE });
   weather.splitsTurns = limits.turnFacts < real.limits.turnFacts;
 
   return () => {

@@ -1,6 +1,6 @@
-// The real Registry, on a stand-in for its storage and alarm. Messages to and from it fail, but it never crashes.
+// The real Registry, on a stand-in for its storage and alarm. It may crash while it waits on a thread.
 import { RegistryObject } from "../../src/cloudflare/registry/object.ts";
-import { HOUR, type Weather } from "../weather.ts";
+import { HOUR, Injected, SECOND, type Weather } from "../weather.ts";
 import { carry } from "./network.ts";
 import { Database } from "./sqlite.ts";
 
@@ -23,14 +23,82 @@ function syncKv(): object {
   };
 }
 
+type Threads = { getByName(id: string): { perform(...args: unknown[]): Promise<unknown> } };
+
+/** One life of the object. Once that has ended, it can neither store nor send anything. */
+class Instance {
+  readonly registry: RegistryObject;
+  hasCrashed = false;
+
+  constructor(
+    weather: Weather,
+    graph: string,
+    storage: Record<string, unknown>,
+    around: Cloudflare.Env,
+  ) {
+    const threads = Reflect.get(around, "EDGEWEAVE_THREADS") as Threads;
+    const getByName: Threads["getByName"] = (id) => ({
+      perform: (...args) => {
+        this.demandLife();
+        return threads
+          .getByName(id)
+          .perform(...args)
+          .finally(() => {
+            this.hasCrashed ||= weather.strikes("Registry crashes");
+          });
+      },
+    });
+    const env = { ...around, EDGEWEAVE_THREADS: { getByName } } as unknown as Cloudflare.Env;
+    const guarded = {
+      ...this.#guard(storage),
+      kv: this.#guard(storage.kv as object),
+      sql: this.#guard(database.sql),
+    };
+    const ctx = { id: { name: graph }, storage: guarded } as unknown as DurableObjectState;
+    this.registry = Object.assign(new RegistryObject(ctx, env, new Map()), { ctx, env });
+  }
+
+  demandLife(): void {
+    if (this.hasCrashed) throw new Injected("The Registry was reset.");
+  }
+
+  #guard(methods: object): object {
+    const guarded = Object.entries(methods).map(([name, method]) => [
+      name,
+      (...args: unknown[]) => {
+        this.demandLife();
+        return method(...args);
+      },
+    ]);
+    return Object.fromEntries(guarded);
+  }
+}
+
 export function registryBinding(weather: Weather, graph: string, env: Cloudflare.Env): object {
   database.rewind();
+  let instance: Instance | undefined;
   let running = Promise.resolve();
   let alarm: number | null = null;
   let unschedule: (() => void) | undefined;
+
+  async function call(name: string, args: unknown[]): Promise<unknown> {
+    if (!instance || instance.hasCrashed) instance = new Instance(weather, graph, storage, env);
+    const own = instance;
+    const method: (...args: unknown[]) => Promise<unknown> = Reflect.get(own.registry, name);
+    return method.apply(own.registry, args).finally(() => own.demandLife());
+  }
+
+  /** The platform runs an alarm again that a crash cut off. */
+  async function ring(): Promise<void> {
+    alarm = null;
+    await call("alarm", []).catch((error: unknown) => {
+      weather.report(error);
+      return storage.setAlarm(Math.min(alarm ?? Infinity, weather.clock.now() + 2 * SECOND));
+    });
+  }
+
   const storage = {
     kv: syncKv(),
-    sql: database.sql,
     transactionSync: (work: () => unknown) => work(),
     getAlarm: async () => alarm,
     async setAlarm(time: number) {
@@ -39,20 +107,18 @@ export function registryBinding(weather: Weather, graph: string, env: Cloudflare
       // The monthly sweep of keys reads threads, which would hide their lost alarms and never let a seed end.
       if (time - weather.clock.now() > 24 * HOUR) return;
       unschedule = weather.clock.at(time, () => {
-        alarm = null;
-        running = running.then(() => registry.alarm()).catch(weather.report);
+        running = running.then(ring);
       });
     },
   };
-  const ctx = { id: { name: graph }, storage } as unknown as DurableObjectState;
-  const registry = Object.assign(new RegistryObject(ctx, env, new Map()), { ctx, env });
-  const stub = new Proxy(registry, {
-    get:
-      (_, name: string) =>
-      (...args: unknown[]) =>
-        carry(weather, `Registry.${name}`, async () =>
-          Reflect.apply(Reflect.get(registry, name), registry, args),
-        ),
-  });
+  const stub = new Proxy(
+    {},
+    {
+      get:
+        (_, name: string) =>
+        (...args: unknown[]) =>
+          carry(weather, `Registry.${name}`, () => call(name, args)),
+    },
+  );
   return { getByName: () => stub };
 }

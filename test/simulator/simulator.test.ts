@@ -13,18 +13,26 @@ test("a fixed slice of seeds runs clean", () => {
   expect([slice.seeds, slice.failures]).toEqual([300, []]);
 });
 
-test("the slice meets every fault, kind of node and command", () => {
+test("the slice meets every fault, kind of node, command and habit of the model", () => {
   const derived = [
     "KV stale",
     "result repeated",
     "reply races its deadline",
     "reply races a cancel",
+    "result lacks a field",
+    "starts race under one id",
   ];
   const commands = ["start", "event", "decision", "answer", "resolution", "cancel", "retry"];
   const wanted = [
     ...[...faults, ...derived].map((fault) => `fault: ${fault}`),
     ...[...Object.keys(kinds), "undo"].map((kind) => `steps: ${kind}`),
     ...[...commands, "fork", "migration", "delete", "release"].map((one) => `acknowledged: ${one}`),
+    ...["repeats a call", "splits a payment", "truncates arguments", "goes silent"].map(
+      (habit) => `model: ${habit}`,
+    ),
+    "acknowledged: migration with renames",
+    "rollouts: the new version is held",
+    "searched for secrets",
     "steps at depth: 3",
     "threads: deleted by retention",
   ];

@@ -2,15 +2,13 @@
 //
 // Each node is told its name and its position: the lap of each loop and the item of each map around
 // it. So the outside world can tell visits apart without trusting the engine's addresses or keys.
-import type { DocumentInput, NodeInput } from "../src/graph/document.ts";
-import type { Json } from "../src/graph/json.ts";
-import type { Dice } from "./dice.ts";
+import type { DocumentInput, NodeInput } from "../../src/graph/document.ts";
+import type { Json } from "../../src/graph/json.ts";
+import type { Dice } from "../dice.ts";
+import { agentNode } from "./agent.ts";
+import { $, EVENTS, frame, MOST_DEPTH, passedDown, WAIVED_AMOUNT } from "./state.ts";
 
-/** An amount up to this passes an approval that has a rule. */
-export const WAIVED_AMOUNT = 10;
-export const EVENTS = ["ping", "pong"] as const;
 const MOST_NODES = 16;
-const MOST_DEPTH = 3;
 
 type JoinInput = Extract<NodeInput, { kind: "parallel" }>["join"];
 type AskInput = Extract<NodeInput, { kind: "approval" }>["ask"];
@@ -27,28 +25,12 @@ interface Place extends Pick<DocumentInput, "nodes" | "edges"> {
   droppable?: boolean;
 }
 
-const $ = (path: string): { $state: string } => ({ $state: path });
-const positions = Array.from({ length: MOST_DEPTH }, (_, index) => [`lap${index}`, `item${index}`]);
-const properties = {
-  log: { type: "array", default: [] },
-  heard: { type: "array", default: [] },
-  answer: { type: "number", default: 0 },
-  amount: { type: "number", default: 100 },
-  tenant: { type: "string", default: "" },
-  items: { type: "array", default: [] },
-  ...Object.fromEntries(positions.flat().map((field) => [field, { type: "number", default: 0 }])),
-} as DocumentInput["state"]["properties"];
-const reducers = {
-  log: "append",
-  heard: "append",
-  answer: "last",
-  amount: "last",
-  ...Object.fromEntries(positions.map(([lap]) => [lap, "add"])),
-} as const;
-
 /** Most of these pass the checks. */
 export function randomGraph(dice: Dice): DocumentInput {
   let count = 0;
+  /** The nodes inside an agent have fixed names, so a graph has one at most. */
+  let wantsAgent = dice.chance(20);
+  const commitPercent = dice.pick([0, 0, 20, 50]);
   const maybe = <Value>(percent: number, value: Value): Value | undefined =>
     dice.chance(percent) ? value : undefined;
   const duration = () => dice.pick(["2s", "30s", "5m", "1h"]);
@@ -57,6 +39,7 @@ export function randomGraph(dice: Dice): DocumentInput {
     timeout: dice.pick(["5s", "2m", "12m"]),
   });
   const told = (name: string, { at }: Place): Record<string, Json> => ({ name, at: at.map($) });
+  const secrets = { card: $("card"), pin: $("pin") };
 
   /** Each of `otherwise` may get an edge, to `instead` or to the flow's end. */
   function add(
@@ -66,7 +49,7 @@ export function randomGraph(dice: Dice): DocumentInput {
     make: (name: string) => NodeInput,
   ): string {
     const from = `n${count++}`;
-    place.nodes[from] = make(from);
+    place.nodes[from] = { ...make(from), commit: maybe(commitPercent, true) };
     place.edges.push({ from, to: next as string });
     for (const on of otherwise)
       if (dice.chance(60))
@@ -74,12 +57,15 @@ export function randomGraph(dice: Dice): DocumentInput {
     return from;
   }
 
-  function task(place: Place, ways: string[], lap?: string): string {
-    const fields = ["log", lap ?? [], (!place.frozen && maybe(25, "amount")) || []].flat();
+  /** A task that `prices` an approval comes just before it, and may write the amount. */
+  function task(place: Place, ways: string[], lap?: string, prices?: string): string {
+    const setsAmount = prices || (!place.frozen && dice.chance(25));
+    const fields = ["log", "total", lap ?? [], setsAmount ? "amount" : []].flat();
+    const given = { ...secrets, log: $("log"), total: $("total"), fields, prices };
     return add(place, ways, ["error", "rejected"], (name) => ({
       kind: "task",
       handler: dice.pick(["work", "work", "think"]),
-      with: { ...told(name, place), log: $("log"), fields },
+      with: { ...told(name, place), ...given } as Json,
       writes: fields,
       exits: ["rejected"],
       maxVisits: lap ? 2 : undefined,
@@ -100,14 +86,17 @@ export function randomGraph(dice: Dice): DocumentInput {
 
   function gate(place: Place, target: string, after: string): string {
     const next = dice.chance(20) ? task({ ...place, frozen: true }, [target, after]) : target;
-    return add(place, [next, after], ["rejected", "expired"], (name) => ({
+    const autoApprove = maybe(35, { amount: { $lte: WAIVED_AMOUNT } });
+    const name = add(place, [next, after], ["rejected", "expired"], (name) => ({
       kind: "approval",
       authorizes: target,
-      title: told(name, place),
+      title: { ...told(name, place), ...secrets },
       ask: chain(dice.pick([1, 1, 2])),
-      autoApprove: maybe(25, { amount: { $lte: WAIVED_AMOUNT } }),
+      autoApprove,
       editable: place.frozen ? undefined : maybe(50, { amount: {} }),
     }));
+    const isPriced = autoApprove && !place.frozen && dice.chance(50);
+    return isPriced ? task(place, [name], undefined, name) : name;
   }
 
   function effect(place: Place, next: string): string {
@@ -116,14 +105,28 @@ export function randomGraph(dice: Dice): DocumentInput {
     const name = add(place, [next], ["error"], (name) => ({
       kind: "effect",
       handler: "act",
-      with: { ...told(name, place), amount: $("amount") },
+      with: { ...told(name, place), ...secrets, amount: $("amount") },
       writes: ["log"],
       mode: destructive ? "destructive" : "network",
       onUnknown: dice.pick(["hold", "retry"]),
-      undo: undoable ? { handler: "revert", with: told(name, place) } : undefined,
+      undo: undoable
+        ? { handler: "revert", with: { ...told(name, place), card: secrets.card } }
+        : undefined,
       ...calling(),
     }));
     return destructive && !place.covered ? gate(place, name, next) : name;
+  }
+
+  function agent(place: Place, next: string): string {
+    wantsAgent = false;
+    return add(place, [next], ["error", "stopped"], () =>
+      agentNode({
+        at: place.at,
+        undoable: place.droppable || dice.chance(70),
+        onUnknown: dice.pick(["hold", "retry"]),
+        maxAutoApprovals: maybe(25, 2),
+      }),
+    );
   }
 
   function loop(place: Place, next: string): string {
@@ -180,9 +183,8 @@ export function randomGraph(dice: Dice): DocumentInput {
   }
 
   function subgraph(inner: Place): NodeInput {
-    const given = ["amount", "items", ...inner.at].map((field) => [field, $(field)]);
-    const graph = document(inner);
-    return { kind: "subgraph", graph, with: Object.fromEntries(given), returns: { log: "log" } };
+    const returns = { log: "log", total: "total" };
+    return { kind: "subgraph", graph: document(inner), with: passedDown(inner.at), returns };
   }
 
   const plain = {
@@ -207,6 +209,7 @@ export function randomGraph(dice: Dice): DocumentInput {
   };
 
   function block(place: Place, next: string): string {
+    if (wantsAgent && place.depth < 2 && dice.chance(35)) return agent(place, next);
     const nests = place.depth < MOST_DEPTH && count < MOST_NODES;
     if (!nests || dice.chance(55 + 10 * place.depth)) {
       const kind = dice.pick([
@@ -235,11 +238,7 @@ export function randomGraph(dice: Dice): DocumentInput {
   function document(around: Omit<Place, "nodes" | "edges" | "ending">): DocumentInput {
     const place: Place = { ...around, nodes: {}, edges: [], ending: "end" };
     return {
-      format: 1,
-      id: "simulated",
-      state: { type: "object", properties },
-      input: ["amount", "items", "tenant", ...place.at],
-      reducers,
+      ...frame(place.at),
       budget: maybe(10, dice.pick([{ steps: 10 }, { tokens: 30 }, { within: "10m" }])),
       start: flow(place),
       nodes: place.nodes,
@@ -251,20 +250,6 @@ export function randomGraph(dice: Dice): DocumentInput {
     ...document({ depth: 0, at: [] }),
     retention: maybe(25, duration()),
     labels: maybe(30, { tenant: "tenant" }),
-    key: maybe(15, { value: $("tenant"), onConflict: dice.pick(["cancel", "drop"]) }),
+    key: maybe(25, { value: $("tenant"), onConflict: dice.pick(["cancel", "cancel", "drop"]) }),
   };
-}
-
-/** A later version: some effects are given more, and some sleeps are of another length. */
-export function revised(document: DocumentInput, dice: Dice): DocumentInput {
-  const revise = (node: NodeInput): NodeInput => {
-    if (node.kind === "subgraph") return { ...node, graph: revised(node.graph, dice) };
-    if (dice.chance(50)) return node;
-    if (node.kind === "sleep") return { ...node, for: "10s" };
-    return node.kind === "effect"
-      ? { ...node, with: { ...(node.with as object), revised: true } }
-      : node;
-  };
-  const nodes = Object.entries(document.nodes).map(([name, node]) => [name, revise(node)]);
-  return { ...document, description: "Revised", nodes: Object.fromEntries(nodes) };
 }
