@@ -40,9 +40,9 @@ export interface AgentOptions<
   }>;
   maxToolCalls?: number;
   maxTurns?: number;
-  /** It stops after this many turns in a row with no call or result that it had not had before. */
+  /** The agent stops after this many turns in a row that bring no new call or result. */
   patience?: number;
-  /** The latest turns that the model is shown. */
+  /** How many of the latest turns the model is shown. */
   window?: number;
 }
 type ArgumentsOf<T extends Tool> = NonNullable<T["arguments"]>;
@@ -126,7 +126,7 @@ function stateOf({ properties, $defs }: StateSchema, writes: readonly string[]):
   };
 }
 
-/** The nodes and edges of the loop round `think`. */
+/** Returns the nodes and edges of the loop around `think`. */
 function loopOf(think: object, tools: ToolNode[]): Wiring {
   const names = tools.map(({ offer }) => offer.name);
   return {
@@ -200,7 +200,8 @@ export function agentNode(place: Place, options: LooseAgent): NodeInput {
   return {
     kind: "subgraph",
     ...common,
-    // `converge` looks between turns. This also bounds repairs, retries and the models inside tools.
+    // `converge` is checked only between turns. This budget also bounds repairs, retries and the models
+    // inside tools.
     budget: (tokens ?? costUsd) === undefined ? undefined : { tokens, costUsd },
     graph: graph as DocumentInput,
     with: {

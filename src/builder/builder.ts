@@ -19,18 +19,21 @@ export interface GraphOptions<Schema extends z.ZodObject, Input> {
   input?: readonly Input[];
   reducers?: { [Key in Field<z.output<Schema>>]?: Reducer };
   budget?: Budget & { steps?: number };
-  /** Of the threads whose input gives this template the same text, one at most is live. */
+  /** Gives each thread a key, from a template over its input. At most one thread is live for each key. */
   key?: {
     value: string;
     onConflict: "cancel" | "drop";
-    /** A number or a time in the input. A start in which it is lower than in the one before is dropped. */
+    /**
+     * The path of a number or a time in the input. A start is dropped if its value is lower than the
+     * previous start's.
+     */
     order?: Path<z.output<Schema>>;
   };
   /** Paths whose values are masked in all that people and logs see. `*` stands for each item of a list. */
   sensitive?: readonly (Path<z.output<Schema>> | `${Path<z.output<Schema>>}.*${string}`)[];
-  /** Paths by which its metrics can be told apart, such as `{ tenant: "ticket.tenant" }`. */
+  /** Paths by which the graph's metrics can be told apart, such as `{ tenant: "ticket.tenant" }`. */
   labels?: Record<string, Path<z.output<Schema>>>;
-  /** How long after its end a thread is deleted. Without it, none is. */
+  /** How long after its end a thread is deleted. By default, threads are never deleted. */
   retention?: Duration;
   owner?: string;
   description?: string;

@@ -13,12 +13,12 @@ export interface BuiltGraph<State = unknown, Input = unknown, Calls = unknown> {
   readonly version: Version;
   readonly handlers: Handlers;
   readonly inputSchema: z.ZodType<unknown, Input>;
-  /** These two are for their types only. */
+  /** This property and the next exist only to carry types. */
   readonly state?: State;
   readonly calls?: Calls;
 }
 
-/** The parts of `read` that `given` has too. */
+/** Returns the parts of `read` that `given` has too. */
 function onlyGiven(read: unknown, given: unknown): unknown {
   if (Array.isArray(read) && Array.isArray(given))
     return read.map((item, index) => onlyGiven(item, given[index]));
@@ -27,11 +27,14 @@ function onlyGiven(read: unknown, given: unknown): unknown {
   return Object.fromEntries(keys.map((key) => [key, onlyGiven(read[key], given[key])]));
 }
 
-/** A start's input as the graph's own schema reads it. The thread fills in the defaults, so that it knows what nobody supplied. */
+/**
+ * Parses a start's input with the graph's own schema. Defaults are left out: the thread fills them in,
+ * so that it knows which values nobody supplied.
+ */
 export const inputFor = (
   { inputSchema }: Pick<BuiltGraph, "inputSchema">,
   input: unknown,
 ): unknown => onlyGiven(parse(inputSchema, input, "invalid_input"), input);
 
-/** A graph as a Mermaid flowchart, with its lanes, gates, exits and conditions. */
+/** Draws a graph as a Mermaid flowchart, with its lanes, gates, exits and conditions. */
 export const draw = ({ version }: Pick<BuiltGraph, "version">): string => drawing(graphOf(version));

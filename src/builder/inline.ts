@@ -1,4 +1,4 @@
-// A function written inside a graph, as a node of the document and a named handler.
+// Turns a function that is written inside a graph into a node of the document and a named handler.
 import type { NodeInput } from "../graph/document.ts";
 import type { JsonObject } from "../graph/json.ts";
 import { WHOLE } from "../graph/path.ts";

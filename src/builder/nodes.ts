@@ -28,8 +28,9 @@ type Nothing = void;
 type Awaitable<T> = T | Promise<T>;
 
 /**
- * With `Writes` first, so that the error for a misspelt one starts by listing them. It is in a built
- * graph's type, and a user's declarations can spell it out only while no module exports it.
+ * What an inline handler returns. `Writes` comes first, so that the error for a misspelt field starts
+ * by listing the right ones. Do not export this type: it is part of a built graph's type, and a user's
+ * declarations can spell it out only while no module exports it.
  */
 type Output<Writes extends keyof S, Exits, S> = Partial<Pick<S, Writes>> & {
   $exit?: Exits;
@@ -39,7 +40,7 @@ type Receipt<Writes extends keyof S, Exits, S> = [Writes | Exits] extends [never
   ? unknown
   : Awaitable<Output<Writes, Exits, S> | Nothing>;
 
-/** A node with no inline function. The document's schema checks `fields` at build. */
+/** Makes a node with no inline function. The document's schema checks `fields` at build. */
 const plain = <Of extends KindName>(kind: Of, fields: object): NodeSpec<Of, never, never> => ({
   kind,
   define: () => ({ kind, ...fields }) as NodeInput,

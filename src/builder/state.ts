@@ -1,4 +1,5 @@
-// From a zod schema to the document's JSON Schema, with nothing lost on the way.
+// Converts a zod schema to the document's JSON Schema, and refuses one that would lose a rule on the
+// way.
 import * as z from "zod";
 import { EdgeweaveError, messageOf } from "../errors.ts";
 import { canonical, hashOf, isObject, type Json } from "../graph/json.ts";
@@ -19,7 +20,7 @@ function lostCheck(check: Definition): string | undefined {
 
 const varies = (read: () => unknown): boolean => new Set([read(), read()].map(canonical)).size > 1;
 
-/** What JSON Schema could not say of this schema, if anything. */
+/** Names the part of this schema that JSON Schema cannot express, if there is one. */
 function lost({ _zod: { def } }: z.core.$ZodTypes): string | undefined {
   if (def.type === "pipe" || def.type === "transform") return "a transform";
   if (def.type === "catch" || def.type === "prefault") return `a ${def.type}()`;
@@ -64,7 +65,7 @@ const structural = [
   "allOf",
 ];
 
-/** A schema without its wording and its bounds: what decides the TypeScript type. */
+/** Returns a schema without its descriptions and bounds. What is left decides the TypeScript type. */
 function shapeOf(schema: unknown): unknown {
   if (Array.isArray(schema)) return schema.map(shapeOf);
   if (!isObject(schema)) return schema;
@@ -81,7 +82,7 @@ const shapesOf = (schemas: unknown): unknown =>
     Object.entries(schemas ?? {}).map(([name, schema]) => [name, shapeOf(schema)]),
   );
 
-/** Changes when the types that an inline handler reads or writes do, and not otherwise. */
+/** Returns an inline handler's contract, which changes only when the types that it reads or writes do. */
 export function contractOf(
   state: StateSchema,
   reducers: object,

@@ -11,14 +11,14 @@ import type { ApprovalOptions, CallOptions, EffectOptions, Field } from "./types
 
 /** What `tool.task`, `tool.effect` and `tool.graph` give, for an agent's `tools`. */
 export interface Tool<Arguments = unknown> {
-  /** For the model: what it does, and when to use it. */
+  /** Tells the model what the tool does, and when to use it. */
   readonly description: string;
-  /** Its graph, and the fields of that which the agent hears back. */
+  /** Returns the tool's graph, and the fields of that graph which go back to the agent. */
   define(
     name: string,
     place: Omit<Place, "state">,
   ): { graph: DocumentInput; returns: Record<string, string> };
-  /** For its type only. */
+  /** This property exists only to carry a type. */
   readonly arguments?: Arguments;
 }
 

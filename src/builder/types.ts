@@ -20,7 +20,10 @@ type Deeper<T, Depth extends unknown[]> = unknown extends T
         ? Path<T, [...Depth, 0]>
         : never;
 
-/** `"ticket"`, `"ticket.text"`, `"facts.length"`. Past five levels it is left to the build's checks. */
+/**
+ * A path into the state, such as `"ticket.text"` or `"facts.length"`. Past five levels it is left to
+ * the build's checks.
+ */
 export type Path<S, Depth extends unknown[] = []> = Depth["length"] extends 5
   ? string
   : {
@@ -45,7 +48,10 @@ interface FromState<S> {
 /** A literal, or a value from state. */
 type Operand<S, T> = T | FromState<S>;
 
-/** Named, and with `T` first, so that the error for a misspelt one does not list every path. */
+/**
+ * The operators of a condition. This type has a name and takes `T` first, so that the error for a
+ * misspelt operator does not list every path.
+ */
 interface Operators<T, S> {
   $eq?: Operand<S, T>;
   $ne?: Operand<S, T>;
@@ -85,7 +91,7 @@ type Placeholders<T> = T extends `${string}{{${infer P}}}${infer Rest}`
   ? Trimmed<P> | Placeholders<Rest>
   : never;
 
-/** `Text`, if each `{{path}}` in it is a path of the state. */
+/** Resolves to `Text` if each `{{path}}` in it is a path of the state. */
 export type Template<S, Text extends string> = [Exclude<Placeholders<Text>, Path<S>>] extends [
   never,
 ]
@@ -96,20 +102,20 @@ export interface Common<S> {
   description?: string;
   /** The field that receives the exit's detail. */
   into?: Field<S>;
-  /** A later arrival does not run the node, and leaves by `exhausted`. */
+  /** How often the node may run. A later arrival does not run it, and leaves by `exhausted`. */
   maxVisits?: number;
   /** Once the node is reached, the effects that its flow has finished are final, and nothing undoes them. */
   commit?: boolean;
   converge?: Budget & { progress?: PathTo<S, number>; patience?: number };
-  /** For one visit, with its attempts and its lanes. */
+  /** The budget of one visit, with its attempts and its lanes. */
   budget?: Budget;
 }
 
 export interface CallOptions<S, Reads, Writes, Exits> extends Common<S> {
-  /** The fields that the handler is given. Without it, a task is given all of them. */
+  /** The fields that the handler is given. By default, a task is given all of them. */
   reads?: readonly Reads[];
   writes?: readonly Writes[];
-  /** Other ways for it to end, taken by returning `$exit` and `$reason`. */
+  /** The node's own exits. The handler takes one by returning `$exit` and `$reason`. */
   exits?: readonly Exits[];
   retry?: { attempts?: number; delay?: Duration; factor?: number };
   timeout?: Duration;
@@ -121,7 +127,10 @@ export interface EffectOptions<S, Reads extends keyof S, Writes extends keyof S,
   reads: readonly Reads[];
   /** `destructive`, the default, needs an approval on every path. */
   mode?: Mode;
-  /** Choose `retry` only if the receiver honours the key. The default holds for an operator. */
+  /**
+   * What to do if the effect may or may not have happened. By default the thread is held for an
+   * operator. Choose `retry` only if the receiver honours the key.
+   */
   onUnknown?: "hold" | "retry";
   /** Compensates the effect. It is given the fields read and written, as the effect left them. */
   undo?: (state: Pick<S, NoInfer<Reads | Writes>>, context: Context) => unknown;
@@ -130,12 +139,18 @@ export interface EffectOptions<S, Reads extends keyof S, Writes extends keyof S,
 type KeysOf<T> = T extends object ? keyof T : never;
 type Undeclared<Result, Writes> = Exclude<KeysOf<Result>, Writes | "$exit" | "$reason"> & string;
 
-/** The compiler prints this whole, where it would widen a bare text to `string`. */
+/**
+ * Wraps the words of a type error. The compiler prints this type whole, where it would widen a bare
+ * string literal to `string`.
+ */
 interface Mistake<Words> {
   mistake: Words;
 }
 
-/** `Spec`, unless the handler returns a key that it did not declare, which a return type alone lets through. */
+/**
+ * Resolves to `Spec`, unless the handler returns a key that it did not declare. A return type alone
+ * would let that key through.
+ */
 export type Declared<Result, Writes, Spec> =
   string extends KeysOf<Result>
     ? Spec
@@ -147,7 +162,7 @@ export type Declared<Result, Writes, Spec> =
 type Person<S> = Address | { $state: PathTo<S, string | readonly string[]> } | { $text: Address };
 
 export interface AskOptions<S, Title extends string> extends Common<S> {
-  /** The fields to show, where no node is authorized. */
+  /** The fields that people are shown, if the request authorizes no node. */
   reads?: readonly Field<S>[];
   title: Template<S, Title>;
   ask: readonly {
@@ -159,16 +174,19 @@ export interface AskOptions<S, Title extends string> extends Common<S> {
   }[];
   /** People who may not decide, such as whoever made the request. */
   except?: readonly Person<S>[];
-  /** A link then works only for the person asked, signed in through Cloudflare Access. */
+  /** With `access`, a link works only for the person asked, signed in through Cloudflare Access. */
   identity?: "access";
 }
 
 export interface ApprovalOptions<S, Target, Title extends string> extends AskOptions<S, Title> {
   authorizes?: Target;
-  /** Fields that people are shown beside the payload, to decide by. The grant is not for these. */
+  /** Fields that people are shown beside the payload, to help them decide. The grant does not cover them. */
   context?: readonly Field<S>[];
   autoApprove?: Condition<S>;
-  /** In a tool: how many of its calls the rule may approve in one visit of the agent. By default, one. */
+  /**
+   * For a tool's approval: how many calls `autoApprove` may approve in one visit of the agent. The
+   * default is one.
+   */
   maxAutoApprovals?: number;
   editable?: { [Key in Field<S>]?: Test<NonNullable<S[Key]>, S> };
 }
@@ -196,14 +214,15 @@ export interface MapOptions<S, Start>
   maxItems?: number;
 }
 
-/** Of a node as a document writes it. */
+/** The names of a node's own exits, from the node as a document writes it. */
 export type OwnExits<Given> = Given extends { exits: infer Exits }
   ? (Exits extends readonly (infer Exit)[] ? Exit : keyof Exits) & string
   : never;
 
 /**
- * A node before it has a name. `Exits` are its own, `Names` the other nodes that it mentions, and
- * `Calls` what its inline functions take and give, by what their names add to the node's.
+ * A node before it has a name. `Exits` are its own exits, and `Names` are the other nodes that it
+ * mentions. `Calls` has the input and output of each inline function, keyed by the suffix that its name
+ * adds to the node's.
  */
 export interface NodeSpec<
   Of extends KindName = KindName,
@@ -212,7 +231,7 @@ export interface NodeSpec<
   Calls = unknown,
 > {
   readonly kind: Of;
-  /** Its part of the document. It hands its inline functions to `register`. */
+  /** Returns the node's part of the document, and passes its inline functions to `register`. */
   define(name: string, register: Register): NodeInput;
   readonly exits?: Exits;
   readonly names?: Names;
@@ -234,7 +253,10 @@ type Normal<Spec extends NodeSpec> = BuiltIn<Spec>[0];
 type ByExit<Name, Spec extends NodeSpec, S> = { [On in Normal<Spec>]: Ways<Name, S> } & {
   [On in Exit<Spec>]?: Ways<Name, S>;
 };
-/** Named, and with the nodes first, so that the error for a misspelt one starts by listing them. */
+/**
+ * The edges that leave one node. This type has a name and takes the nodes first, so that the error for
+ * a misspelt node starts by listing them.
+ */
 type EdgeTo<Name, Spec extends NodeSpec, S> = Ways<Name, S> | ByExit<Name, Spec, S>;
 
 export interface Layout<S, Nodes extends Record<string, NodeSpec>> {

@@ -4,7 +4,7 @@ import { note, sayJson } from "./terminal.ts";
 
 /** The command's exit codes, besides 0. */
 export const exits = {
-  /** It ran, and the answer is no: a finding, a refusal, a failed thread, a divergence. */
+  /** The command ran, and the answer is no: a finding, a refusal, a failed thread or a divergence. */
   no: 1,
   /** The command line, or a file that it names, could not be used. */
   usage: 2,
@@ -46,11 +46,11 @@ export class Findings extends Stop {
   }
 }
 
-/** By name, since a user's module may bring a copy of the class with it. */
+/** Recognises an `EdgeweaveError` by its name, since a user's module may bring its own copy of the class. */
 export const isRefusal = (error: unknown): error is EdgeweaveError =>
   error instanceof Error && error.name === "EdgeweaveError";
 
-/** An error's findings as those of a file. Any other error stays as it is. */
+/** Attributes an error's findings to a file. Any other error stays as it is. */
 export function located(
   error: unknown,
   file: string,

@@ -35,7 +35,10 @@ function wranglerBeside(config: string): string {
   }
 }
 
-/** workerd has logged the cause by now, which Miniflare's error only repeats as JSON. */
+/**
+ * Explains why the runtime did not start. workerd has logged the cause by now, and Miniflare's error
+ * only repeats it as JSON.
+ */
 function failureOf(error: unknown, port: number): Stop {
   const message = messageOf(error);
   if (/address already in use|EADDRINUSE/i.test(message))
@@ -49,9 +52,9 @@ function failureOf(error: unknown, port: number): Stop {
 /** A project's Worker, as the project's own wrangler reads it. */
 export class LocalWorker {
   readonly main: string;
-  /** From `vars` and `.dev.vars`. */
+  /** The Worker's variables, from `vars` and `.dev.vars`. */
   readonly variables: Record<string, unknown>;
-  /** From `[triggers]`. */
+  /** The Worker's crons, from `[triggers]`. */
   readonly crons: string[];
   readonly #worker: V4WorkerOptions;
   readonly #miniflare: typeof import("miniflare");
@@ -61,7 +64,8 @@ export class LocalWorker {
   constructor(config: string) {
     const require = createRequire(wranglerBeside(config));
     const wrangler: typeof import("wrangler") = require("wrangler");
-    // Wrangler's own copy, which is the one that understands its options.
+    // This loads Wrangler's own copy of Miniflare, which is the one that understands Wrangler's
+    // options.
     this.#miniflare = require("miniflare");
     const { main, workerOptions } = wrangler.unstable_getMiniflareWorkerOptions(config);
     if (!main) throw new Stop(`${config} has no "main", which names the Worker's file.`);
@@ -72,7 +76,7 @@ export class LocalWorker {
     this.variables = this.#worker.bindings ?? {};
   }
 
-  /** What it serves. */
+  /** The script that the Worker serves. */
   get script(): string {
     return this.#script;
   }
@@ -106,7 +110,10 @@ export class LocalWorker {
     return runtime;
   }
 
-  /** Takes over from `before`. If it does not start, this throws, and `before` serves again. */
+  /**
+   * Replaces the Worker `before` with this one. If this one does not start, the method throws and
+   * `before` serves again.
+   */
   async reload(
     runtime: Miniflare,
     script: string,

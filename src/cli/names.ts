@@ -5,7 +5,10 @@ import { Stop } from "./exit.ts";
 
 export const isWholeVersion = (name: string): boolean => /^[0-9a-f]{64}$/.test(name);
 
-/** The whole of a version that is named by its start, or as `release`, `canary`, `previous` or `latest`. */
+/**
+ * Returns the full hash of a version that is named by a prefix, or as `release`, `canary`, `previous`
+ * or `latest`.
+ */
 export async function versionOf(api: Api, id: string, name: string): Promise<string> {
   if (isWholeVersion(name)) return name;
   const { release, previous, versions } = await api("GET /graphs/:id", { params: { id } });
@@ -24,7 +27,7 @@ export async function versionOf(api: Api, id: string, name: string): Promise<str
   );
 }
 
-/** The same, of a thread's graph. */
+/** Like `versionOf`, for the graph of a thread. */
 export async function versionFor(api: Api, id: string, name: string): Promise<string> {
   if (isWholeVersion(name)) return name;
   return versionOf(api, (await api("GET /threads/:id", { params: { id } })).graph, name);
@@ -35,7 +38,7 @@ const waitKinds = {
   effect: { kinds: ["effect", "undo"], none: "no held effect", many: "held effects" },
 };
 
-/** A wait that is named by its own id, or by that of a thread which has just one of the kind. */
+/** Finds a wait by its own id, or by the id of a thread that has just one wait of the kind. */
 export async function waitOf(
   api: Api,
   name: string,

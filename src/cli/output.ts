@@ -1,4 +1,4 @@
-// An answer in the form that was asked for: for people, as JSON or as CSV.
+// Prints an answer in the form that was asked for: for people, as JSON or as CSV.
 
 import { Stop } from "./exit.ts";
 import { inline, type Lines, note, progress, say, sayJson, sayText } from "./terminal.ts";
@@ -37,7 +37,7 @@ const rowsOf = <Item>(items: Item[], columns: Columns<Item>): unknown[][] =>
 export const table = <Item>(items: Item[], columns: Columns<Item>): string[] =>
   aligned([Object.keys(columns).map((name) => name.toUpperCase()), ...rowsOf(items, columns)]);
 
-/** Labelled values, less those that are absent. */
+/** Formats labelled values, and leaves out those that are absent. */
 export const facts = (values: Record<string, unknown>): string[] =>
   aligned(Object.entries(values).filter(([, value]) => inline(value) !== ""));
 

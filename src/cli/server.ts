@@ -9,7 +9,10 @@ export interface Server {
   token?: string;
 }
 
-/** With no settings, the Worker that `dev` serves from this folder. Its token goes nowhere else. */
+/**
+ * Returns the server's address and token. The default is the Worker that `dev` serves from this folder,
+ * whose token is sent nowhere else.
+ */
 function settingsOf(server: Server): Required<Server> {
   const data = dataFolder(".");
   const local = servedUrl(data);
@@ -29,7 +32,7 @@ export function apiOf(server: Server): Api {
   return api;
 }
 
-/** The person to whom the token is tied, if it is. The server holds it to that by its signature. */
+/** Returns the person to whom the token is tied, if any. The server enforces that by the token's signature. */
 export function personOf({ token = "" }: Server): string | undefined {
   const [, claim = ""] = /^\s*ew1\.([\w-]+)\./.exec(token) ?? [];
   try {

@@ -1,20 +1,20 @@
 import { clipped } from "../text.ts";
 
-/** Control characters but the tab and the line feed, and the marks that reorder a line. */
+/** Matches control characters other than the tab and the line feed, and the marks that reorder a line. */
 const UNSAFE = /(?![\t\n])[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 
-/** Writes those as `\u001b`, which inside JSON still means the same character. */
+/** Escapes unsafe characters, as in `\u001b`. Inside JSON the escape still means the same character. */
 export const plain = (text: string): string =>
   text.replace(UNSAFE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
-/** A value within one line, where a line feed would let it pass for a line of ours. */
+/** Formats a value on one line. A line feed would let part of it pass for a line of our own output. */
 export function inline(value: unknown): string {
   if (value === undefined || value === null) return "";
   const text = typeof value === "string" ? value : JSON.stringify(value);
   return plain(text).replaceAll("\n", "\\n").replaceAll("\t", "\\t");
 }
 
-/** A value as a word of a command that a hint offers for pasting into a shell. */
+/** Quotes a value for a shell, for a hint that offers a command to paste. */
 export const word = (text: string): string =>
   /^\w[\w.:@/~-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 
@@ -27,13 +27,13 @@ const joined = (lines: Lines): string =>
     .map((line) => `${inline(line)}\n`)
     .join("");
 
-/** The answer, on standard output. */
+/** Prints the answer on standard output. */
 export function say(...lines: Lines): void {
   progress("");
   process.stdout.write(joined(lines));
 }
 
-/** An answer that has lines of its own, such as JSON, CSV or a drawing. */
+/** Prints an answer that has lines of its own, such as JSON, CSV or a drawing. */
 export function sayText(text: string): void {
   progress("");
   process.stdout.write(plain(text.endsWith("\n") ? text : `${text}\n`));
@@ -41,13 +41,13 @@ export function sayText(text: string): void {
 
 export const sayJson = (value: unknown): void => sayText(JSON.stringify(value, null, 2));
 
-/** What is not the answer, such as a hint or an error. */
+/** Prints what is not the answer, such as a hint or an error. */
 export function note(...lines: Lines): void {
   progress("");
   process.stderr.write(joined(lines));
 }
 
-/** One line that is redrawn as work goes on, in a terminal only. Empty text clears it. */
+/** Shows one line that is redrawn as work goes on, in a terminal only. Empty text clears it. */
 export function progress(text: string): void {
   if (process.stderr.isTTY)
     process.stderr.write(`\r\x1b[K${clipped(inline(text), (process.stderr.columns || 80) - 1)}`);

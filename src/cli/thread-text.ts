@@ -11,7 +11,7 @@ import { named } from "./names.ts";
 import { type Columns, facts, indented } from "./output.ts";
 import { inline, word } from "./terminal.ts";
 
-/** Enough of a value to know it by. `--json` has the whole. */
+/** Shows enough of a value to recognise it. `--json` has the whole. */
 const brief = (value: unknown): string => clipped(inline(value), 200);
 
 export const failureText = ({ code, node, message, cause }: Failure): string =>

@@ -1,4 +1,4 @@
-// What is around every page.
+// The frame around every page.
 import { html } from "hono/html";
 import { personOf } from "../channels/wording.ts";
 import { type Html, text } from "../http/link/markup.ts";
@@ -21,7 +21,10 @@ const sections: [NonNullable<Screen["section"]>, string, Right][] = [
   ["graphs", "Graphs", "GET /graphs"],
 ];
 
-/** What was just done. The address has only the key, so no link can put words on a page. */
+/**
+ * The messages that confirm what was just done. The address has only the key, so no link can put words
+ * on a page.
+ */
 const confirmations = {
   started: "The thread has started.",
   repeated: "That was started already, so nothing new was.",

@@ -1,4 +1,5 @@
-// The way of every request: headers, the check of its origin, the session, the form's token, the scopes.
+// Every request passes through these steps: headers, the check of its origin, the session, the form's
+// token and the scopes.
 import { type Context, Hono } from "hono";
 import { csrf } from "hono/csrf";
 import { HTTPException } from "hono/http-exception";

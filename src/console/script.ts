@@ -1,6 +1,9 @@
 import { hasEnded, statuses } from "../core/status.ts";
 
-/** The only script. It fetches the page again and swaps its live parts, so all markup stays the server's. */
+/**
+ * The console's only script. It fetches the page again and swaps its live parts, so all markup comes
+ * from the server.
+ */
 export const script = `
 const main = document.querySelector("main");
 const stale = document.getElementById("stale");

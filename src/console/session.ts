@@ -1,4 +1,5 @@
-// Who is at the browser. Nothing is stored: the cookie is their token, sealed, and is checked as the API would.
+// Finds out who is at the browser. Nothing is stored: the cookie is their token, sealed, and it is
+// checked as the API would check it.
 import { Buffer } from "node:buffer";
 import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
 import type { Context } from "hono";
@@ -18,7 +19,7 @@ const [NONCE_BYTES, TAG_BYTES] = [12, 16];
 export interface Session {
   caller: Caller;
   by: "token" | "access";
-  /** Every form sends this back. Another site cannot know it. */
+  /** The token against forgery, which every form sends back. Another site cannot know it. */
   csrf: string;
 }
 
@@ -35,7 +36,7 @@ function sealed(env: Cloudflare.Env, token: string): string {
   return Buffer.concat([nonce, cipher.getAuthTag(), ...body]).toString("base64url");
 }
 
-/** The token, unless the cookie is not ours or has run out. */
+/** Returns the token inside a cookie, unless the cookie is not ours or has expired. */
 function opened(env: Cloudflare.Env, cookie: string): string | undefined {
   const [key, bytes] = [keyOf(env), Buffer.from(cookie, "base64url")];
   try {
@@ -60,7 +61,10 @@ function accessCaller(env: Cloudflare.Env, person: string): Caller {
   return { person, scopes: operates ? scopes.filter((scope) => scope !== "admin") : ["approve"] };
 }
 
-/** A token that was signed in with comes before Access, so that one who has both can use its scopes. */
+/**
+ * Returns the visitor's session. A token that they signed in with comes before Access, so that someone
+ * who has both can use the token's scopes.
+ */
 export async function sessionOf(c: Context<AppEnv>): Promise<Session | undefined> {
   const cookie = getCookie(c, COOKIE) ?? "";
   const token = opened(c.env, cookie);
@@ -73,7 +77,7 @@ export async function sessionOf(c: Context<AppEnv>): Promise<Session | undefined
   return { caller: accessCaller(c.env, person), by: "access", csrf };
 }
 
-/** Throws `unauthorized` for a token that the API would refuse. */
+/** Sets the session's cookie. Throws `unauthorized` for a token that the API would refuse. */
 export function signIn(c: Context<AppEnv>, path: string, token: string): void {
   callerOf(c.env, token);
   setCookie(c, COOKIE, sealed(c.env, token), {

@@ -8,24 +8,27 @@ import { type Html, hidden } from "../http/link/markup.ts";
 import { type Caller, may } from "../http/tokens.ts";
 import type { Session } from "./session.ts";
 
-/** A route of the API. A page names those that it does the work of, and so has their scopes. */
+/** A route of the API. A page names the routes whose work it does, and so needs their scopes. */
 export type Right = keyof typeof routes;
 
 export type Query = Record<string, string | number | false | null | undefined>;
 
-/** A page without what is around every page. */
+/** A page without its frame. */
 export interface Screen {
   title: string;
   body: Html;
   section?: "inbox" | "threads" | "graphs";
   status?: ContentfulStatusCode;
-  /** Its `data-live` parts are fetched again: on each event at this address, or every few seconds. */
+  /**
+   * When the page's `data-live` parts are fetched again: on each event at this address, or every few
+   * seconds.
+   */
   live?: { events: string } | "poll";
 }
 
 export interface Endpoint {
   rights: Right[];
-  /** Whether it takes a POST too. */
+  /** True if the page also takes a POST. */
   posts?: boolean;
   run(visitor: Visitor): Promise<Screen | Response>;
 }
@@ -34,9 +37,9 @@ export class Visitor {
   readonly client: Client;
   readonly session: Session;
   readonly caller: Caller;
-  /** Of a POST. */
+  /** The form that was sent, if the request is a POST. */
   readonly form: URLSearchParams | undefined;
-  /** With no empty values, which a form sends for what was left blank. */
+  /** The query without empty values, which a form sends for what was left blank. */
   readonly query: Record<string, string | undefined>;
   readonly context: Context<AppEnv>;
   readonly #base: string;
@@ -79,7 +82,7 @@ export class Visitor {
     return this.context.redirect(address, 303);
   }
 
-  /** Goes in each form that posts. */
+  /** The hidden field that each form which posts must include. */
   get csrfField(): Html {
     return hidden({ csrf: this.session.csrf });
   }

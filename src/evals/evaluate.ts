@@ -16,14 +16,14 @@ import type { Suite } from "./suite.ts";
 export interface EvalProgress {
   /** What is being run: a version's hash, or a candidate's name. */
   name: string;
-  /** Cases, of those that it is run on. */
+  /** How many of the cases are done. */
   done: number;
   total: number;
 }
 
 export interface RunOptions {
   onProgress?(progress: EvalProgress): void;
-  /** No case starts once it is aborted. */
+  /** Once this signal is aborted, no more cases start. */
   signal?: AbortSignal;
 }
 
@@ -57,12 +57,12 @@ export async function evaluate<State>(
   return reportOn(runner, runner.others[0] ?? runner.own, options);
 }
 
-/** The second version less the first, over the same cases. */
+/** How the second version differs from the first, over the same cases. */
 export interface Contrast {
-  /** By the interval of the pass rate: `unclear` if that holds zero. */
+  /** The verdict goes by the interval of the change in pass rate, and is `unclear` if that includes zero. */
   verdict: "better" | "worse" | "unclear";
   passRate: Estimate;
-  /** For a case. `null` with one case only, or if a model has no price. */
+  /** The change in cost for one case. It is `null` if there is only one case, or if a model has no price. */
   costUsd: Estimate | null;
   latencyMs: Estimate | null;
   /** The cases that only the second passes, and those that only the first does. */

@@ -1,4 +1,4 @@
-// From the results of cases to what a person, or a release, reads.
+// Turns the results of cases into the report that a person, or a release, reads.
 import { pathOf } from "../core/upkeep/tally.ts";
 import { type Coverage, coverage, type Tally } from "../graph/coverage.ts";
 import { graphOf, type Version } from "../graph/version.ts";
@@ -19,9 +19,9 @@ export interface CaseResult extends Pick<CaseRun, "status" | "path" | "costUsd" 
 export interface Figures {
   cases: number;
   passRate: number;
-  /** The mean for a case, without the judge. Absent if a model has no price. */
+  /** The mean cost of a case, without the judge. It is absent if a model has no price. */
   costUsd?: number;
-  /** The mean for a case. */
+  /** The mean latency of a case. */
   latencyMs: number;
 }
 
@@ -36,11 +36,11 @@ interface Slice extends Figures {
 export interface Report {
   graph: string;
   version: string;
-  /** As `POST /v1/graphs/:id/versions/:version/evals` takes it. */
+  /** The summary, as `POST /v1/graphs/:id/versions/:version/evals` takes it. */
   summary: Figures & { suite: string; passed: boolean };
-  /** Why it did not pass. */
+  /** Why the eval did not pass. */
   reasons: string[];
-  /** Of the pass rate. */
+  /** The confidence interval of the pass rate. */
   interval: Estimate;
   latency: { medianMs: number; p95Ms: number };
   slices: Slice[];
@@ -73,7 +73,10 @@ const sliceOf = (by: Slice["by"], name: string, results: CaseResult[]): Slice =>
   interval: intervalOf(results),
 });
 
-/** A path is the set of nodes visited, so the order in which lanes end and the number of passes do not part it. */
+/**
+ * Groups results into slices. A path is the set of nodes visited, so neither the order in which lanes
+ * end nor the number of passes splits a slice.
+ */
 export function slicesOf(results: CaseResult[]): Slice[] {
   const paths = Map.groupBy(results, ({ path }) => [...new Set(path)].sort().join());
   const labelled = new Map<string, CaseResult[]>();

@@ -21,7 +21,7 @@ const suiteRequest = settingsSchema.omit({ budget: true }).extend({
       name: z.string().max(limits.idLength).optional(),
     }),
   ]),
-  /** Off unless asked for, since here it spends the deployment's own money. */
+  /** Live calls are off unless asked for, since here they spend the deployment's own money. */
   live: z.boolean().default(false),
 });
 
@@ -43,7 +43,7 @@ const searchRequest = planSchema.extend({
 
 type Asked = Pick<RouteContext<unknown, unknown>, "client" | "env" | "params">;
 
-/** A stored version as the code's own graphs are, so that it is not compiled into another. */
+/** Wraps a stored version as a built graph, so that it is not compiled again into another version. */
 async function stored(
   { client, params }: Asked,
   hash: string,
@@ -68,7 +68,10 @@ async function suiteOf(
   return { ...asked, cases: asked.cases as Suite["cases"], graph, env: call.env };
 }
 
-/** All need `publish`: whoever may publish can run these handlers already. The remote client reads their inferred types. */
+/**
+ * Every route needs the scope `publish`, since whoever may publish can run these handlers already. The
+ * remote client reads the routes' inferred types.
+ */
 export const evalRoutes = (deployment: Deployment) =>
   ({
     "POST /graphs/:id/versions/:version/evaluate": route({

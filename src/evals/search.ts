@@ -20,8 +20,8 @@ export const planSchema = z.strictObject({
   /** For a node, the paths of the state that it must still be shown, and that must have a value there. */
   evidence: z.record(z.string(), z.array(z.string()).min(1)).default({}),
   /**
-   * For the whole search. `costUsd` and `steps` are by default the suite's, and `costUsd` otherwise 10.
-   * `candidates` counts those that are run, with the baseline.
+   * The budget of the whole search. `costUsd` and `steps` default to the suite's, and `costUsd`
+   * otherwise to 10. `candidates` counts those that are run, including the baseline.
    */
   budget: budgetSchema
     .extend({ candidates: z.int().min(1).max(limits.proposals).default(50) })

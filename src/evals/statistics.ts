@@ -11,13 +11,13 @@ type Range = [least: number, most: number];
 
 const Z = 1.959964;
 
-/** Without the noise that sums of fractions gather. */
+/** Rounds away the noise that sums of fractions gather. */
 export const rounded = (value: number): number => Number(value.toPrecision(10));
 
 export const mean = (values: number[]): number =>
   rounded(values.reduce((sum, value) => sum + value, 0) / values.length);
 
-/** By nearest rank. */
+/** Returns a percentile by the nearest-rank method. */
 export const percentile = (values: number[], share: number): number =>
   values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1] as number;
 
@@ -41,7 +41,10 @@ export function pairedProportions(fixed: number, broken: number, cases: number):
   return around((fixed - broken) / cases, up - down, reach, [-1, 1]);
 }
 
-/** Student's t. From three degrees of freedom on, a series that is within 1% of it. */
+/**
+ * Returns the critical value of Student's t. From three degrees of freedom on, it uses a series that is
+ * within 1%.
+ */
 const student = (freedom: number): number =>
   [12.706, 4.303][freedom - 1] ??
   Z +

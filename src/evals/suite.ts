@@ -15,7 +15,7 @@ import type { AnyGraph } from "../testing/any-graph.ts";
 import type { Replacement } from "../testing/calls.ts";
 import type { CaseRun } from "./run/trial.ts";
 
-/** For a suite or a search that cannot be run as it is written. */
+/** Makes the error for a suite or a search that cannot be run as it is written. */
 export const invalid = (message: string): EdgeweaveError =>
   new EdgeweaveError("invalid_request", message);
 
@@ -25,7 +25,7 @@ export const badCases = (message: string): EdgeweaveError =>
 const object = z.custom<JsonObject>(isObject, "an object is needed");
 export const share = z.number().min(0).max(1);
 
-/** One, or several that are used in turn, after which the last stays. */
+/** Accepts one value, or a list whose values are used in turn. The last is then used again and again. */
 const inTurn = <T extends z.ZodType>(one: T): z.ZodUnion<[z.ZodArray<T>, T]> =>
   z.union([z.array(one).min(1), one]);
 
@@ -42,9 +42,9 @@ const waitAnswer = z.union([
 
 /** What a case may say for itself, and a suite for all its cases. */
 const script = {
-  /** Conditions on how it went. All must hold. */
+  /** Conditions on how the case went. All must hold. */
   expect: inTurn(condition).optional(),
-  /** For each approval, question and wait, by its node. */
+  /** The answer to each approval, question and wait, by its node. */
   answers: z.record(z.string(), inTurn(waitAnswer)).optional(),
   /** What a task, an effect or `NODE.undo` gives, by node or handler: its output, `{$error}` or `{$refused}`. */
   results: z.record(z.string(), inTurn(object)).optional(),
@@ -69,7 +69,7 @@ const recordedCall = z.object({
 const plain = z.union([z.string(), z.number(), z.boolean()]);
 
 export const caseSchema = z.strictObject({
-  /** By default its place among the cases, from 1. */
+  /** The case's id. By default it is the case's position, counted from 1. */
   id: z.union([z.string().min(1).max(limits.idLength), z.number()]).optional(),
   input: object,
   /** The value that each of these paths of the state must end with. */
@@ -77,7 +77,7 @@ export const caseSchema = z.strictObject({
   /** Anything else that conditions or the judge need, such as a model answer. */
   reference: object.optional(),
   labels: z.record(z.string(), plain).optional(),
-  /** From `recordedCalls`. One is used only for the same node, handler and input. */
+  /** Calls from `recordedCalls`. Each is used only for the same node, handler and input. */
   calls: z.array(recordedCall).optional(),
   ...script,
 });
@@ -88,7 +88,7 @@ export const caseFileSchema = z.strictObject({
     (content) => typeof content === "string" || ArrayBuffer.isView(content),
     "the text of a file is needed",
   ),
-  /** For messages. */
+  /** The file's name, for error messages. */
   name: z.string().optional(),
   /** Where each column of a CSV file goes, such as `{ category: ["expected.intent", "labels.intent"] }`. */
   columns: z.record(z.string(), z.union([z.string(), z.array(z.string())])).optional(),
@@ -107,7 +107,7 @@ export const settingsSchema = z.strictObject({
   ...script,
   /** Whether a task with no result, recording or script runs its real handler. An effect never does. */
   live: z.boolean().default(true),
-  /** For one call, by node, model or handler, in place of what is measured. */
+  /** The cost and latency of one call, by node, model or handler. They replace what is measured. */
   prices: z
     .record(
       z.string(),
@@ -121,7 +121,7 @@ export const settingsSchema = z.strictObject({
     .strictObject({
       model: z.string().min(1),
       rubric: z.string().min(1),
-      /** The paths of the state that it is shown. By default all. */
+      /** The paths of the state that the judge is shown. By default it sees all. */
       reads: z.array(z.string()).min(1).optional(),
     })
     .optional(),
@@ -135,7 +135,7 @@ export const settingsSchema = z.strictObject({
       by: z.array(z.enum(["path", "label"])).default(["path", "label"]),
     })
     .optional(),
-  /** Cases at work at once. */
+  /** How many cases run at once. */
   concurrency: z.int().min(1).max(limits.evalConcurrency).default(6),
   budget: budgetSchema.default({}),
 });
@@ -155,12 +155,12 @@ export interface Suite<State = JsonObject> extends z.input<typeof settingsSchema
   cases: Case[] | CaseFile;
   /** Scripts for tasks, by node or handler. An effect takes `results` only. */
   handlers?: Record<string, Replacement<State>>;
-  /** From `models()`: live ones, or `scripted`. The judge's is among them. */
+  /** The models, from `models()`. They may be live or `scripted`, and include the judge's. */
   models?: Handlers;
   /** The handlers that a document names, as the deployment has them. */
   code?: Handlers;
   env?: object;
-  /** For what a condition cannot say. Gives the reason why the case fails, if it does. */
+  /** Checks what a condition cannot express. Returns the reason why the case fails, if it does. */
   check?(run: CaseRun<State>, given: NamedCase): string | undefined | Promise<string | undefined>;
 }
 
@@ -176,7 +176,7 @@ export interface AnySuite extends Omit<Suite<never>, "graph"> {
  */
 export const suite = <State = JsonObject>(declared: Suite<State>): Suite<State> => declared;
 
-/** A key that comes from outside, to which `constructor` is a key like any other. */
+/** Looks up a key that comes from outside, so that `constructor` is a key like any other. */
 export const ownValue = <T>(table: Record<string, T> | undefined, key: string): T | undefined =>
   table && Object.hasOwn(table, key) ? table[key] : undefined;
 

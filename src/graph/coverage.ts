@@ -12,7 +12,7 @@ export type Tally = Record<string, Counters>;
 export interface Covered<Item> {
   covered: number;
   total: number;
-  /** Each with how often it was taken. */
+  /** The items, each with how often it was taken. */
   items: (Item & { count: number })[];
 }
 
@@ -39,7 +39,7 @@ function possibleExits(graph: Graph, label: string): string[] {
   });
 }
 
-/** A node counts once a visit to it has finished. */
+/** Works out a graph's coverage. A node counts as covered once a visit to it has finished. */
 export function coverage(top: Graph, tally: Tally): Coverage {
   const parts = top.everyNode().map(({ label: node, name, node: { kind }, graph }) => {
     const count = (counter: string): number =>

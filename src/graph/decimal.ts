@@ -1,4 +1,4 @@
-// Numbers taken as the decimals that they are written as, and not as binary fractions.
+// Arithmetic that takes numbers as the decimals that they are written as, and not as binary fractions.
 import { spend } from "./effort.ts";
 
 function decimalOf(number: number): { digits: bigint; power: number } {
@@ -7,7 +7,7 @@ function decimalOf(number: number): { digits: bigint; power: number } {
   return { digits: BigInt(whole + fraction), power: Number(power) - fraction.length };
 }
 
-/** Two numbers as whole multiples of one power of ten. */
+/** Returns two numbers as whole multiples of one power of ten. */
 export function aligned(a: number, b: number): [a: bigint, b: bigint, power: number] {
   const [x, y] = [decimalOf(a), decimalOf(b)];
   const power = Math.min(x.power, y.power);
@@ -18,7 +18,7 @@ export function aligned(a: number, b: number): [a: bigint, b: bigint, power: num
 
 export type Sum = (a: number, b: number) => number;
 
-/** The sum in decimal, so that 1100.1 and 2200.2 make 3300.3. */
+/** Adds in decimal, so that 1100.1 and 2200.2 make 3300.3. */
 export const exactSum: Sum = (a, b) => {
   if ((Number.isInteger(a) && Number.isInteger(b)) || !Number.isFinite(a + b)) return a + b;
   const [x, y, power] = aligned(a, b);

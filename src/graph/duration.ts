@@ -12,7 +12,10 @@ export function millis(duration: Duration): number {
   return Math.round(Number(duration.slice(0, -unit.length)) * unitMs[unit]);
 }
 
-/** When `duration` will have passed. Always later than `now`, so timers cannot spin on one instant. */
+/**
+ * Returns the time at which `duration` will have passed. It is always later than `now`, so timers
+ * cannot spin on one instant.
+ */
 export const after = (now: number, duration: Duration): number =>
   now + Math.max(1, millis(duration));
 

@@ -1,5 +1,6 @@
-// Whether a few words from outside could repeat a secret. No search finds every encoding, so this
-// goes the other way: it passes only plain words that have nothing in common with the secret.
+// Decides whether a few words from outside could repeat a secret. No search finds every encoding, so
+// the check works the other way round: it passes only plain words that have nothing in common with the
+// secret.
 import { fieldIn } from "../thrown.ts";
 
 /** True if the text may be kept. */
@@ -8,14 +9,17 @@ export type Vet = (text: string) => boolean;
 /** Two texts have something in common if they share this many letters or digits in a row. */
 const PIECE_LENGTH = 4;
 
-/** Such as `declined`, `ENOENT`, `NoSuchKey`, `E1001` or `402`. Base64 and hexadecimal are not like this. */
+/**
+ * Matches a plain word, such as `declined`, `ENOENT`, `NoSuchKey`, `E1001` or `402`. Base64 and
+ * hexadecimal do not look like this.
+ */
 const word = /^(?:\p{Lu}*|\p{Lu}?[\p{Ll}\p{Lo}\p{Lm}\p{M}]*(?:\p{Lu}\p{Ll}{2,})*)\d{0,5}$/u;
 
 const isPlain = (text: string): boolean =>
   !/[&#%\\]/.test(text) &&
   text.split(/[\s\p{P}\p{Sc}]+/u).every((part) => part.length <= 40 && word.test(part));
 
-/** Without case, accents, spaces and punctuation, which a receiver may have changed. */
+/** Strips case, accents, spaces and punctuation, which a receiver may have changed. */
 const folded = (text: string): string =>
   text
     .normalize("NFKD")
@@ -26,7 +30,7 @@ function* piecesOf(text: string, length: number): Generator<string> {
   for (let at = 0; at + length <= text.length; at++) yield text.slice(at, at + length);
 }
 
-/** A secret that is shorter than a piece is looked for whole. */
+/** Returns a check against these secrets. A secret shorter than `PIECE_LENGTH` is looked for whole. */
 export function vetAgainst(secrets: Iterable<string>): Vet {
   const [known, lengths] = [new Set<string>(), new Set<number>()];
   for (const secret of secrets) {
@@ -52,7 +56,7 @@ const codePaths = [
   "type",
 ].map((path) => path.split("."));
 
-/** The short code in an error or in a JSON reply, as ` (card_declined)`, or else nothing. */
+/** Returns the short code in an error or a JSON reply, as ` (card_declined)`, or else empty text. */
 export function codeIn(error: unknown, vet: Vet): string {
   const code = codePaths
     .map((keys) => keys.reduce(fieldIn, error))

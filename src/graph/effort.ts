@@ -5,10 +5,10 @@ import { limits } from "../limits.ts";
 let spent = 0;
 let allowed = Infinity;
 
-/** All that has been counted so far. Only the difference across synchronous work means anything. */
+/** Returns all the work counted so far. Only the difference across synchronous work means anything. */
 export const effortSpent = (): number => spent;
 
-/** One unit is about one character against one place in a pattern. */
+/** Counts work. One unit is about the cost of matching one character against one place in a pattern. */
 export function spend(units: number): void {
   spent += units;
   if (spent <= allowed) return;
@@ -16,7 +16,7 @@ export function spend(units: number): void {
   throw new EdgeweaveError("too_complex", message);
 }
 
-/** Runs synchronous `work`, which throws `too_complex` past the limit. Inside other such work, the two share it. */
+/** Runs synchronous `work`, and throws `too_complex` if it passes the limit. Nested calls share one limit. */
 export function metered<T>(work: () => T): T {
   const outer = allowed;
   allowed = Math.min(outer, spent + limits.effort);
@@ -27,7 +27,7 @@ export function metered<T>(work: () => T): T {
   }
 }
 
-/** Runs work that was put off, so that whichever check happens to come upon it does not pay. */
+/** Runs deferred work without counting it, so that whichever check happens to trigger it does not pay. */
 export function uncounted<T>(work: () => T): T {
   const outer = { spent, allowed };
   allowed = Infinity;

@@ -13,9 +13,9 @@ interface Misfit {
   message: string;
 }
 
-/** A list whose schema has only these is valid whenever each of its parts is. */
+/** A list whose schema has only these keywords is valid whenever each of its items is. */
 const itemwise = ["type", "items", "default", "title", "description"];
-/** The same for an object. */
+/** An object whose schema has only these keywords is valid whenever each of its entries is. */
 const keywise = [
   ...itemwise,
   "properties",
@@ -64,7 +64,7 @@ export class Fields {
     return /"(default|\$ref)":/.test(text);
   });
 
-  /** A value that a caller gave for the field, with the defaults inside it filled in. */
+  /** Returns a value that a caller gave for the field, with the defaults inside it filled in. */
   filled(field: string, value: Json): Filled {
     if (!this.#mayFill(field)) return { value };
     return metered(() => withDefaults(this.#state, this.schema(field), value));

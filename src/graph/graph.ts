@@ -19,7 +19,7 @@ import { pathsIn } from "./values.ts";
 
 export interface Route extends Edge {
   on: string;
-  /** Its place among the document's edges. */
+  /** The edge's index among the document's edges. */
   index: number;
 }
 
@@ -55,7 +55,7 @@ export class Graph {
     return this.document.nodes[name] as Node;
   }
 
-  /** The graph that has the node which a step calls `parent/child`. */
+  /** Returns the graph that contains the node with a label such as `parent/child`. */
   graphAt(label: string): Graph {
     return label
       .split("/")
@@ -93,7 +93,7 @@ export class Graph {
     return found;
   }
 
-  /** Whether a budget anywhere in it is in dollars. */
+  /** True if any budget in the graph or its subgraphs is in dollars. */
   readonly countsDollars: () => boolean = memoize<void, boolean>(
     () =>
       this.document.budget.costUsd !== undefined ||
@@ -104,7 +104,7 @@ export class Graph {
       ),
   );
 
-  /** The channels that its addresses name, each with the first node that does. */
+  /** The channels that the graph's addresses name, each with the first node that names it. */
   readonly channels: () => Map<string, string> = memoize<void, Map<string, string>>(() => {
     const channels = new Map<string, string>();
     for (const { label, node } of this.everyNode()) {
@@ -130,7 +130,7 @@ export class Graph {
     return [...reached];
   });
 
-  /** The edges of that flow, by the node that they lead to. */
+  /** The edges of the flow that starts at `start`, by the node that they lead to. */
   readonly incoming = memoize(
     (start: string): Map<string, Route[]> =>
       Map.groupBy(
@@ -146,7 +146,7 @@ export class Graph {
 
   readonly sensitive: () => Sensitive = memoize<void, Sensitive>(() => sensitiveOf(this.document));
 
-  /** Whether it, or a subgraph of it, marks anything as sensitive. */
+  /** True if the graph, or a subgraph of it, marks anything as sensitive. */
   readonly hasSensitive: () => boolean = memoize<void, boolean>(() =>
     this.everyNode().some(({ graph }) => graph.sensitive().size > 0),
   );
@@ -190,7 +190,8 @@ export class Graph {
     return before;
   });
 
-  // The rest go down through lanes, so they are for graphs whose flows are known to form a tree.
+  // The members below recurse through lanes, so use them only on graphs whose flows are known to form a
+  // tree.
 
   /** The fields that a visit may write, through its lanes too. */
   readonly writes = memoize((name: string): string[] => {

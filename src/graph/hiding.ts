@@ -34,7 +34,10 @@ export const outlineOf = (text: string): string =>
     })
     .replace(/[^a-z\d…]+/gi, " ");
 
-/** What any escaped copy of a value has in its outline. From a part that looks like an escape on, that is not known. */
+/**
+ * Returns the text that any escaped copy of a value has in its outline. It stops at the first part of
+ * the value that looks like an escape, since what follows is not known.
+ */
 export function markOf(value: string): string {
   const at = value.search(escapes);
   return outlineOf(at < 0 ? value : value.slice(0, at)) || " ";
@@ -42,7 +45,7 @@ export function markOf(value: string): string {
 
 const SECRET = "[secret]";
 
-/** For a few secrets of the deployment, of which none is empty. */
+/** Masks secrets in a text. It is meant for the deployment's few secrets, none of which may be empty. */
 export function withoutSecrets(text: string, secrets: string[]): string {
   const spellings = secrets.flatMap(spellingsOf).sort((a, b) => b.length - a.length);
   const rest = spellings.reduce((left, spelling) => left.replaceAll(spelling, SECRET), text);

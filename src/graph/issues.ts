@@ -19,13 +19,16 @@ const isMeant = (branch: readonly z.core.$ZodIssue[]): boolean =>
         : !["invalid_type", "invalid_value"].includes(issue.code)),
   );
 
-/** zod's issues, each followed to its cause: into a record's key, or the branch of a union that was meant. */
+/**
+ * Follows each of zod's issues to its cause: into a record's key, or into the branch of a union that
+ * was meant.
+ */
 export function problemsOf(issues: readonly z.core.$ZodIssue[], base: PropertyKey[] = []): Issue[] {
   return issues.flatMap((issue) => {
     const path = [...base, ...issue.path];
     if (issue.code === "invalid_key") return problemsOf(issue.issues, path);
     const meant = (issue.code === "invalid_union" ? issue.errors : []).filter(isMeant);
-    // Of several shapes of object, the one that knows all the keys given.
+    // Among several shapes of object, the one that knows all the given keys was meant.
     const known = meant.filter((branch) =>
       branch.every(({ code, path }) => path.length > 0 || code !== "unrecognized_keys"),
     );
@@ -40,7 +43,10 @@ export function problemsOf(issues: readonly z.core.$ZodIssue[], base: PropertyKe
   });
 }
 
-/** A record in a request. zod reads one to its end, however many of its entries are at fault. */
+/**
+ * Makes a record with a limit on its entries, for a request. zod reads a record to its end, however
+ * many entries are at fault.
+ */
 export function boundedRecord<Value extends z.ZodType>(
   key: z.ZodString,
   value: Value,
@@ -55,13 +61,16 @@ export function boundedRecord<Value extends z.ZodType>(
   );
 }
 
-/** An issue takes far more memory than the value that it is about, so past this many values, reading stops at the first. */
+/**
+ * Past this many values, parsing stops at the first issue. An issue takes far more memory than the
+ * value that it is about.
+ */
 const FULLY_READ = 20_000;
 
 /** Thrown from inside zod to stop it, once it has found more issues than would be listed. */
 class TooManyIssues extends Error {}
 
-/** `value` as `schema` reads it, or what is wrong with it. */
+/** Parses `value` with `schema`, and returns the data or what is wrong with it. */
 export function examine<T>(
   schema: z.ZodType<T>,
   value: unknown,
@@ -91,7 +100,7 @@ export function examine<T>(
   }
 }
 
-/** `value` as `schema` reads it, or an error that names each field at fault. */
+/** Parses `value` with `schema`, or throws an error that names each field at fault. */
 export function parse<T>(schema: z.ZodType<T>, value: unknown, code: ErrorCode): T {
   const result = examine(schema, value);
   if ("data" in result) return result.data;

@@ -12,7 +12,7 @@ export type JsonObject = { [key: string]: Json };
 export const isObject = (value: unknown): value is JsonObject =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-/** Sets a key that comes from outside, to which `__proto__` is a key like any other. */
+/** Sets a key that comes from outside, so that `__proto__` is a key like any other. */
 export function put(object: JsonObject, key: string, value: Json): void {
   if (key !== "__proto__") object[key] = value;
   else
@@ -43,14 +43,14 @@ export function canonical(value: unknown): string {
   return `{${text}}`;
 }
 
-/** `Object.keys`, as work that is counted. A large object is a hash table, whose keys must be sorted. */
+/** Returns `Object.keys`, and counts the work. A large object is a hash table, whose keys must be sorted. */
 export function keysOf(object: JsonObject): string[] {
   const keys = Object.keys(object);
   spend(5 + keys.length * (keys.length > 100 ? 30 : 2));
   return keys;
 }
 
-/** Parts that are shared are not looked into. */
+/** True if two values are deeply equal. Parts that they share are not looked into. */
 export function same(a: Json | undefined, b: Json | undefined): boolean {
   spend(typeof a === "string" ? 1 + (a.length >> 4) : 1);
   if (a === b) return true;
@@ -68,7 +68,7 @@ export function same(a: Json | undefined, b: Json | undefined): boolean {
 export const sha256 = (text: string): string => hash("sha256", text);
 export const hashOf = (value: unknown): string => sha256(canonical(value));
 
-/** Freezes a value to its depths. Frozen parts are skipped, so the cost follows what is new. */
+/** Freezes a value deeply. Frozen parts are skipped, so the cost follows what is new. */
 export function freeze<T>(value: T): T {
   if (typeof value !== "object" || value === null || Object.isFrozen(value)) return value;
   for (const part of Object.values(value)) freeze(part);
@@ -92,9 +92,9 @@ function isPlain(value: object): boolean {
 const tooMany = (name: string): EdgeweaveError =>
   new EdgeweaveError("too_large", `${name} has over ${limits.containers} objects and lists.`);
 
-/** `parseExactly`, unless the value would fill the memory before anything could refuse it. */
+/** Parses JSON with `parseExactly`, but first refuses a text whose value would fill the memory. */
 export function fromText(text: string, name: string, long?: LongIntegers): unknown {
-  // Room for what is wrapped round a value that is at the limit.
+  // The limit leaves room for what is wrapped around a value that is itself at the limit.
   let room = limits.containers + limits.nesting;
   for (let at = 0, inText = false; text.length > limits.containers && at < text.length; at++) {
     const character = text[at];
@@ -117,8 +117,8 @@ export function holdsOver(value: unknown, most: number): boolean {
 }
 
 /**
- * A copy of `value` that would come back from storage unchanged, or an error with the path of
- * what would not. `undefined` in an object is left out.
+ * Returns a copy of `value` that would come back from storage unchanged, or throws with the path of the
+ * part that would not. `undefined` in an object is left out.
  */
 export function toJson(value: unknown, name: string, nesting: number = limits.nesting): Json {
   const path: (string | number)[] = [name];

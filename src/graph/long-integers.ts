@@ -13,11 +13,11 @@ import { abridged, EdgeweaveError } from "../errors.ts";
  */
 export type LongIntegers = "keep" | "text" | "refuse";
 
-/** Written out, since V8 then skips through a text twenty times as fast as for `{16}`. */
+/** The repetition is written out, since V8 then skips through a text twenty times as fast as with `{16}`. */
 const sixteenDigits = new RegExp("[\\d.]".repeat(16));
 const token = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*|[[\]{},]/g;
 
-/** False for nearly all JSON, at a small part of the cost of parsing it. */
+/** A quick test that is false for nearly all JSON, at a small part of the cost of parsing it. */
 export const mayHaveLongInteger = (json: string): boolean => sixteenDigits.test(json);
 
 /** The digits of a number as it was written, if it is an integer above 2^53 and they are all there. */
@@ -40,7 +40,7 @@ export function digitsAtRisk(written: string): string | undefined {
 export const NOT_A_NUMBER =
   "It is an integer with too many digits for a number, which would round it. Declare it as text";
 
-/** Whether a value is what such an integer is kept as. */
+/** True if a value is the text that a long integer is kept as. */
 export const isKeptInteger = (value: unknown): boolean =>
   typeof value === "string" && digitsAtRisk(value) === value;
 
@@ -51,7 +51,7 @@ export const needsQuotes = (path: unknown[]): string =>
 
 /** Throws for the first integer at risk in valid JSON, with its path. */
 function refuseAtRisk(json: string): void {
-  // An index, a key in its quotes, or "" while an object's next key is awaited.
+  // Each entry is an index, a key in its quotes, or "" while an object's next key is awaited.
   const path: (string | number)[] = [];
   for (const [found] of json.matchAll(token)) {
     const last = path.at(-1);
@@ -66,7 +66,7 @@ function refuseAtRisk(json: string): void {
   }
 }
 
-/** `JSON.parse` that rounds no integer. All JSON from outside is read by this. */
+/** Parses JSON without rounding any integer. All JSON from outside is read by this function. */
 export function parseExactly(json: string, long: LongIntegers = "keep"): unknown {
   // The text is known to be valid from here on, so its tokens can be found by a pattern.
   const value: unknown = JSON.parse(json);

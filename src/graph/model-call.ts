@@ -34,9 +34,9 @@ export const agentInput = llmInput.extend({
   transcript: anyJson,
   maxToolCalls: z.int().nonnegative(),
   maxTurns: z.int().positive(),
-  /** Turns in a row that may bring nothing new. */
+  /** How many turns in a row may bring nothing new. */
   patience: z.int().positive(),
-  /** The latest turns that the model is shown. */
+  /** How many of the latest turns the model is shown. */
   window: z.int().positive(),
 });
 
@@ -48,11 +48,11 @@ export const modelHandlers: ReadonlyMap<string, z.ZodType> = new Map<string, z.Z
   ["agent", agentInput],
 ]);
 
-/** For a check made before it is known which models a deployment has. */
+/** Declares the model handlers, for a check that runs before it is known which models a deployment has. */
 export const promisedModels = (): [string, object][] =>
   [...modelHandlers.keys()].map((name) => [name, {}]);
 
-/** The agent's own fields. Whatever else it writes is its answer. */
+/** The agent's own fields. Whatever else the agent writes is its answer. */
 export const agentFields = { transcript: "_transcript", calls: "_calls", stop: "_stop" } as const;
 
 /** What a tool's own node writes: its result, and the arguments that it ran with, which a person may have edited. */

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { limits } from "../limits.ts";
 
-/** So that no pattern runs on a long text, and a long list is given up at its first fault. */
+/** Checks stop at the first fault, so that no pattern runs on a long text and a long list is given up early. */
 const abort = true;
 
-/** The name of a node, a field or an exit. Safe as a key of a plain object, and in a path. */
+/** The name of a node, a field or an exit. It is safe as a key of a plain object, and in a path. */
 export const nameSchema = z
   .string()
   .max(limits.nameLength, { abort })
@@ -28,7 +28,10 @@ export const idSchema = z
 /** A channel and someone in it: `email:name@host`, `slack:U123`, `user:name`, or a channel of your own. */
 export type Address = `${string}:${string}`;
 
-/** No list, display name or comment: one address is one person, and cannot add to a header. */
+/**
+ * Matches one part of an email address. Lists, display names and comments are refused, so that one
+ * address is one person and cannot add to a header.
+ */
 const mailbox = String.raw`[^\s@<>()[\]\\,;:"\p{C}]+`;
 
 /** Email addresses are lower-cased, so that one person never counts as two. */
@@ -44,7 +47,7 @@ export const addressSchema = z
   )
   .overwrite((address) => (address.startsWith("email:") ? address.toLowerCase() : address));
 
-/** Those of `names` that are not among `others`. */
+/** Returns the `names` that are not among `others`. */
 export function without(names: string[], others: string[]): string[] {
   const known = new Set(others);
   return names.filter((name) => !known.has(name));

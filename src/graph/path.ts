@@ -26,7 +26,7 @@ export function wholeOf(view: View): JsonObject {
   return state;
 }
 
-/** `view`, with some fields given other values. */
+/** Returns a view like `view`, in which some fields have other values. */
 export const overlay = (view: View, values: JsonObject): View => ({
   fields: view.fields,
   get: (field) => (Object.hasOwn(values, field) ? values[field] : view.get(field)),

@@ -11,7 +11,7 @@ export type Sensitive = ReadonlyMap<string, string[][]>;
 export const overlaps = (a: string[], b: string[]): boolean =>
   a.every((key, index) => index >= b.length || key === b[index] || key === "*" || b[index] === "*");
 
-/** A map's item is as sensitive as it was in its list. */
+/** Finds a document's sensitive parts. A map's item is as sensitive as it was in its list. */
 export function sensitiveOf({ sensitive = [], nodes }: Document): Sensitive {
   const paths = sensitive.map((path) => path.split("."));
   const maps = new Set(Object.values(nodes).filter((node) => node.kind === "map"));
@@ -32,7 +32,7 @@ export function sensitiveOf({ sensitive = [], nodes }: Document): Sensitive {
 /** Paths that are sensitive, by the prefix of the subgraph whose state they are in. */
 export type SensitivePaths = Record<string, string[]>;
 
-/** A copy of the document that also marks `paths`. */
+/** Returns a copy of the document that also marks `paths` as sensitive. */
 export function alsoMarking(document: Document, paths: SensitivePaths, prefix = ""): Document {
   const nodes = Object.entries(document.nodes).map(([name, node]) => [
     name,
@@ -44,7 +44,10 @@ export function alsoMarking(document: Document, paths: SensitivePaths, prefix = 
   return { ...document, sensitive, nodes: Object.fromEntries(nodes) };
 }
 
-/** `value` with `change` applied to each leaf at or under `keys`. Its shape stays, so paths into it still resolve. */
+/**
+ * Applies `change` to each leaf of `value` at or under `keys`. The shape stays, so paths into the
+ * result still resolve.
+ */
 export function mapLeaves(value: Json, keys: string[], change: (leaf: Json) => Json): Json {
   const [key = "*", ...rest] = keys;
   const part = (name: string, inner: Json): Json =>

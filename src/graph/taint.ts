@@ -93,6 +93,9 @@ class Spread {
 
 const taintedIn = memoizeWeakly(Spread.through);
 
-/** `label` names the node from the top of `graph`. */
+/**
+ * True if a call may be given a sensitive value, or one made from it. `label` names the node from the
+ * top of `graph`.
+ */
 export const isTainted = (graph: Graph, label: string, isUndo: boolean): boolean =>
   graph.hasSensitive() && taintedIn(graph).has(callName(label, isUndo));

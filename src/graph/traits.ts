@@ -43,7 +43,7 @@ export function exitsOf(node: Node): string[] {
 /** With no edge, these exits end their flow with the verdict `rejected`. The others fail it. */
 export const rejects = (exit: string): boolean => exit === "rejected" || exit === "vetoed";
 
-/** A race merges its winner alone. */
+/** True for a join that is a race, which merges only its winner's writes. */
 export const isRace = ({ policy, required, veto }: Join): boolean =>
   (policy === "any" || policy === "first_success") && required.length + veto.length === 0;
 
@@ -64,7 +64,7 @@ export function callsOf(node: Node): Call[] {
 
 export const ownWrites = (node: Node): string[] => kindOf(node).writes?.(node) ?? [];
 
-/** The fields that the node writes with no lane's help. */
+/** The fields that the node writes itself, and not through its lanes. */
 export const directWrites = (node: Node): string[] => [
   ...ownWrites(node),
   ...(node.into ? [node.into] : []),

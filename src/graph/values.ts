@@ -5,9 +5,12 @@ import { metered, spend } from "./effort.ts";
 import { isObject, type Json, type JsonObject, put, sizeOf } from "./json.ts";
 import { demand, fieldOf, lookUp, type View } from "./path.ts";
 
-/** With a `?` after its path, an absent value is no text. Otherwise it is an error. */
+/**
+ * Matches a placeholder. With a `?` after its path, an absent value becomes empty text. Otherwise it is
+ * an error.
+ */
 const placeholder = /\{\{\s*([^{}\s?]+)(\??)\s*\}\}/g;
-/** Keys that are the handler's to read, and pass through as they are. */
+/** These keys are for the handler to read, and pass through unexpanded. */
 const handlerKeys = ["$secret", "$exit", "$reason"];
 
 export const asText = (value: Json): string =>
@@ -66,20 +69,20 @@ class Expansion {
   }
 }
 
-/** `value` with state filled in. An absent `$state` is left out of its object or list. */
+/** Fills state into `value`. An absent `$state` is left out of its object or list. */
 export const resolve = (value: Json, view: View): Json | undefined =>
   typeof value === "object" ? metered(() => new Expansion(view).value(value)) : value;
 
 function inUrl(value: Json): string {
   const text = asText(value);
-  // A URL parser folds these away even when they are percent-encoded.
+  // A URL parser folds the segments "." and ".." away even when they are percent-encoded.
   if (text === "." || text === "..") {
     throw new EdgeweaveError("invalid_value", `"${text}" cannot be put into a URL.`);
   }
   return encodeURIComponent(text.toWellFormed());
 }
 
-/** A title as text. With `absent`, a placeholder that has no value reads as that. */
+/** Returns a title as text. If `absent` is given, it stands for each placeholder that has no value. */
 export function titleOf(title: Json, view: View, absent?: string): string {
   if (absent === undefined || !isObject(title) || typeof title.$text !== "string")
     return asText(resolve(title, view) ?? "");

@@ -23,7 +23,7 @@ function comparisonInWords(path: string, [operator, operand]: [string, Json]): s
   return `${path} ${signs[operator]} ${other}`;
 }
 
-/** Such as `amount > 200 and (intent = "refund" or urgent = true)`. */
+/** Puts a condition into words, such as `amount > 200 and (intent = "refund" or urgent = true)`. */
 export function conditionInWords(condition: Condition): string {
   const parts = Object.entries(condition).flatMap(([key, test]) => {
     if (key === "$not") return `not (${conditionInWords(test as Condition)})`;

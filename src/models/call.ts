@@ -8,7 +8,7 @@ import { Completion } from "./completion.ts";
 import { modelFault, wasTurnedAway } from "./faults.ts";
 import type { ModelTable, Price } from "./model-table.ts";
 
-/** Rough, and only used until or unless the provider gives the count. */
+/** A rough ratio for estimating tokens, used only while the provider has given no count. */
 const CHARACTERS_A_TOKEN = 4;
 
 type ModelRequest = Pick<LanguageModelV4CallOptions, "prompt" | "tools" | "responseFormat">;
@@ -22,7 +22,10 @@ function lengthOf({ prompt, tools = [], responseFormat }: ModelRequest): number 
   return total;
 }
 
-/** With a key of your own at the provider, OpenRouter's `cost` is only its fee. */
+/**
+ * Returns the cost that the provider reports. With your own key at the upstream provider, OpenRouter's
+ * `cost` is only its fee.
+ */
 function billedFor(finish: Completion["finish"]): number | undefined {
   const { cost, costDetails } = (finish?.providerMetadata?.openrouter?.usage ?? {}) as {
     cost?: number;
@@ -37,7 +40,7 @@ function usageOf(
   { finish, length }: Completion,
   price: Price | undefined,
 ): Usage {
-  // A count of 0 beside a prompt or a reply is a provider's way of not saying.
+  // A provider that does not count tokens reports 0, although there was a prompt or a reply.
   const [input, output] = [finish?.usage.inputTokens.total, finish?.usage.outputTokens.total];
   const inputTokens = input || Math.ceil(requestLength / CHARACTERS_A_TOKEN);
   const outputTokens = output || Math.ceil(length / CHARACTERS_A_TOKEN);
@@ -53,7 +56,10 @@ function usageOf(
   };
 }
 
-/** Why the reply ended, where a provider's package reports an ordinary end that was not one. */
+/**
+ * Returns why the reply ended. Some providers' packages report an ordinary end for a reply that was cut
+ * short, and this corrects them.
+ */
 function endingOf({ finish }: Completion, provider: string, most = Infinity): string {
   if (!finish) return "error";
   const { unified, raw } = finish.finishReason;
@@ -61,7 +67,8 @@ function endingOf({ finish }: Completion, provider: string, most = Infinity): st
   // OpenRouter's package passes a call that broke off as a whole one with no arguments.
   const unexplained = raw === undefined && (unified === "other" || provider === "openrouter");
   if (unexplained || raw === "error" || unified === "interrupted") return "error";
-  // Workers AI's own format gives no reason, so only the count tells.
+  // Workers AI's own format gives no finish reason, so only the count of tokens shows that the limit
+  // was reached.
   const full = provider.startsWith("workersai") && (finish.usage.outputTokens.total ?? 0) >= most;
   return full ? "length" : unified;
 }

@@ -3,7 +3,10 @@ import type { LanguageModelV4StreamPart, SharedV4ProviderMetadata } from "@ai-sd
 import { limits, mebibytes } from "../limits.ts";
 import { fault } from "../runtime/handler.ts";
 
-/** A provider's metadata goes back to it with the part: some sign their reasoning and their calls. */
+/**
+ * One part of a model's reply. It keeps the provider's metadata, which must be sent back because some
+ * providers sign their reasoning and their calls.
+ */
 export type Said = { providerOptions?: SharedV4ProviderMetadata } & (
   | Words
   | Pick<Part<"custom">, "type" | "kind">
@@ -32,7 +35,7 @@ export class Completion {
   /** The calls as OpenRouter sent them, by their index. Its package turns arguments that broke off into `{}`. */
   readonly #sent = new Map<number, { name: string; text: string }>();
   readonly #parts: Said[] = [];
-  /** By id, which a provider may use again once a part has ended. */
+  /** The parts that are still streaming, by id. A provider may use an id again once its part has ended. */
   readonly #open = new Map<string, Said & Words>();
 
   get said(): Said[] {
@@ -57,7 +60,10 @@ export class Completion {
     }
   }
 
-  /** What the model really wrote for a call that is said to have no arguments, if that is not JSON. */
+  /**
+   * For a call that is reported with no arguments, returns the text that the model really wrote, if
+   * that is not JSON.
+   */
   #brokenOff({ toolCallId, toolName, input }: Part<"tool-call">): string | undefined {
     if (input !== "" && input !== "{}") return undefined;
     const sent = [...this.#sent.values()].find(

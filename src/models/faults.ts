@@ -1,4 +1,4 @@
-// What a provider's error means for the node's retry policy, which is the only one.
+// Turns a provider's error into a fault for the node's retry policy. Nothing else retries a model's call.
 import {
   AISDKError,
   APICallError,
@@ -14,12 +14,15 @@ import { FaultError, fault, QuotingFault } from "../runtime/handler.ts";
 import { jsonIn } from "../runtime/handlers/reply.ts";
 import { isTransient, statedDelayMs } from "../runtime/stated-delay.ts";
 
-/** Providers share no code for these, only wording. */
+/**
+ * Providers share no error code for a prompt that is too long or is flagged, so these patterns match
+ * their wording.
+ */
 const overlong =
   /context[ _-](length|window|size)|(?<!took |taking )too (long|many tokens)|maximum (number of )?(input )?tokens/i;
 const moderated = /moderation|flagged/i;
 
-/** A call's error, a gateway's and one inside a stream share no class, only these. */
+/** The properties that errors from a call, a gateway and a stream have in common. They share no class. */
 type Reported = Partial<
   Record<"message" | "statusCode" | "status" | "code" | "isRetryable" | "cause", unknown>
 >;
@@ -37,7 +40,10 @@ function statusOf(error: unknown): number | undefined {
   return [statusCode, status, code].map(Number).find((given) => given >= 400 && given < 600);
 }
 
-/** What the provider said. The SDK's other errors may quote the model, whose words decide nothing. */
+/**
+ * Returns what the provider said. The SDK's other errors may quote the model, whose words must decide
+ * nothing.
+ */
 function wordsOf(error: unknown): string {
   if (APICallError.isInstance(error)) return `${error.message} ${error.responseBody}`;
   if (AISDKError.isInstance(error)) return "";
@@ -62,7 +68,7 @@ export function modelFault(error: unknown, model: string): FaultError {
   const isRateLimit = status === 403 && isTransient(reply);
   if (status === 403 && moderated.test(wordsOf(error)))
     return fault("model_refused", `The provider of ${model} flagged the prompt, and refused it.`);
-  // A provider's own words about a key may quote it. A binding has no key.
+  // A provider's message about a key may quote the key, so it is left out. A binding has no key.
   const denied = (status === 401 || status === 403) && !call?.url.startsWith("workers-ai:binding");
   if ((denied && !isRateLimit) || LoadAPIKeyError.isInstance(error)) {
     return fault(

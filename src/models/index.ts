@@ -27,7 +27,8 @@ export function models(entries: Record<string, ModelEntry>): Handlers {
     return format.writes((await callModel(table, input, request, context, site)).text);
   };
   const agent: Handler["run"] = (given, context, site) => {
-    // The transcript is the agent's own, and going through it on each turn would cost more and more.
+    // The transcript is not validated: the agent wrote it, and checking it on each turn would cost more
+    // and more.
     const { transcript = [], ...rest } = given as JsonObject;
     const input = parse(agentInput, { ...rest, transcript: [] }, "invalid_value");
     return think(table, { ...input, transcript }, context, site);

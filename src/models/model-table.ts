@@ -13,7 +13,7 @@ type ModelSource = AnyModel | ((env: Cloudflare.Env) => AnyModel);
 
 const dollars = z.number().nonnegative();
 const priceSchema = z.object({ input: dollars, output: dollars });
-/** In dollars for a million tokens. */
+/** A model's price, in dollars for a million tokens. */
 export type Price = z.output<typeof priceSchema>;
 
 interface Priced {
@@ -61,7 +61,8 @@ export class ModelTable {
 
   open(name: string, env: Cloudflare.Env): { model: LanguageModelV4; price?: Price } {
     const { model, price } = this.#entries.get(name) as Priced;
-    // With no middleware, this only brings a model of an older specification up to the current one.
+    // With no middleware, the wrapper only brings a model of an older specification up to the current
+    // one.
     return {
       model: wrapLanguageModel({
         model: typeof model === "function" ? model(env) : model,

@@ -4,7 +4,7 @@ import { fromText, type Json, toJson } from "../graph/json.ts";
 export const badReply = (message: string): EdgeweaveError =>
   new EdgeweaveError("invalid_reply", message);
 
-/** JSON as models write it, which is often inside a code fence. */
+/** Parses JSON as models write it, which is often inside a code fence. */
 export function readJson(text: string, name: string): Json {
   const bare = text
     .trim()

@@ -17,7 +17,7 @@ export const userSays = (text: string): LanguageModelV4Message => ({
   content: [{ type: "text", text }],
 });
 
-/** Some of a graph's fields as one object's schema. */
+/** Returns the schema of an object that has some of a graph's fields. */
 export function objectSchema(
   { fields, document }: Graph,
   names: string[],
@@ -51,7 +51,7 @@ function correctionOf(repair: Repair): LanguageModelV4Message[] {
 }
 
 export class ReplyFormat {
-  /** What the reply must fit, unless the one field takes it as plain text. */
+  /** The schema that the reply must fit. There is none if a single field takes the reply as plain text. */
   readonly schema: JSONSchema7 | undefined;
   readonly #names: string[];
   readonly #input: LlmInput;
@@ -67,7 +67,7 @@ export class ReplyFormat {
     this.#site = site;
   }
 
-  /** The whole prompt, with `between` after the question and before any corrections. */
+  /** Returns the whole prompt, with `between` after the question and before any corrections. */
   messages(between: LanguageModelV4Message[] = []): LanguageModelV4Message[] {
     const { instructions = "", prompt } = this.#input;
     const format =
@@ -93,8 +93,8 @@ export class ReplyFormat {
   }
 
   /**
-   * The writes of a model that says nothing after its tools' results. It is asked once more, in
-   * words. If it stays silent, its answer is empty text, where the field can hold that.
+   * Handles a model that says nothing after its tools' results. The model is asked once more, in words.
+   * If it stays silent, its answer is empty text, where the field can hold that.
    */
   writesOfSilence(): JsonObject {
     const { model } = this.#input;
@@ -105,7 +105,10 @@ export class ReplyFormat {
     return writes;
   }
 
-  /** The writes in a reply. One that does not fit is sent back, as a call of its own, while repairs are left. */
+  /**
+   * Returns the writes in a reply. A reply that does not fit is sent back, as a call of its own, while
+   * repairs are left.
+   */
   writes(text: string): JsonObject {
     const writes = orRefusal(() => this.#read(text));
     if (!(writes instanceof EdgeweaveError)) return writes;

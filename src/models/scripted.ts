@@ -7,7 +7,7 @@ import type {
 } from "@ai-sdk/provider";
 import type { Json } from "../graph/json.ts";
 
-/** Text, an error to throw, or a reply in full. */
+/** One scripted reply: text, an error to throw, or a reply in full. */
 export type Line =
   | string
   | Error

@@ -40,7 +40,7 @@ const requiredOf = ({ document, fields }: Graph, offer: Offer): string[] =>
     (name) => document.state.required.includes(name) && !(name in fields.defaults),
   );
 
-/** By the node, whose tools are fixed by its version. */
+/** The tools on offer are cached for each node, since its version fixes them. */
 const offered = new WeakMap<object, LanguageModelV4FunctionTool[]>();
 
 function described(graph: Graph, offer: Offer): LanguageModelV4FunctionTool {
@@ -86,13 +86,16 @@ function toolCall(
   return error ? { ...call, problem: error.message } : call;
 }
 
-/** The tool and all that it would run with. Two calls that differ only by spelling out a default are the same. */
+/**
+ * Identifies a call by its tool and all its arguments. Two calls that differ only by spelling out a
+ * default are the same.
+ */
 const identityOf = (graph: Graph, { name, input }: ToolCall): string =>
   canonical([name, graph.child(name).fields.firstValues(input)]);
 
 /**
- * The calls of a reply, each with an id of its own. One that repeats an earlier call of the reply is
- * not run, and nor is one past a budget. `spent` names a budget that ends the agent.
+ * Returns the calls of a reply, each with a unique id. A call is not run if it repeats an earlier one
+ * in the reply, or is past a budget. `spent` names a budget that ends the agent.
  */
 function callsOf(
   asked: LanguageModelV4ToolCall[],

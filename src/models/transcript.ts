@@ -1,5 +1,5 @@
-// An agent's transcript: a turn, then one entry for each call of that turn, holding the call and its
-// result together. So no window, pause or cancel can part the two.
+// An agent's transcript has an entry for each turn, followed by one for each call of that turn. A call
+// and its result share an entry, so no window, pause or cancel can separate them.
 import type {
   LanguageModelV4Message,
   LanguageModelV4ToolCallPart,
@@ -16,9 +16,9 @@ export interface ToolCall {
   name: string;
   input: JsonObject;
   providerOptions?: SharedV4ProviderMetadata;
-  /** Why it is not run. */
+  /** Why the call is not run. */
   problem?: string;
-  /** The id of the earlier call in its reply that it is the same as. Both get that one's result. */
+  /** The id of an identical earlier call in the same reply. Both get the earlier call's result. */
   repeats?: string;
 }
 
@@ -28,7 +28,7 @@ interface Exchange {
   /** How the tool's graph failed or was rejected. */
   problem?: { code: string; message: string };
   decision?: { approved: boolean; by: string[]; comment?: string };
-  /** The arguments that it ran with, where a person could edit them. */
+  /** The arguments that the tool ran with, where a person could edit them. */
   edited?: JsonObject;
 }
 
@@ -36,9 +36,9 @@ export type TranscriptEntry = { said: Said[] } | Exchange;
 
 export interface AgentTurn {
   calls: ToolCall[];
-  /** As the model is shown it. */
+  /** The turn as the model is shown it. */
   messages: LanguageModelV4Message[];
-  /** Of each call with its result. */
+  /** One fingerprint for each call together with its result. */
   fingerprints: string[];
 }
 
@@ -67,7 +67,7 @@ function outputOf(exchange: Exchange): LanguageModelV4ToolResultOutput {
   return { type: "text", value: note + asText(result) };
 }
 
-/** A model may make up a name that its own provider would refuse in the next request. */
+/** Cleans a tool's name. A model may make up a name that its own provider would refuse in the next request. */
 const sendable = (name: string): string => name.replace(/[^\w-]/g, "_").slice(0, 64) || "_";
 
 function turnOf(said: Said[], exchanges: Exchange[]): AgentTurn {
@@ -94,7 +94,10 @@ function turnOf(said: Said[], exchanges: Exchange[]): AgentTurn {
   };
 }
 
-/** By a turn's first entry. Entries are frozen, and a turn is whole before the next one begins. */
+/**
+ * Turns are cached by their first entry. That is safe because entries are frozen, and a turn is whole
+ * before the next one begins.
+ */
 const known = new WeakMap<TranscriptEntry, AgentTurn>();
 
 export function turnsOf(transcript: TranscriptEntry[]): AgentTurn[] {
@@ -122,7 +125,7 @@ export function messagesOf(turns: AgentTurn[], window: number): LanguageModelV4M
   return shown;
 }
 
-/** How many of the latest turns had only calls, and results, that an earlier turn had. */
+/** Counts the latest turns that only repeated calls and results of earlier turns. */
 export function staleTurns(turns: AgentTurn[]): number {
   const lastNew = turns.findLastIndex(({ fingerprints }, index) =>
     fingerprints.some(

@@ -23,8 +23,8 @@ interface Decision extends Server {
 }
 
 /**
- * A vote goes on the record under this name, so it is never guessed. That only one person is asked
- * does not show who is typing, so it counts only with their word for it, which `--yes` is not.
+ * Returns who is deciding. The vote is recorded under this name, so it is never guessed. If only one
+ * person was asked, the user must still confirm being that person, and `--yes` does not count.
  */
 async function decider(options: Decision, { to }: ApprovalWait): Promise<string> {
   const named = options.by || personOf(options);
@@ -64,7 +64,10 @@ const approvals = listing(
     ),
   );
 
-/** A decision is bound to the payload that was shown, or to the one that `--hash` names. */
+/**
+ * Approves or rejects. The decision is bound to the payload that was shown, or to the one that `--hash`
+ * names.
+ */
 async function decide(approved: boolean, id: string, options: Decision): Promise<void> {
   const edits = await readFields("--edits", options.edits);
   const api = apiOf(options);

@@ -19,7 +19,10 @@ async function find(api: Api, verb: Verb, filter: Filter): Promise<Item[]> {
   return found;
 }
 
-/** By their ids, so that a thread which comes to fit the filter while the question is open is not touched. */
+/**
+ * Acts on the found threads by their ids, so that a thread which comes to fit the filter while the
+ * question is open is not touched.
+ */
 async function act(api: Api, verb: Verb, filter: Filter, found: Item[]): Promise<Item[]> {
   const done: Item[] = [];
   const limit = limits.bulkItems;

@@ -81,7 +81,7 @@ const search = remote(
   .addOption(worker())
   .action(async (file, options) => {
     const declared = await (await import("../files/suites.ts")).searchIn(file, options);
-    // Before the search, whose calls cost money.
+    // The folder is made before the search, whose calls cost money.
     if (options.out) mkdirSync(dirname(options.out), { recursive: true });
     const report = await (await import("../../evals/index.ts")).search(declared, { onProgress });
     answer(options, report, searchText(report));

@@ -21,7 +21,7 @@ export function count(text: string): number {
   return Number(text);
 }
 
-/** The server checks it. */
+/** Passes a duration through unchecked, since the server checks it. */
 export const duration = (text: string): Duration => text as Duration;
 
 export function percent(text: string): number {
@@ -30,5 +30,5 @@ export function percent(text: string): number {
   return number;
 }
 
-/** For an option that may be given more than once. */
+/** Collects the values of an option that may be given more than once. */
 export const several = (text: string, earlier: string[] = []): string[] => [...earlier, text];

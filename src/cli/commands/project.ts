@@ -30,7 +30,7 @@ const dev = command(
     await (await import("../project/dev.ts")).dev({ ...options, prefixes: pass });
   });
 
-// bin/edgeweave.mjs runs this one itself, so that no second Node is started on the way.
+// bin/edgeweave.mjs runs this command itself, so that no second Node is started on the way.
 const exec = command(
   "exec",
   "Run a program on a Node that is new enough for wrangler",

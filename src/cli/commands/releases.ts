@@ -30,7 +30,7 @@ const publish = remote(
     const stored: { graph: string; version: string }[] = [];
     for (const source of sources) {
       const { document: body } = source;
-      // With no id of its own, any address will do to hear the findings.
+      // A document with no valid id is sent under any name, so that the server returns its findings.
       const graph = typeof body.id === "string" && /^\w/.test(body.id) ? body.id : "graph";
       progress(`Publishing ${graph}`);
       const { version } = await api("POST /graphs/:id/versions", {

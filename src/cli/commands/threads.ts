@@ -20,7 +20,7 @@ import { listing, remote } from "./command.ts";
 import { count, csv, VALUE, waiting } from "./options.ts";
 import { filtered, filterOf } from "./thread-filter.ts";
 
-/** The thread, once it no longer moves by itself. */
+/** Waits until the thread no longer moves by itself, and returns it. */
 async function settled(api: Api, id: string): Promise<ThreadView> {
   for (;;) {
     const thread = await api("GET /threads/:id", { params: { id }, query: { wait: "2s" } });

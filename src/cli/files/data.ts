@@ -19,7 +19,7 @@ const reasons: Record<string, string> = {
   ERR_ENCODING_INVALID_ENCODED_DATA: "It is not in UTF-8. Save it as UTF-8.",
 };
 
-/** `-` is standard input. */
+/** Reads a file, or standard input for `-`. */
 export function readText(file: string): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file === "-" ? 0 : file));
@@ -32,14 +32,14 @@ export function readText(file: string): string {
 export interface Data {
   value: unknown;
   tree(): Document;
-  /** For an offset in the tree. */
+  /** Returns the line of an offset in the tree. */
   lineAt(offset: number): number;
 }
 
 const keysIn = (json: string): number =>
   json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|[^":]+/g, "").length;
 
-/** The value of JSON that has no fault, and no key twice. */
+/** Returns the value of a JSON text, if it is valid and has no key twice. */
 function soundJson(text: string, long: LongIntegers): unknown {
   try {
     const value = parseExactly(text, long);
@@ -49,26 +49,29 @@ function soundJson(text: string, long: LongIntegers): unknown {
   }
 }
 
-/** YAML's words for a fault, or for a JSON file, words that fit JSON. */
+/** Returns the YAML parser's message for a fault, reworded for a JSON file. */
 function faultText({ code, message }: YAMLError, isJson: boolean): string {
   if (!isJson) return message;
   if (code === "MULTILINE_IMPLICIT_KEY") return "This is not JSON, which has no comments or fences";
   return message.replace(/^Unresolved plain scalar (.*)/s, "$1 is not JSON");
 }
 
-/** YAML's `.inf` and `.nan` would be sent as `null`. */
+/** Refuses YAML's `.inf` and `.nan`, which would be sent as `null`. */
 function finite(key: unknown, value: unknown): unknown {
   if (typeof value !== "number" || Number.isFinite(value)) return value;
   throw new Error(`"${key}" is ${value}, which JSON cannot hold`);
 }
 
-/** YAML also writes integers in hexadecimal and in octal. */
+/**
+ * Returns the digits of an integer that a number would change. YAML also writes integers in hexadecimal
+ * and in octal.
+ */
 function digitsIn({ value, source = "" }: Scalar): string | undefined {
   if (typeof value !== "number") return undefined;
   return digitsAtRisk(/^0[xo]/.test(source) ? String(BigInt(source)) : source);
 }
 
-/** Each document of a file. JSON goes through YAML's slow parser only when a line is needed. */
+/** Reads each document of a file. JSON goes through the slow YAML parser only when a line number is needed. */
 export async function readData(file: string, long: "keep" | "refuse" = "keep"): Promise<Data[]> {
   const { isPair, isSeq, LineCounter, parseAllDocuments, parseDocument, visit } = await import(
     "yaml"
@@ -117,7 +120,7 @@ export async function readData(file: string, long: "keep" | "refuse" = "keep"): 
   return filled;
 }
 
-/** The value of an argument: JSON, `@FILE` in JSON or YAML, or `-` for standard input. */
+/** Reads the value of an argument: JSON, `@FILE` in JSON or YAML, or `-` for standard input. */
 export async function readValue(name: string, given: string | undefined): Promise<unknown> {
   if (given === undefined) return undefined;
   if (given === "-" || given.startsWith("@")) {
@@ -132,6 +135,6 @@ export async function readValue(name: string, given: string | undefined): Promis
   }
 }
 
-/** The same, of an argument that gives fields of the state. The server checks them. */
+/** Like `readValue`, for an argument that gives fields of the state. The server checks them. */
 export const readFields = (name: string, given: string | undefined) =>
   readValue(name, given) as Promise<JsonObject | undefined>;

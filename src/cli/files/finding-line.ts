@@ -3,7 +3,7 @@ import { isMap, isNode, isScalar, isSeq, type Node, visit } from "yaml";
 import type { Finding } from "../../errors.ts";
 import type { Data } from "./data.ts";
 
-/** The last part along a path that the file has, and the key or item that stands for it. */
+/** Follows a path as far as the file has it. Returns the last part, and the key or item that stands for it. */
 function descend(top: unknown, path: string[]): { mark: unknown; part: unknown } {
   let found = { mark: top, part: top };
   for (const key of path) {
@@ -17,7 +17,7 @@ function descend(top: unknown, path: string[]): { mark: unknown; part: unknown }
   return found;
 }
 
-/** Where one of these parts has the name, as a key, a value or in a template. */
+/** Finds where one of these parts mentions the name: as a key, as a value or in a template. */
 function mention(parts: unknown[], name: string): Node | undefined {
   let found: Node | undefined;
   for (const part of parts.filter(isNode)) {

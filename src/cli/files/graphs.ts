@@ -30,7 +30,7 @@ export interface Source {
 const isBuilt = (value: unknown): value is BuiltGraph =>
   isObject(value) && "document" in value && "version" in value && "handlers" in value;
 
-/** Throws an error again, its findings with their file and lines. */
+/** Throws an error again, with a file and a line added to each of its findings. */
 export function locate({ file, data }: Source, error: unknown): never {
   throw located(error, file, data && ((finding) => lineOf(data, finding)));
 }
@@ -49,7 +49,7 @@ async function exported(file: string): Promise<Source[]> {
 
 async function written(file: string): Promise<Source[]> {
   return (await readData(file, "refuse")).map((data) => {
-    // That key is for editors, and no part of the graph.
+    // `$schema` is for editors, and is no part of the graph.
     if (isObject(data.value)) delete data.value.$schema;
     return { file, document: data.value as DocumentInput, data };
   });
@@ -74,7 +74,10 @@ export async function workerIn(file: string): Promise<{ Thread: { code: Code } }
   throw new Stop(`${file} is not a Worker's main file: it does not export the app's "Thread".`);
 }
 
-/** The handlers of a Worker's module. With none, the built-in ones, and any model. */
+/**
+ * Returns the handlers of a Worker's module. With no module, it returns the built-in handlers and
+ * allows any model.
+ */
 export async function handlersOf(worker: string | undefined): Promise<Declarations> {
   if (worker) return (await workerIn(worker)).Thread.code.handlers;
   return new Map([...promisedModels(), ...builtIn]);

@@ -10,7 +10,7 @@ export const isModule = (file: string): boolean => /\.[cm]?[jt]sx?$/.test(file);
 
 let loader: Promise<unknown> | undefined;
 
-/** A module's exports. It may be TypeScript, and its imports resolve as a bundler's would. */
+/** Imports a user's module. It may be TypeScript, and its imports resolve as a bundler's would. */
 export async function importModule(file: string): Promise<Record<string, unknown>> {
   if (!existsSync(file)) throw new Stop(`${file}: ${NO_FILE}`);
   loader ??= import("tsx/esm/api").then(({ register }) => register());

@@ -21,7 +21,7 @@ export async function anyGraphAt(name: string, server: Server): Promise<Suite["g
 const beside = (file: string, name: string): string =>
   isAbsolute(name) || STORED.test(name) ? name : join(dirname(file), name);
 
-/** The values of a file that have all these keys. */
+/** Returns the values in a file that have all these keys. */
 async function having(file: string, keys: string[], what: string): Promise<object[]> {
   const values = isModule(file)
     ? Object.values(await importModule(file))
@@ -33,7 +33,7 @@ async function having(file: string, keys: string[], what: string): Promise<objec
   throw new Stop(`${file} has no ${what}, which is an object with ${keys.join(" and ")}.`);
 }
 
-/** With each name of a file replaced by what the file holds. */
+/** Returns a suite with each file name replaced by what the file holds. */
 async function filled(file: string, written: object, options: Overrides): Promise<Suite> {
   const suite = written as Omit<Suite, "graph" | "cases"> & {
     graph: Suite["graph"] | string;

@@ -18,7 +18,7 @@ const fileOf = (data: string, name: string): string => resolve(data, `${name.toL
 export const kept = (data: string, name: string): string | undefined =>
   existsSync(fileOf(data, name)) ? readFileSync(fileOf(data, name), "utf8") : undefined;
 
-/** For the commands in another terminal, which has no PORT. */
+/** Saves the port for commands in another terminal, where PORT is not set. */
 export const keepPort = (data: string, port: number): void =>
   writeFileSync(fileOf(data, "port"), String(port));
 
@@ -26,7 +26,10 @@ export const keepPort = (data: string, port: number): void =>
 export const servedUrl = (data: string): string =>
   localUrl(env.PORT || kept(data, "port") || DEFAULT_PORT);
 
-/** Made up once and kept with the data, so that links outlive a restart. A prefix is followed by base64. */
+/**
+ * Generates a secret once and keeps it with the data, so that links outlive a restart. A prefix is
+ * followed by base64.
+ */
 export function madeUpSecret(data: string, name: string, prefix: string): string {
   const earlier = kept(data, name);
   if (earlier) return earlier;

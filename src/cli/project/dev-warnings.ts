@@ -8,7 +8,7 @@ import type { LocalOptions, LocalWorker } from "../local-runtime.ts";
 import { localUrl } from "./dev-data.ts";
 import { ownRoot } from "./own-package.ts";
 
-/** A cron that the config lacks would never fire once deployed. */
+/** Warns of each cron that the config lacks, since it would never fire once deployed. */
 export async function cronWarnings(
   { crons }: LocalWorker,
   { port, settings }: LocalOptions,
@@ -24,8 +24,8 @@ export async function cronWarnings(
 }
 
 /**
- * What `predeploy` finds. It loads the Worker's code, so it has a process of its own.
- * Of a Worker that it cannot load or ask, nothing is said.
+ * Returns what `predeploy` finds. That loads the Worker's code, so it runs in its own process. A Worker
+ * that it cannot load or ask gets no warning.
  */
 export function strandedWarnings(
   { main }: LocalWorker,

@@ -24,7 +24,7 @@ export interface DevOptions {
 
 const { env } = process;
 
-/** workerd says this of each class whenever a Worker throws as it starts, which hides the cause. */
+/** workerd prints this message for each class whenever a Worker throws as it starts, which hides the cause. */
 const MISLEADING = /^A DurableObjectNamespace in the config referenced/;
 let hasThrown = false;
 
@@ -58,7 +58,10 @@ function passedOn(prefixes: string[]): Record<string, string> {
   return Object.fromEntries(passed) as Record<string, string>;
 }
 
-/** A change that does not build or start is reported, and the Worker before it goes on. */
+/**
+ * Reloads the Worker when its files change. A change that does not build or start is reported, and the
+ * previous Worker goes on serving.
+ */
 async function watch(
   config: string,
   first: LocalWorker,

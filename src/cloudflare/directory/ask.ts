@@ -3,7 +3,10 @@ import { limits } from "../../limits.ts";
 import { inTime } from "../in-time.ts";
 import { type Directory, directoryOf } from "./directory.ts";
 
-/** With a time limit, so that a Directory that hangs cannot keep a Registry's alarm from its other work. */
+/**
+ * Calls the Directory with a time limit, so that one which hangs cannot keep a Registry's alarm from
+ * its other work.
+ */
 export async function askDirectory<Answer>(
   env: Cloudflare.Env,
   ask: (directory: Directory) => Promise<Answer>,

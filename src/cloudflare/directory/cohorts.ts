@@ -1,6 +1,7 @@
-// What a rollout is judged by: where the threads of a version that started since some time stand now.
-// A shard counts a cohort when it is first asked for, and then follows each change. So a look at a
-// rollout costs the same however many threads have ended, and a thread that is deleted stays counted.
+// A cohort is the threads of a version that started since some time, counted by where they stand now.
+// Rollouts are judged by cohorts. A shard counts one when it is first asked for, and then follows each
+// change. So checking a rollout costs the same however many threads have ended, and a deleted thread
+// stays counted.
 import { subjects } from "../../core/upkeep/tally.ts";
 import { NONE, type Outcomes, plus } from "../../service/releases/outcomes.ts";
 import type { Summary } from "../../views/summary.ts";
@@ -55,8 +56,9 @@ export interface VersionCohorts {
 type Entry = NonNullable<Summary["entry"]>;
 
 /**
- * A failure or a hold stands until the thread has got past it, so neither a retry that is under way
- * nor a cancel clears it. A fork and a migrated thread say nothing of the version that they are on.
+ * Returns a thread's outcome. A failure or a hold counts until the thread has got past it, so neither a
+ * retry that is under way nor a cancel clears it. A fork or a migrated thread has no outcome, since it
+ * says nothing of the version that it is on.
  */
 export function outcomeOf({ item, tally, era }: Entry, before: Outcome): Outcome | undefined {
   const { status, verdict, parent } = item;
@@ -108,7 +110,7 @@ function countThreads(
     .toArray();
 }
 
-/** Every status but `waiting`, whose threads have no outcome. */
+/** The statuses that are counted. `waiting` is left out, because a waiting thread has no outcome. */
 const COUNTED = ["running", "held", "cancelling", "completed", "failed", "cancelled"];
 const END_OF_TIME = 10 ** 15 - 1;
 
@@ -120,7 +122,7 @@ function countCohort(sql: Sql, version: string, since: number): Cohort {
   return { version, since, outcomes };
 }
 
-/** From now on, the graph's cohorts are those of this query. */
+/** Returns the cohorts of a query. From now on, the shard follows only these for the graph. */
 export function cohortsIn(sql: Sql, query: CohortQuery, now: number): VersionCohorts[] {
   const { graph, versions, periods, until } = query;
   const known = stored(sql, graph, now);

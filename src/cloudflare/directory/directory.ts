@@ -1,4 +1,5 @@
-// A Worker cannot list its objects, so threads tell these. No thread goes by what they hold.
+// A Worker cannot list its objects, so each thread reports its summary to a Directory object. No thread
+// depends on what the Directory holds.
 import { DurableObject } from "#workers";
 import type { Tally } from "../../core/upkeep/tally.ts";
 import { sha256 } from "../../graph/json.ts";
@@ -18,7 +19,10 @@ import { binding, type Reply, reply, unwrap } from "../bindings.ts";
 import { type ApprovalQuery, type Placed, Shard, type ThreadQuery } from "./shard.ts";
 import type { GroupQuery } from "./totals.ts";
 
-/** Part of the stored format: a thread's shard follows from its id and this. */
+/**
+ * The number of shards is part of the stored format, because a thread's shard follows from it and the
+ * thread's id.
+ */
 export const SHARDS = 4;
 
 export const shardOf = (id: string): number => Number.parseInt(sha256(id).slice(0, 4), 16) % SHARDS;
@@ -53,7 +57,7 @@ function pageOf<Item>(found: Placed[], limit: number, order: 1 | -1): Page<Item>
   };
 }
 
-/** All the shards as one. */
+/** Asks every shard, and merges their answers. */
 export class Directory {
   readonly #ask: AskShard;
 
@@ -114,7 +118,7 @@ export class Directory {
     return regrouped(await this.#all("groups", query), query.by);
   }
 
-  /** The versions whose totals have changed since this time. */
+  /** Returns the versions whose totals have changed since a time. */
   async active(since: number): Promise<{ graph: string; version: string }[]> {
     return [
       ...new Map((await this.#all("active", since)).map((row) => [row.version, row])).values(),

@@ -53,13 +53,19 @@ const tables = `
   CREATE TABLE format (version INTEGER);
   INSERT INTO format VALUES (${FORMAT})`;
 
-/** It rewrites no row, so it is as quick for a large shard as for a small one. */
+/**
+ * Upgrades a shard from format 1. It rewrites no row, so it is as quick for a large shard as for a
+ * small one.
+ */
 const fromFormat1 = `
   ALTER TABLE threads ADD COLUMN outcome TEXT;
   ${cohortsTable};
   UPDATE format SET version = 2`;
 
-/** Plain ASCII, so that SQLite and JavaScript put places in the same order. It is also the cursor. */
+/**
+ * Returns the key by which a list is sorted, which is also its cursor. The key is ASCII, so that SQLite
+ * and JavaScript sort it alike.
+ */
 const sortKeyOf = (time: number, id: string): string =>
   `${timePart(time)}-${sha256(id).slice(0, 16)}`;
 
@@ -76,7 +82,7 @@ export class Shard {
     else checkFormat("directory", version, FORMAT);
   }
 
-  /** A summary that is not newer than the last one changes nothing. */
+  /** Stores a thread's summary. One that is not newer than the last changes nothing. */
   take({ id, startedAt, seq, entry }: Summary, now: number): void {
     const sql = this.#sql;
     const [known] = sql
@@ -117,12 +123,15 @@ export class Shard {
         outcome ?? "none",
       ],
     );
-    // Last, since memory is not rolled back with a write that fails.
+    // The counts in memory change last, since they are not rolled back if a write fails.
     if (known) this.#statusCounter?.add(known, -1);
     if (item) this.#statusCounter?.add(item, 1);
   }
 
-  /** Writes only the rows that differ. The person `""` has every approval. */
+  /**
+   * Stores a thread's open approvals, and writes only the rows that differ. Every approval is also
+   * listed under the person `""`.
+   */
   #ask(thread: string, approvals: ApprovalItem[]): void {
     const sql = this.#sql;
     const rows = sql.exec<Placed & { person: string }>(
@@ -150,7 +159,10 @@ export class Shard {
       sql.exec("DELETE FROM inbox WHERE person = ? AND place = ?", person, place);
   }
 
-  /** One more than a page for each status, newest first. Each is a walk along one index, or a look for each of `ids`. */
+  /**
+   * Returns a page of threads and one more for each status, newest first. Each status takes one walk
+   * along an index, or one lookup for each of `ids`.
+   */
   threads({ graph, version, status, since, until, after, limit, ids }: ThreadQuery): Placed[] {
     const index = version ? "version" : graph ? "graph" : "status";
     const from = ids ? "threads" : `threads INDEXED BY threads_by_${index}`;
@@ -184,7 +196,7 @@ export class Shard {
       .toArray();
   }
 
-  /** The threads that could still run. */
+  /** Counts the threads that could still run, by graph, version and status. */
   statusCounts(filter: Pick<GroupQuery, "graph" | "version">): StatusCount[] {
     this.#statusCounter ??= new StatusCounter(this.#sql);
     return this.#statusCounter.of(filter);

@@ -1,9 +1,9 @@
 export type Sql = Pick<SqlStorage, "exec">;
 
-/** The start of a place in a list, which sorts as the time does. */
+/** Returns the start of a sort key: a time, as text that sorts in the same order. */
 export const timePart = (time: number): string => String(Math.max(0, time)).padStart(15, "0");
 
-/** The conditions whose values are given, as SQL and its parameters. */
+/** Returns the conditions that have a value, as SQL and its parameters. */
 export function where(
   conditions: Record<string, string | number | undefined>,
 ): [string, ...(string | number)[]] {

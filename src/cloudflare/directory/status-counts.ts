@@ -1,5 +1,5 @@
-// How many threads could still run. A shard counts them once in its life, and then follows each change,
-// which costs no stored row.
+// Counts the threads that could still run. A shard counts them once after it wakes, and then follows
+// each change in memory, which costs no stored row.
 
 import type { Status } from "../../core/status.ts";
 import type { StatusCount } from "../../views/metrics.ts";

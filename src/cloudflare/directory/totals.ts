@@ -15,7 +15,7 @@ const OTHER = "(other)";
 export interface GroupQuery {
   graph?: string;
   version?: string;
-  /** `version`, the names of labels, or `*` for all labels. */
+  /** What to group by: `version`, the names of labels, or `*` for all labels. */
   by: string[];
 }
 
@@ -31,7 +31,7 @@ function bounded(tally: Tally): Tally {
   return tally;
 }
 
-/** What each counter has risen by. */
+/** Returns how much each counter has risen by. */
 function risen(tally: Tally, before: Tally): Tally {
   const changes = Object.entries(addTally(addTally({}, tally), before, -1));
   return Object.fromEntries(
@@ -67,8 +67,9 @@ function rowFor(
 }
 
 /**
- * Counts a summary. `counted` is what this gave for the thread's last one: empty before its first, and
- * `null` once it can do no more, which spares keeping the totals of every finished thread.
+ * Adds a summary to the totals. `counted` is what this function returned for the thread's last summary.
+ * It is empty before the first, and `null` once the thread can do no more, so that the totals of
+ * finished threads need not be kept.
  */
 export function countIn(
   sql: Sql,
@@ -109,7 +110,7 @@ export function groupsIn(sql: Sql, { graph, version, by }: GroupQuery): Group[] 
   return regrouped(groups(), by);
 }
 
-/** The versions whose totals have changed since this time. */
+/** Returns the versions whose totals have changed since a time. */
 export function activeIn(sql: Sql, since: number): { graph: string; version: string }[] {
   const query = "SELECT DISTINCT graph, version FROM totals WHERE changed >= ?";
   return sql.exec<{ graph: string; version: string }>(query, since).toArray();

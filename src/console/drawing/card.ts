@@ -5,7 +5,7 @@ import { card, empty } from "../parts/blocks.ts";
 import { type Layout, layoutOf } from "./layout.ts";
 import { type Marking, svg } from "./svg.ts";
 
-/** Wider than this, a drawing that is made to fit cannot be read. */
+/** A drawing wider than this cannot be read once it is scaled to fit. */
 const WIDE = 1150;
 
 const zooms = { whole: "Whole", width: "Fit width", actual: "Actual size" };

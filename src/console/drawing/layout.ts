@@ -1,4 +1,4 @@
-// Where a graph's shapes go. Dagre places them; this measures their text and asks.
+// Lays out a graph's shapes. This file measures their text, and Dagre places them.
 import { Graph as Board, layout, type NodeLabel, type Point } from "@dagrejs/dagre";
 import { messageOf } from "../../errors.ts";
 import { END, figure, type Link, type Mark, type Shape } from "../../graph/drawing/figure.ts";
@@ -7,7 +7,7 @@ import { memoizeWeakly } from "../../graph/memoize.ts";
 import { limits } from "../../limits.ts";
 import { clipped, oneLine } from "../../text.ts";
 
-/** `x` and `y` are its centre. */
+/** A box whose `x` and `y` are its centre. */
 export type Box = Point & { width: number; height: number };
 
 export interface Layout {
@@ -23,7 +23,10 @@ export const LINE = 15;
 export const SIGN = 24;
 const LONGEST = 30;
 
-/** A Worker has no fonts to measure with, so this errs on the wide side. */
+/**
+ * Estimates the width of a line. A Worker has no fonts to measure with, so the estimate errs on the
+ * wide side.
+ */
 export function widthOf(line: string, size: number): number {
   const ems = [...line].map((letter) =>
     letter >= "\u2e80" ? 1.05 : /[A-Zmw@%]/.test(letter) ? 0.82 : 0.59,
@@ -47,7 +50,7 @@ function measured({ kind, lines: [name = "", ...rest] }: Shape): NodeLabel {
   return { shown, width: Math.max(84, widest + SIGN + 22), height: 19 + shown.length * LINE };
 }
 
-/** Each edge to the end gets one of its own, which spares the drawing its longest lines. */
+/** Gives each edge to the end its own end shape, which spares the drawing its longest lines. */
 function withOwnEnds(part: Mark, index: number): Mark[] {
   if (part.mark !== "link" || part.to !== END)
     return part.mark === "shape" && part.key === END ? [] : [part];
@@ -86,7 +89,7 @@ function boardOf(marks: Mark[], links: Link[]): Board {
   for (const [index, { from, to, words }] of links.entries()) {
     const shown = wrapped(words, 3);
     const width = Math.max(28, ...shown.map((line) => widthOf(line, 11) + 6));
-    // A line more, for its count.
+    // The label has one more line, for the edge's count.
     const label = { shown, width, height: (shown.length + 1) * LINE, labelpos: "c" };
     if (from !== to) {
       board.setEdge(id(from), id(to), label, `e${index}`);
@@ -132,5 +135,5 @@ function laidOut(graph: Graph): Layout | string {
   };
 }
 
-/** The layout, or in words why there is none. A version never changes, so an isolate lays it out once. */
+/** Returns the layout, or says why there is none. A version never changes, so an isolate lays it out once. */
 export const layoutOf = memoizeWeakly(laidOut);

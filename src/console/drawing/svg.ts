@@ -1,4 +1,5 @@
-// A laid-out graph as SVG. All looks are classes, since the content security policy allows no style attribute.
+// Draws a laid-out graph as SVG. All styling is by class, since the content security policy allows no
+// style attribute.
 import type { Point } from "@dagrejs/dagre";
 import { html } from "hono/html";
 import { type Link, type Shape, START } from "../../graph/drawing/figure.ts";
@@ -10,13 +11,19 @@ import { nodeLabel, type Presence, type Traffic } from "./traffic.ts";
 
 export interface Marking {
   traffic: Traffic;
-  /** For one thread, whose path is lit. Without it, edges are as wide as their traffic. */
+  /**
+   * Where one thread is, if the drawing lights that thread's path. Otherwise edges are as wide as their
+   * traffic.
+   */
   at?: Map<string, Presence>;
   chosen?: { node: string; index?: number };
   addressOf(label: string): string | undefined;
 }
 
-/** Paths in a box of 14 by 14. A kind with none of its own has a ring. */
+/**
+ * The signs of the kinds of node are paths in a box of 14 by 14. A kind with no sign of its own gets
+ * this ring.
+ */
 const RING = "M3 7a4 4 0 1 0 8 0 4 4 0 1 0-8 0";
 const signs: Partial<Record<Shape["kind"], string>> = {
   task: "M3.5 2v10L12 7z",
@@ -35,7 +42,7 @@ const round = (length: number): number => Math.round(length * 10) / 10;
 const spot = ({ x, y }: Point): string => `${round(x)} ${round(y)}`;
 const between = (a: Point, b: Point): Point => ({ x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 });
 
-/** Straight at both ends, and round at each bend. */
+/** Returns a path that is straight at both ends, and round at each bend. */
 function curve(points: Point[]): string {
   const bends = points.slice(1).map((point, index) => {
     const [before, after] = [points[index] as Point, points[index + 2]];
@@ -75,7 +82,7 @@ function edges({ links }: Layout, { traffic, at, chosen }: Marking): Html {
       label: html`<g class="words ${look}"><title>${oneLine(words)}${count > 0 && ` (${number(count)})`}</title>${said[0] && rect(plate, 5)}${lines}</g>`,
     };
   });
-  // No line may cross a label.
+  // Labels are drawn last, so that no line crosses one.
   return html`${drawn.map(({ line }) => line)}${drawn.map(({ label }) => label)}`;
 }
 
@@ -94,7 +101,7 @@ function node(shape: Layout["shapes"][number], marking: Marking): Html {
 ${shown.map((line, index) => html`<text ${index === 0 && html`class="name"`} x="${round(left + SIGN - 3)}" y="${round(top + 11.5 + index * LINE)}">${line}</text>`)}
 ${errors > 0 && html`<text class="errors" x="${round(x + width / 2)}" y="${round(top - 13)}">${compact.format(errors)} ✕</text>`}`;
   const address = marking.addressOf(nodeLabel(shape));
-  // The list beside the drawing has the same links, so the Tab key passes these by.
+  // The list beside the drawing has the same links, so the Tab key skips these.
   return address
     ? html`<a class="${look}" data-node="${key}" href="${address}" tabindex="-1">${inside}</a>`
     : html`<g class="${look}" data-node="${key}">${inside}</g>`;

@@ -30,7 +30,7 @@ export class Traffic {
     this.#started = started;
   }
 
-  /** Visits that have ended. An undo is counted under its effect, but is no visit. */
+  /** Counts the visits to a node that have ended. An undo is tallied under its effect, but is not a visit. */
   left(key: string): number {
     const { undone: _, undo_failed: __, ...exits } = this.#counts.get(key)?.exits ?? {};
     return sum(Object.values(exits));
@@ -40,13 +40,16 @@ export class Traffic {
     return this.#counts.get(key)?.exits.error ?? 0;
   }
 
-  /** By the document's edges, and from the start. */
+  /** Counts the arrivals at a shape, by the document's edges and from the start. */
   arrivals(key: string): number {
     const counted = this.#into.get(key)?.filter(({ edge, from }) => edge || from === START);
     return sum(counted?.map((link) => this.along(link)) ?? []);
   }
 
-  /** Nothing counts the way into a lane, so that is its first node's visits, less those that came round again. */
+  /**
+   * Counts the passes along a link. Nothing tallies the way into a lane, so its count is the visits to
+   * the lane's first node, less those that came round again.
+   */
   along({ from, to, edge }: Link): number {
     if (edge) return this.#counts.get(edge.node)?.edges[edge.index] ?? 0;
     return from === START ? this.#started : Math.max(0, this.left(to) - this.arrivals(to));
@@ -79,7 +82,8 @@ export function presenceOf(
   }
   if (status !== "running") return at;
   const forks = new Set(boxes.map(({ key }) => key));
-  // A fork comes before its lanes, in which a dropped lane's last arrival would otherwise stay for ever.
+  // A fan-out comes before its lanes, so a lane counts only while its fan-out is open. Otherwise a
+  // dropped lane's last arrival would show for ever.
   for (const { key, kind, under } of shapes) {
     const open = under === undefined || at.has(under);
     const isNode = kind !== "join" && kind !== "end";

@@ -57,7 +57,7 @@ export const bulkDialog = (action: Action): Endpoint =>
       about: html`<p>This is a dry run: nothing has changed yet.</p>${pairs(filter)}
 ${items[0] && [listing(visitor, items), callout("warn", warnings[action])]}
 ${next && html`<p>More threads fit the filter. These are the newest ${items.length}, and the rest come next.</p>`}`,
-      // No id has a line break.
+      // The ids are joined by line breaks, which no id contains.
       carried: { shown: items.map(({ id }) => id).join("\n"), next: next ?? "" },
       confirm: items.length > 0 && words,
       grave: action === "cancel",

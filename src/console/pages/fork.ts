@@ -32,7 +32,7 @@ ${callout("warn", "Effects that are run for real happen again, under new keys, a
       version: { schema: { enum: [SAME, ...versions.keys()] }, value: SAME },
       effects: { schema: { enum: [REUSE, LIVE] }, value: REUSE },
     },
-    // So that a form sent twice makes one fork.
+    // The id is chosen now, so that a form which is sent twice makes one fork.
     carried: { id: randomUUID() },
     confirm: "Fork",
     async act({ step, set, version, effects }, { id }) {

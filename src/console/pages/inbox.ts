@@ -24,10 +24,10 @@ import { anchor, button, crumbs, filters, pager } from "../parts/navigation.ts";
 import { timeHtml } from "../parts/words.ts";
 import type { Screen, Visitor } from "../visitor.ts";
 
-/** Each is read from its own thread, so that no form is older than the page. */
+/** A page has few requests, because each is read from its own thread so that no form is older than the page. */
 const PAGE_REQUESTS = 15;
 
-/** Those whom this visitor could answer as. */
+/** Returns the people as whom this visitor could answer. */
 function deciders({ caller: { person } }: Visitor, request: ApprovalView): string[] {
   if (endingOf(request)) return [];
   const open = request.to.filter((to) => !request.approvedBy.includes(to));
@@ -71,7 +71,7 @@ const inPlace = (visitor: Visitor, request: ApprovalView, state: FormState): Htm
   html`<div class="halves"><div>${!endingOf(request) && termsHtml(request)}${payloadHtml(request, "h3")}${request.comment && html`<h3>Comment</h3><p>${text(request.comment)}</p>`}</div>
 <div>${refusalHtml(request, state)}${decision(visitor, request, state)}</div></div>`;
 
-/** Nothing if it has gone, or is no longer this person's, since the list was made. */
+/** Reads a request. Returns nothing if, since the list was made, it has gone or is no longer this person's. */
 async function lookUp({ client, caller }: Visitor, id: string): Promise<ApprovalView | undefined> {
   const found = await orRefusalAsync(() => client.approval(id, caller.person));
   if (!(found instanceof EdgeweaveError)) return found;
@@ -124,7 +124,7 @@ ${live("requests", [cards.length > 0 ? cards : html`<div class="card">${nothing}
   return { title: "Inbox", section: "inbox", body, live: cards.length > 0 ? undefined : "poll" };
 }
 
-/** Nothing, if it went through. */
+/** Submits a decision. Returns the form to show again, or nothing if the decision went through. */
 async function decide(
   visitor: Visitor,
   request: ApprovalView,

@@ -30,7 +30,7 @@ const slowest = (latency: Latency | null): string =>
 const failureRate = (counts: Endings): string =>
   endedOf(counts) > 0 ? percent(counts.failed / endedOf(counts)) : "–";
 
-/** Nothing if there are no rows. */
+/** Shows a table of rows, or nothing if there are none. */
 function listed<Row>(
   title: string,
   rows: Row[],

@@ -1,4 +1,4 @@
-// Each way of changing a release. All show what new threads would get that they do not get now.
+// The pages that change a release. Each shows what new threads would get that they do not get now.
 import { html } from "hono/html";
 import { EdgeweaveError } from "../../errors.ts";
 import { hashOf, type Json } from "../../graph/json.ts";

@@ -1,4 +1,4 @@
-// What an operator can do to one thread. Each first says what cannot be taken back.
+// The pages on which an operator repairs one thread. Each first says what cannot be taken back.
 import { randomUUID } from "node:crypto";
 import { html } from "hono/html";
 import { EdgeweaveError } from "../../errors.ts";

@@ -24,7 +24,7 @@ export const startDialog = dialog(["GET /graphs/:id", "POST /threads"], async (v
     back: visitor.to(["graphs", view.id]),
     about: html`<p>New threads get ${releaseHtml(visitor, view, view.release)}. Their effects are real.${inputs.length === 0 && " This graph takes no input."}${document.key?.onConflict === "cancel" && " A live thread with the same key is cancelled."}</p>`,
     fields: Object.fromEntries(inputs),
-    // So that a form sent twice starts one thread.
+    // The id is chosen now, so that a form which is sent twice starts one thread.
     carried: { id: randomUUID() },
     confirm: "Start",
     async act(input, { id }) {

@@ -20,7 +20,7 @@ import type { Screen, Visitor } from "../visitor.ts";
 
 const [PAGE_THREADS, FIRST_TROUBLED] = [50, 5];
 const TROUBLED = "held,failed";
-/** Those that need someone come first. */
+/** The statuses that need someone come first. */
 const order = [...new Set<Status>(["held", "failed", "waiting", ...statuses])];
 
 type Filter = Partial<Record<"graph" | "version" | "status" | "since" | "until", string>>;
@@ -72,7 +72,7 @@ function statusTabs(visitor: Visitor, unfinished: { status: string; threads: num
   const tab = (one: Status): Tab | false => {
     const count = sum(unfinished.map((row) => (row.status === one ? row.threads : 0)));
     if (one === "cancelling" && count === 0 && one !== status) return false;
-    // The counts know nothing of dates.
+    // The counts ignore dates, so they are hidden while a date filter is set.
     const words = html`${capitalised(one)}${count > 0 && !since && !until && html` <span class="count ${one}">${number(count)}</span>`}`;
     return [visitor.here({ status: one, after: null }), words, one === status];
   };

@@ -13,7 +13,7 @@ const wordsByTone: [Tone, string[]][] = [
   ["busy", ["running", "waiting", "cancelling"]],
 ];
 
-/** Of a status or an exit. */
+/** Returns the colour tone of a status or an exit. */
 export const toneOf = (word: string): Tone =>
   wordsByTone.find(([, words]) => words.includes(word))?.[0] ?? "plain";
 
@@ -41,20 +41,20 @@ export const empty = (title: string, help: Content): Html =>
 export const callout = (tone: Tone, body: Content, action?: Content): Html =>
   html`<div class="callout ${tone}"><div>${body}</div>${action}</div>`;
 
-/** The script replaces what is inside when the page has news. */
+/** Marks a part of the page that the script replaces when the page has news. */
 export const live = (id: string, body: Content): Html =>
   html`<div id="${id}" data-live>${body}</div>`;
 
-/** Those with no value are left out. */
+/** Lists labelled values, and leaves out those that are empty. */
 export const pairs = (entries: Record<string, Content>, look = "pairs"): Html =>
   html`<dl class="${look}">${Object.entries(entries).map(
     ([name, value]) => (value || value === 0) && html`<div><dt>${name}</dt><dd>${value}</dd></div>`,
   )}</dl>`;
 
-/** By heading. One that ends in `#` is of numbers. */
+/** A table's columns, by heading. A heading that ends in `#` is for a column of numbers. */
 export type Columns<Item> = Record<string, (item: Item) => Content>;
 
-/** On a phone each row is a block, with the headings inside. */
+/** Makes a table. On a phone each row is a block, with the headings inside. */
 export function table<Item>(items: Item[], columns: Columns<Item>): Html {
   const heads = Object.entries(columns).map(([name, cell]) => ({
     name: name.replace(/#$/, ""),

@@ -1,4 +1,4 @@
-// Bars as SVG in percentages, so that they fit any width while their text keeps its size.
+// Draws bars as SVG in percentages, so that they fit any width while their text keeps its size.
 import { html } from "hono/html";
 import type { Html } from "../../http/link/markup.ts";
 import { iso } from "../../text.ts";
@@ -19,7 +19,7 @@ const share = (part: number, whole: number): string =>
 const colourOf = (name: string): Tone =>
   name === "cancelled" || toneOf(name) !== "plain" ? toneOf(name) : "busy";
 
-/** One bar across, as long as its segments are of `whole`. */
+/** Draws one horizontal bar, whose length is its segments' share of `whole`. */
 export function bar(segments: Segment[], whole: number): Html {
   const parts = segments.map(
     ([name, size], index) =>
@@ -32,7 +32,7 @@ export function bar(segments: Segment[], whole: number): Html {
 export const legend = (names: readonly string[]): Content =>
   html`<span class="legend">${names.map((name) => html`<span class="${colourOf(name)}">${name}</span>`)}</span>`;
 
-/** A column for each of the last days, in UTC. */
+/** Draws a column for each of the last days, in UTC. */
 export function daily(days: Day[], segmentsOf: (day: Day) => Segment[]): Html {
   const columns = Array.from({ length: DAYS }, (_, index) => {
     const date = iso(Date.now() - (DAYS - 1 - index) * DAY_MS).slice(0, 10);

@@ -24,13 +24,13 @@ export interface Dialog {
   crumbs: Html;
   about: Content;
   fields?: Record<string, DialogField>;
-  /** Sent back as it was on the page that the person saw. */
+  /** Hidden values, which are sent back as they were on the page that the person saw. */
   carried?: Record<string, string>;
-  /** With none, there is nothing to confirm. */
+  /** The words on the button, or `false` if there is nothing to confirm. */
   confirm: string | false;
   grave?: boolean;
   back: string;
-  /** Gives the address to go on to, or a page of its own. */
+  /** Carries out the action. Returns the address to go on to, or a page to show. */
   act(values: JsonObject, carried: Record<string, string | undefined>): Promise<string | Screen>;
 }
 

@@ -11,7 +11,7 @@ import { type Content, callout, heading, live } from "./blocks.ts";
 import { button, crumbs, filters, select, subpages } from "./navigation.ts";
 import { counted, timeHtml } from "./words.ts";
 
-/** Its place in the order of publishing, and the start of its hash. */
+/** Names a version by its place in the order of publishing, and the start of its hash. */
 export const versionName = ({ versions }: GraphView, version: string): string =>
   `v${versions.findIndex((one) => one.version === version) + 1} (${short(version)})`;
 

@@ -21,7 +21,7 @@ export const filters = (address: string, fields: Content, words: string): Html =
 export const select = (label: string, name: string, options: Content): Html =>
   html`<label>${label} <select name="${name}">${options}</select></label>`;
 
-/** A section, and the thread or graph in it. */
+/** Shows breadcrumbs: a section, and the thread or graph in it. */
 export function crumbs(visitor: Visitor, [section, id]: [string, string?], query?: Query): Html {
   return html`<nav class="crumbs" aria-label="Path">${anchor(visitor.to([section], query), capitalised(section))}${id && anchor(visitor.to([section, id]), text(id))}</nav>`;
 }
@@ -50,7 +50,7 @@ export const subpages = (
     ]),
   );
 
-/** For a list that goes by cursors. */
+/** Shows the links between the pages of a list that uses cursors. */
 export const pager = (visitor: Visitor, next: string | null): Content =>
   (next || visitor.query.after) &&
   html`<nav class="pager" aria-label="Pages">${visitor.query.after && button(visitor.here({ after: null }), "First page")}${next && button(visitor.here({ after: next }), "Next page")}</nav>`;

@@ -21,7 +21,7 @@ const SHOWN_WAITS = 6;
 export const stepAnchor = (visitor: Visitor, id: string, step: number, words?: Content): Html =>
   anchor(visitor.to(["threads", id, "steps", step]), words ?? `step ${step}`);
 
-/** A fork holds an effect that its parent has no receipt for. */
+/** True if a fork is held at an effect for which its parent has no receipt. */
 export const isUnsent = ({ code }: Failure): boolean => code === "new_effect";
 
 export const canRetry = ({ status, waits }: ThreadView): boolean =>
@@ -71,7 +71,10 @@ function waitNote(visitor: Visitor, id: string, wait: Wait): Html {
   }
 }
 
-/** The undos of a failure are its thread's last steps, and after them it cannot go on. */
+/**
+ * True if a failed thread's effects were undone. The undos are then its last steps, and it cannot go on
+ * after them.
+ */
 async function wasUndone(visitor: Visitor, { id, status, steps }: ThreadView): Promise<boolean> {
   if (status !== "failed" || steps === 0) return false;
   const { items } = await visitor.client.thread(id).steps({ after: steps - 1, limit: 1 });

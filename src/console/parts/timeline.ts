@@ -9,7 +9,10 @@ import { took } from "./words.ts";
 
 const [COLOURS, DEEPEST] = [6, 3];
 
-/** Percentages along the axis. Each gap counts as its logarithm, so a day's wait leaves room for a millisecond. */
+/**
+ * Returns a function that places a time on the axis, as a percentage. Each gap counts as its logarithm,
+ * so a day's wait leaves room for a millisecond.
+ */
 function axisOf(steps: Step[]): (time: string) => number {
   const times = [...new Set(steps.flatMap((step) => [step.startedAt, step.endedAt]))].sort();
   const places = new Map<string, number>();

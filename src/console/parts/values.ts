@@ -11,7 +11,7 @@ import type { Content } from "./blocks.ts";
 import { anchor } from "./navigation.ts";
 import { number } from "./words.ts";
 
-/** A long value is cut short, and says so, until the whole is asked for. */
+/** Shows a value. A long one is cut short, with a note, until the whole is asked for. */
 export function valueHtml(visitor: Visitor, json: Json): Html {
   const written = JSON.stringify(json);
   if (written.length <= limits.shownLength) return tree(json);

@@ -24,7 +24,7 @@ export const took = (from: string, until: string): string =>
 
 const relative = new Intl.RelativeTimeFormat("en");
 
-/** From now, with the exact time as its title. */
+/** Shows a time relative to now, with the exact time as its title. */
 export function timeHtml(iso: string): Html {
   const ms = Date.parse(iso) - Date.now();
   const { unit, size } = unitOf(ms) ?? units[3];

@@ -1,4 +1,5 @@
-// Cases from a table, as a spreadsheet saves it. A cell is read as the type of the field that it is for.
+// Reads cases from a table, as a spreadsheet saves it. A cell is read as the type of the field that it
+// is for.
 import { CsvError, parse } from "csv-parse/sync";
 import { quoted } from "../../errors.ts";
 import type { Graph } from "../../graph/graph.ts";
@@ -66,14 +67,14 @@ function placesOf(heading: string, { columns }: CaseFile, graph: Graph): string[
 }
 
 interface Header {
-  /** From 1. */
+  /** The header's line number, counted from 1. */
   line: number;
   delimiter: string;
   cells: string[];
   places: string[][];
 }
 
-/** Of the first lines, the one that names the most columns. What is above it is a title. */
+/** Finds the header: of the first lines, the one that names the most columns. Anything above it is a title. */
 function headerOf(lines: string[], file: CaseFile, graph: Graph): Header | undefined {
   const readings = lines.slice(0, HEADER_LINES).flatMap((text, index) =>
     DELIMITERS.flatMap((delimiter) => {
@@ -145,7 +146,10 @@ function readerOf(place: string, file: CaseFile, { delimiter }: Header, graph: G
   };
 }
 
-/** Only `input` and `reference` nest. Elsewhere all that follows the first dot is one key. */
+/**
+ * Puts a cell's value into a case. Only `input` and `reference` nest. Elsewhere all that follows the
+ * first dot is one key.
+ */
 function fill(given: JsonObject, place: string, value: Json): void {
   const [part = "", ...path] = place.split(".");
   const nests = part === "input" || part === "reference" || path.length === 0;
@@ -158,7 +162,10 @@ function fill(given: JsonObject, place: string, value: Json): void {
   put(parent, last, value);
 }
 
-/** `unused` is given the headings of the columns that are left out without `columns` saying so. */
+/**
+ * Returns the rows of a CSV file. The headings of columns that are left out, without `columns` saying
+ * so, are added to `unused`.
+ */
 export function csvRows(text: string, file: CaseFile, graph: Graph, unused: string[]): Row[] {
   const lines = text.split("\n");
   if (lines.every(isBlank)) return [];

@@ -1,4 +1,5 @@
-// A column that is no part of a case is left out, so one that was meant to be a part must be told from it.
+// Finds misspelt headings. A column that names no part of a case is left out, so a typo would otherwise
+// drop a column silently.
 import type { Graph } from "../../graph/graph.ts";
 import { admits } from "../../graph/schema/json-schema.ts";
 import { caseSchema } from "../suite.ts";
@@ -11,7 +12,7 @@ const letters = (name: string): string =>
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]/gu, "");
 
-/** Whether so many slips turn `a` into `b`. A slip adds, drops or changes a letter, or swaps two. */
+/** True if at most `slips` typos turn `a` into `b`. A typo adds, drops or changes a letter, or swaps two. */
 function isWithin(slips: number, a: string, b: string): boolean {
   if (a === b) return true;
   if (slips === 0 || Math.abs(a.length - b.length) > slips) return false;
@@ -23,14 +24,20 @@ function isWithin(slips: number, a: string, b: string): boolean {
   return rest(1, 0) || rest(0, 1) || rest(1, 1) || (isSwap && rest(2, 2));
 }
 
-/** The name that `written` is likely to be a slip for. A short name is near too many words to allow any. */
+/**
+ * Returns the name that `written` is probably a typo for. A short name allows no typo, since it is near
+ * too many words.
+ */
 function nearest(written: string, names: string[]): string | undefined {
   const isNear = (name: string): boolean =>
     isWithin(name.length > 7 ? 2 : name.length > 2 ? 1 : 0, letters(written), name);
   return names.find((name) => isNear(letters(name)));
 }
 
-/** The place that a heading which names none was probably meant to name, of those not yet `filled`. */
+/**
+ * For a heading that names no place in a case, returns the place that it probably meant, of those not
+ * yet `filled`.
+ */
 export function placeMeant(heading: string, filled: string[], graph: Graph): string | undefined {
   const free = (part: string, fields: string[]): string[] =>
     fields.map((field) => `${part}.${field}`).filter((place) => !filled.includes(place));
@@ -47,7 +54,7 @@ export function placeMeant(heading: string, filled: string[], graph: Graph): str
   return filled.includes(place.join(".")) ? undefined : place.join(".");
 }
 
-/** The same for a place inside an input, where an object's schema may let any key pass. */
+/** Like `placeMeant`, for a place inside an input, where an object's schema may let any key pass. */
 export function keyMeant(place: string, filled: string[], graph: Graph): string | undefined {
   const [part, field = "", ...keys] = place.split(".");
   if (part !== "input") return undefined;

@@ -1,4 +1,4 @@
-// Numbers as spreadsheets show them. One is read only if it can be read in one way.
+// Reads numbers as spreadsheets show them. A number that could be read in two ways is not read.
 import { digitsAtRisk } from "../../graph/long-integers.ts";
 import { withPlainDigits } from "../../text.ts";
 import { badCases } from "../suite.ts";
@@ -9,10 +9,10 @@ export interface Notation {
   delimiter: string;
 }
 
-/** Groups of three digits, or as in India, of two before the last three. */
+/** Matches digits in groups of three or, as in India, in groups of two before the last three. */
 const grouped = /^[1-9](?:\d{0,2}(?:([.,' ])\d{3}(?:\1\d{3})*)|\d?([.,' ])(?:\d\d\2)+\d{3})$/;
 
-/** The number as JavaScript writes it, if it is one with this decimal mark. */
+/** Returns the number as JavaScript writes it, if the text is a number with this decimal mark. */
 function plainly(text: string, mark: string): string | undefined {
   const [, sign, digits = "", power = ""] = /^([-+]?)([\d.,' ]+)(e[-+]?\d+)?$/i.exec(text) ?? [];
   const [whole = "", fraction = "", ...more] = digits.split(mark);
@@ -21,7 +21,10 @@ function plainly(text: string, mark: string): string | undefined {
   return `${sign}${whole.replace(/\D/g, "")}${fraction && `.${fraction}`}${power}`;
 }
 
-/** An integer that a number would round is given as text, which its field then refuses with the cause. */
+/**
+ * Reads a cell as a number. An integer that would be rounded is returned as text, which its field then
+ * refuses with the cause.
+ */
 export function numberOf(
   cell: string,
   { decimal, delimiter }: Notation,

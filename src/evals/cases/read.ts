@@ -1,4 +1,4 @@
-// Cases from a list or a file, each checked against the graph before any is run.
+// Reads cases from a list or a file, and checks each against the graph before any is run.
 import { EdgeweaveError, messageOf, orRefusal } from "../../errors.ts";
 import type { Graph } from "../../graph/graph.ts";
 import { parse } from "../../graph/issues.ts";
@@ -8,7 +8,7 @@ import { oneLine } from "../../text.ts";
 import { badCases, type CaseFile, caseFileSchema, caseSchema, type NamedCase } from "../suite.ts";
 import { csvRows } from "./csv.ts";
 
-/** A case not yet read. `where` is such as `line 7`. */
+/** A case that has not been read yet. `where` locates it for messages, as in `line 7`. */
 export type Row = { where: string; read(): unknown };
 
 const SHOWN = 10;
@@ -49,7 +49,7 @@ export function rowsOf(source: unknown[] | CaseFile, graph: Graph, unused: strin
   throw badCases('It must be a JSON list of cases, with nothing before its "[{".');
 }
 
-/** `vet` may refuse a case. Every bad one is named, by its line if it has one. */
+/** Reads all the cases, which `vet` may refuse. The error names every bad case, by its line if it has one. */
 export function casesOf(
   source: unknown[] | CaseFile,
   graph: Graph,

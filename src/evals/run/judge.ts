@@ -10,7 +10,7 @@ import { runnableOf } from "./runnable.ts";
 import { valueAt } from "./score.ts";
 import { type CaseRun, runTrial } from "./trial.ts";
 
-/** Gives its reason against a case, if it has one. With no ruling, it passes nothing. */
+/** A judge returns its reason against a case, if it has one. A case on which it gives no ruling fails. */
 export type Judge = (setup: Setup, run: CaseRun, given: NamedCase) => Promise<string[]>;
 
 const judgeDocument = (model: string, rubric: string): DocumentInput => ({

@@ -1,4 +1,4 @@
-// A task's real handler, run in real time, and its results kept for a search to use again.
+// Runs a task's real handler in real time, and caches its results for a search to use again.
 import type { Charge } from "../../core/nodes/call.ts";
 import type { Outcome } from "../../core/outcome.ts";
 import { millis } from "../../graph/duration.ts";
@@ -12,14 +12,17 @@ import {
   type Site,
 } from "../../runtime/handler.ts";
 
-/** One call from start to end. With no outcome, it never answered. */
+/** One call from start to end. It has no `outcome` if the handler never answered. */
 export interface CallResult {
   outcome?: Outcome;
   charges: Charge[];
   durationMs: number;
 }
 
-/** The virtual clock stands still while a handler works, so the node's timeout is kept in real time. */
+/**
+ * Runs a handler. The virtual clock stands still while it works, so the node's timeout is kept in real
+ * time.
+ */
 export async function runLive(
   run: () => unknown,
   { signal }: Context,
@@ -47,7 +50,7 @@ export async function runLive(
 
 const fingerprints = new WeakMap<object, string>();
 
-/** All that a handler can learn of the document. A model is shown the schemas of fields and of tools. */
+/** Hashes all that a handler can learn of the document. A model is shown the schemas of fields and of tools. */
 function fingerprintOf({ graph, node }: Site): string {
   const known = fingerprints.get(node);
   if (known) return known;

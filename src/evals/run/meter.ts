@@ -3,7 +3,7 @@ import { invalid, type Settings } from "../suite.ts";
 
 export const OUT_OF_BUDGET = "The budget ran out.";
 
-/** What an eval or a search has really used, against what it may. Reused results are free. */
+/** Counts what an eval or a search has really used, against its budget. Reused results are free. */
 export class Meter {
   costUsd = 0;
   steps = 0;
@@ -40,7 +40,7 @@ export class Meter {
 }
 
 export interface Spent {
-  /** The judge's too. `null` if a model has no price. */
+  /** The cost, including the judge's. It is `null` if a model has no price. */
   costUsd: number | null;
   steps: number;
   liveCalls: number;

@@ -1,4 +1,5 @@
-// What each part of a suite may name. A misspelt name would let something else answer, or pass for ever.
+// Checks the names in a suite. A misspelt name would let something else answer, or let a check pass for
+// ever.
 import { quoted } from "../../errors.ts";
 import { pathsTested } from "../../graph/condition.ts";
 import type { Graph } from "../../graph/graph.ts";
@@ -25,7 +26,7 @@ export function checkPaths(said: string, paths: string[], { fields }: Graph): vo
   if (strays.length > 0) throw invalid(`${said} ${quoted(strays)}, which the state does not have.`);
 }
 
-/** A name counts if any of the graphs has it. */
+/** The names that a suite may use. A name is valid if any of the graphs has it. */
 export class Names {
   readonly #graphs: Graph[];
   readonly #nodes: string[];
@@ -67,7 +68,10 @@ export class Names {
     checkKeys("handlers", handlers, 'task. An effect takes its result from "results"', tasks);
   }
 
-  /** A model that no node names may have a price too, for the judge or a search. */
+  /**
+   * Checks the names in `prices`. A model that no node names may have a price too, for the judge or a
+   * search.
+   */
   checkPrices(prices: object, isOffered: (model: string) => boolean): void {
     const named = this.#graphs
       .flatMap((graph) => graph.everyNode().flatMap(({ node }) => callsOf(node)))

@@ -35,12 +35,12 @@ export class People {
     this.#answers = answers;
   }
 
-  /** The first wait that has not been met yet. A sleep needs nobody. */
+  /** Returns the first wait that has not been answered yet. A sleep needs no answer. */
   unmet(waits: Wait[]): Wait | undefined {
     return waits.find(({ id, kind }) => kind !== "sleep" && !this.#met.has(id));
   }
 
-  /** Gives the reason if the case cannot go on. */
+  /** Answers a wait. Returns the reason if the case cannot go on. */
   meet(wait: Wait, operations: Operations): string | undefined {
     this.#met.add(wait.id);
     if ("to" in wait) this.asked.push(wait.node);

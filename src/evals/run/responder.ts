@@ -1,5 +1,5 @@
-// What each call of one case gives. An effect or an undo is answered from data alone: no function
-// of the graph's or of the suite's is in reach of `#effect`.
+// Decides what each call of one case returns. An effect or an undo is answered from data alone:
+// `#effect` can reach no function of the graph or of the suite.
 
 import { noUsage } from "../../core/bounds/usage.ts";
 import type { Charge } from "../../core/nodes/call.ts";
@@ -24,7 +24,10 @@ export interface Setup {
   runnable: Runnable;
   settings: Pick<Settings, "results" | "answers" | "prices" | "live">;
   scripts: Record<string, Replacement<never>>;
-  /** What some version at hand calls only as an effect. It does not run for another that calls it a task. */
+  /**
+   * The targets that some version calls only as an effect. They do not run even for a version that
+   * calls them as a task.
+   */
   barred: Set<string>;
   env: object;
   meter: Meter;
@@ -112,7 +115,7 @@ export class Responder {
     return result;
   }
 
-  /** From the case's results, then its recorded calls, then the suite's results. */
+  /** Looks for a written result: in the case's results, then its recorded calls, then the suite's results. */
   #written(call: OpenCall): CallResult | undefined {
     const { label, input, site } = call;
     const from = (results: Settings["results"]): CallResult | undefined => {

@@ -2,7 +2,7 @@
 export class Rotation {
   readonly #counts = new Map<string, number>();
 
-  /** From 0. */
+  /** Returns how often the key has come up before. */
   next(key: string): number {
     const count = this.#counts.get(key) ?? 0;
     this.#counts.set(key, count + 1);

@@ -14,16 +14,16 @@ import {
 export interface Runnable {
   version: Version;
   graph: Graph;
-  /** All that the pump is given. */
+  /** The handlers without their code. The pump is given only these. */
   stubs: Handlers;
   /** The code of the handlers that a task may call. One that declares a mode is not among them. */
   tasks: Handlers;
-  /** The labels of its effects. */
+  /** The labels of the graph's effects. */
   effects: string[];
   admit(input: JsonObject): JsonObject;
 }
 
-/** A document has no schema in code for its input, so it takes that of `sibling`. */
+/** Prepares a graph for an eval. A document has no zod schema for its input, so it uses that of `sibling`. */
 export function runnableOf(given: AnyGraph, shared: Handlers, sibling = given): Runnable {
   const code = new Map([...shared, ...(isBuilt(given) ? given.handlers : [])]);
   const stubs = stubsOf(given, code);

@@ -22,9 +22,9 @@ import { runTrial, type Trial } from "./trial.ts";
 
 interface Batch extends Pick<Setup, "runnable" | "meter" | "cache"> {
   cases: NamedCase[];
-  /** After each case. */
+  /** Is called after each case. */
   onCase(result: CaseResult, trial: Trial): void;
-  /** No case starts once it is aborted. */
+  /** Once this signal is aborted, no more cases start. */
   signal?: AbortSignal;
 }
 
@@ -73,7 +73,10 @@ export class Runner {
     this.unusedColumns = read.unusedColumns;
   }
 
-  /** Throws `invalid_graph` unless it passes its checks. A document gets the code of the suite's graph. */
+  /**
+   * Prepares a graph, and throws `invalid_graph` unless it passes its checks. A document gets the code
+   * of the suite's graph.
+   */
   runnable(graph: AnyGraph): Runnable {
     return runnableOf(graph, this.#code, this.#suite.graph);
   }
@@ -106,7 +109,7 @@ export class Runner {
     return { id: given.id, passed, failures, status, path, labels, costUsd, latencyMs };
   }
 
-  /** The results are in the order of the cases. */
+  /** Runs cases on one version. The results are in the order of the cases. */
   async run({
     cases,
     onCase,

@@ -1,4 +1,4 @@
-// Why a case fails: its expected values, its conditions, and the suite's.
+// Finds why a case fails, by its expected values, its conditions and the suite's conditions.
 import { orRefusal } from "../../errors.ts";
 import { holds, pathsTested } from "../../graph/condition.ts";
 import type { Graph } from "../../graph/graph.ts";
@@ -18,7 +18,10 @@ const viewOfObject = (object: JsonObject): View => ({
 export const valueAt = (object: JsonObject, path: string): Json | undefined =>
   lookUp(viewOfObject(object), path);
 
-/** A value that no version's state can hold, such as "Refund" for "refund", would count against the graph. */
+/**
+ * Refuses an expected value that no version's state can hold, such as "Refund" for "refund". It would
+ * count against the graph.
+ */
 export function checkExpected({ expected = {} }: NamedCase, graphs: Graph[]): void {
   for (const [path, value] of Object.entries(expected)) {
     const having = graphs.filter(({ fields }) => fields.schema(fieldOf(path)) !== undefined);

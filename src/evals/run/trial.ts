@@ -1,4 +1,5 @@
-// One case, run to its end by the real pump on a clock of its own, so that no case waits for another.
+// Runs one case to its end on the real pump. Each case has its own clock, so that none waits for
+// another.
 import { labelOf } from "../../core/flow.ts";
 import { hasEnded } from "../../core/status.ts";
 import type { Tally } from "../../graph/coverage.ts";
@@ -26,9 +27,9 @@ export interface CaseRun<State = JsonObject>
   undos: Record<string, Json[]>;
   /** The nodes at which people were asked. */
   asked: string[];
-  /** `null` if a model has no price. */
+  /** The cost of the case. It is `null` if a model has no price. */
   costUsd: number | null;
-  /** Along the slowest lane, without the time spent waiting for people, events and sleeps. */
+  /** The time along the slowest lane, without the time spent waiting for people, events and sleeps. */
   latencyMs: number;
 }
 
@@ -36,11 +37,11 @@ export interface Trial {
   run: CaseRun;
   /** The state with its sensitive parts masked. */
   shown: JsonObject;
-  /** The nodes at which it was left waiting. */
+  /** The nodes at which the case was left waiting. */
   stuckAt: string[];
   tally: Tally;
   journal: Journal;
-  /** Why it could not be run to its end. */
+  /** Why the case could not be run to its end. */
   problem?: string;
 }
 

@@ -1,6 +1,7 @@
-// What declaring a variation consents to. A diff marks any change that a gate depends on, and a
-// search throws out what is marked unless a function here allows it. None allows a change to a gate's
-// rule or people, to what a gate lets through, or to the code that supplies their values.
+// Declaring a variation consents to some changes, and this file says which. A diff marks any change
+// that a gate depends on, and a search throws out a marked candidate unless a function here allows it.
+// None allows a change to a gate's rule or people, to what a gate lets through, or to the code that
+// supplies their values.
 import { Dependencies, pathsRouted } from "../../graph/diff/dependencies.ts";
 import { isGate, withLanes } from "../../graph/diff/gates.ts";
 import { isNarrower } from "../../graph/diff/harmless.ts";
@@ -45,11 +46,14 @@ export const mayRetune = (top: Document, label: string): boolean =>
 const hasEdge = ({ document, name }: Spot, exit: string): boolean =>
   new Graph(document).routes(name, exit).length > 0;
 
-/** With an edge for `error`, fewer attempts send more threads on without the node's answer. */
+/**
+ * True if a node's attempts may vary. They may not if it has an `error` edge, since fewer attempts
+ * would send more threads on without its answer.
+ */
 export const mayRetry = (top: Document, label: string): boolean =>
   mayRetune(top, label) && !hasEdge(locate(top, label), "error");
 
-/** Whether it is a model that only answers again what a model has just answered. */
+/** True if a node is a model that only answers again what another model has just answered. */
 function isSecondOpinion(graph: Graph, name: string): boolean {
   if (!graph.has(name) || !isModel(graph.node(name))) return false;
   const ways = graph.incoming(graph.document.start).get(name) ?? [];
@@ -112,7 +116,7 @@ export function mayMoveThreshold(
   return choosesOpinion(spot) || asksMore(spot, moved);
 }
 
-/** Whether it is a gate, a join names it, or it calls in a gate. */
+/** True if a node is a gate, is named by a join, or calls in a gate. */
 function servesGate(document: Document, name: string): boolean {
   const graph = new Graph(document);
   const fork = forkOf(document, name);

@@ -1,4 +1,4 @@
-// What no gain in quality, cost or latency makes up for.
+// The constraints of a search. No gain in quality, cost or latency makes up for breaking one.
 
 import { labelOf } from "../../core/flow.ts";
 import { viewOf } from "../../core/state.ts";
@@ -15,7 +15,10 @@ import type { Trial } from "../run/trial.ts";
 import { invalid, ownValue } from "../suite.ts";
 
 export interface Breach {
-  /** `check`: it could not be published. `gate`: its diff marks a change that no variation consents to. */
+  /**
+   * `check` means that the candidate could not be published. `gate` means that its diff marks a change
+   * that no variation consents to.
+   */
   constraint: "check" | "gate" | "evidence" | "floor";
   reason: string;
 }
@@ -52,7 +55,7 @@ function shows(top: Graph, label: string, path: string): boolean {
   );
 }
 
-/** By the document alone: the node is gone, or is no longer shown what it was. */
+/** Finds the breaches that the document alone shows: a node is gone, or is no longer shown its evidence. */
 export function unseenEvidence(evidence: NeededPaths, baseline: Graph, candidate: Graph): Breach[] {
   const labels = labelsIn(candidate);
   return Object.entries(evidence).flatMap(([label, paths]): Breach[] => {
@@ -70,7 +73,7 @@ const isEmpty = (value: Json | undefined): boolean =>
   value === "" ||
   ((Array.isArray(value) || isObject(value)) && Object.keys(value).length === 0);
 
-/** By one case: a visit that had to do without. */
+/** Finds the breaches that one case shows: a visit at which the evidence had no value. */
 export function absentEvidence(
   evidence: NeededPaths,
   { journal, run }: Trial,

@@ -25,12 +25,12 @@ type Part = "searched" | "heldOut";
 /** A proposal, with what is known of it so far. */
 export interface Contender extends Proposal, Partial<Record<Part, Measured>> {
   unfinished?: boolean;
-  /** Of the held-out cases. */
+  /** The results of the held-out cases. */
   results?: CaseResult[];
 }
 type Having<Key extends keyof Contender> = Contender & Required<Pick<Contender, Key | "runnable">>;
 
-/** By a hash of the input, so that cases with the same input fall on the same side. */
+/** Splits the cases by a hash of the input, so that cases with the same input fall on the same side. */
 function split(cases: NamedCase[], { heldOut, seed }: SearchSettings): Record<Part, NamedCase[]> {
   const groups = [...Map.groupBy(cases, ({ input }) => hashOf([seed, input]))].sort(([a], [b]) =>
     a < b ? -1 : 1,
@@ -108,7 +108,10 @@ export class Phases {
     );
   }
 
-  /** Goes outwards from the frontier so far, and then from the rest, so that a large budget tries all. */
+  /**
+   * Tries the neighbours of the frontier so far, and then those of the other candidates, so that a
+   * large budget tries all.
+   */
   async explore(proposals: Proposals, first: Proposal[]): Promise<SearchReport["stopped"]> {
     this.#allow(this.cases.searched.length / this.#runner.cases.length);
     const versions = new Map<string, Contender>();
@@ -119,7 +122,8 @@ export class Phases {
       const runnable = contender.breaches.length === 0 ? contender.runnable : undefined;
       const twin = runnable && versions.get(runnable.version.version);
       if (twin) {
-        // One edit can make another pointless, and the plainer account of the same version is kept.
+        // One edit can make another pointless. Of two names for the same version, the one with fewer
+        // edits is kept.
         if (editsIn(contender) < editsIn(twin)) twin.name = contender.name;
         return;
       }
@@ -148,7 +152,10 @@ export class Phases {
     return "budget";
   }
 
-  /** Gives the frontier of the held-out cases. The best go first, in case the budget runs out. */
+  /**
+   * Runs the finalists on the held-out cases, and returns their frontier. The best go first, in case
+   * the budget runs out.
+   */
   async confirm(): Promise<Having<Part | "results">[]> {
     this.#allow(1);
     const finalists = searchedFrontier(this.contenders).sort(
@@ -158,7 +165,8 @@ export class Phases {
       if (contender.runnable && contender.searched)
         await this.#measure(contender, contender.runnable, "heldOut");
     }
-    // Only what was searched on is measured again, and that keeps its results.
+    // The cast holds because only candidates that were searched on are measured again, and they keep
+    // their results.
     const confirmed = soundIn(this.contenders, "heldOut") as Having<Part | "results">[];
     return frontierOf(confirmed, ({ heldOut }) => heldOut);
   }

@@ -9,13 +9,13 @@ import { invalid } from "../suite.ts";
 import { type Breach, gateBreaches, type NeededPaths, unseenEvidence } from "./constraints.ts";
 import type { Edit } from "./variations.ts";
 
-/** For each variation, its option from 1, or 0 for the graph as it is. */
+/** The option chosen for each variation, counted from 1. A 0 leaves the graph as it is. */
 type Choices = number[];
 
 export interface Proposal {
   name: string;
   choices?: Choices;
-  /** Absent if it fails a check. */
+  /** The candidate's graph, which is absent if it fails a check. */
   runnable?: Runnable;
   breaches: Breach[];
 }
@@ -73,12 +73,15 @@ export class Proposals {
     return { name: "baseline", choices, runnable: this.#runner.own, breaches: [] };
   }
 
-  /** One that the user wrote whole. Nothing is conceded to it. */
+  /** Proposes a graph that the user wrote whole. No change in it has consent. */
   written(name: string, graph: AnyGraph): Proposal {
     return this.#vetted(name, () => graph, []);
   }
 
-  /** The first option of every variation comes before the second of any. */
+  /**
+   * Returns an untried neighbour of `choices`. The first option of every variation comes before the
+   * second of any.
+   */
   #neighbour(choices: Choices): Choices | undefined {
     const longest = Math.max(0, ...this.#axes.map((edits) => edits.length));
     for (let option = 0; option <= longest; option++) {
@@ -91,7 +94,10 @@ export class Proposals {
     return undefined;
   }
 
-  /** Untried choices that differ in one variation from the first of `near` that has one. */
+  /**
+   * Proposes untried choices that differ in one variation from the first of `near` that has such a
+   * neighbour.
+   */
   next(near: Choices[]): Proposal | undefined {
     for (const from of near) {
       const choices = this.#surrounded.has(from) ? undefined : this.#neighbour(from);

@@ -9,29 +9,35 @@ import type { Breach } from "./constraints.ts";
 
 export interface Measured extends Figures {
   costUsd: number;
-  /** Of the pass rate. */
+  /** The confidence interval of the pass rate. */
   interval: Estimate;
 }
 
 /** A graph that a search looked at, and what became of it. */
 export interface Candidate {
-  /** What it changes, such as `draft.model = "fast"; without review`. */
+  /** What the candidate changes, such as `draft.model = "fast"; without review`. */
   name: string;
-  /** Absent if it fails a check. */
+  /** The candidate's version, which is absent if it fails a check. */
   version?: string;
-  /** `dominated`: another is as good in all three. `unfinished`: the budget ran out. */
+  /**
+   * `dominated` means that another candidate is as good in quality, cost and latency. `unfinished`
+   * means that the budget ran out.
+   */
   standing: "frontier" | "dominated" | "thrown_out" | "unfinished";
   breaches: Breach[];
   searched?: Measured;
-  /** Only the baseline, and those on the frontier of the cases searched on, are run on the others. */
+  /** The figures on the held-out cases. Only the baseline and the frontier of the search are run on those. */
   heldOut?: Measured;
 }
 
 export interface Finalist extends Required<Candidate> {
-  /** Publish it as any other. */
+  /** The finalist's document, which can be published like any other. */
   document: Document;
   changes: Change[];
-  /** On the held-out cases. Absent if the budget did not reach to the baseline. */
+  /**
+   * The contrast with the baseline on the held-out cases. It is absent if the budget ran out before the
+   * baseline was run.
+   */
   againstBaseline?: Contrast;
 }
 
@@ -39,16 +45,16 @@ export interface Finalist extends Required<Candidate> {
 export interface SearchReport {
   graph: string;
   cases: { searched: number; heldOut: number };
-  /** Of the variations. The search may have stopped short of them all. */
+  /** How many combinations the variations have. The search may not have tried them all. */
   combinations: number;
   stopped: "exhausted" | "candidates" | "budget";
-  /** As it was applied, with its defaults. */
+  /** The budget as it was applied, with its defaults. */
   budget: { candidates: number; costUsd: number; steps?: number };
-  /** On the held-out cases, cheapest first. */
+  /** The frontier on the held-out cases, cheapest first. */
   frontier: Finalist[];
-  /** `null` if nothing met the constraints within the budget. */
+  /** The winner is `null` if nothing met the constraints within the budget. */
   winner: Finalist | null;
-  /** In the order tried. The baseline is the first. */
+  /** Every candidate, in the order tried. The baseline is the first. */
   candidates: Candidate[];
   spent: Spent;
 }
@@ -58,11 +64,14 @@ function dominates(a: Measured, b: Measured): boolean {
   return gains.every((gain) => gain >= 0) && gains.some((gain) => gain > 0);
 }
 
-/** Those that no other beats in one of quality, cost and latency without losing in another. */
+/** Returns the candidates that no other beats in one of quality, cost and latency without losing in another. */
 export const frontierOf = <T>(all: T[], figures: (one: T) => Measured): T[] =>
   all.filter((one) => !all.some((other) => dominates(figures(other), figures(one))));
 
-/** By the figures of the cases searched on, so that those held out are not flattered by the choice. */
+/**
+ * Picks the winner by the cases that were searched on, so that the choice does not flatter its held-out
+ * figures.
+ */
 export function winnerOf(
   frontier: Finalist[],
   prefer: "cost" | "latency",

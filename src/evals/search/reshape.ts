@@ -1,4 +1,4 @@
-// The variations that change a document's shape. Each changes it in place.
+// The variations that change a document's shape. Each function changes the document in place.
 import { pathsTested } from "../../graph/condition.ts";
 import type { Document, Edge, Node } from "../../graph/document.ts";
 import { Graph } from "../../graph/graph.ts";
@@ -15,7 +15,7 @@ export function inSeries({ nodes }: Document, name: string): void {
   }
 }
 
-/** Whatever began at the node `from`, the graph or a lane, begins at `to`. */
+/** Makes the graph or lane that started at the node `from` start at `to`. */
 function restart(document: Document, from: string, to: string): void {
   const renamed = (name: string): string => (name === from ? to : name);
   document.start = renamed(document.start);
@@ -71,7 +71,7 @@ export function reachedFrom(graph: Graph, starts: string[], barred?: string): Se
 export const forkOf = ({ nodes }: Document, name: string): Node | undefined =>
   Object.values(nodes).find((node) => node.kind === "parallel" && laneStarts(node).includes(name));
 
-/** The edges that still make sense with the node gone: those that do not test what it writes. */
+/** Returns the edges that still make sense once the node is gone: those that do not test what it writes. */
 export function keptRoutes(graph: Graph, name: string): Edge[] {
   const isOwn = (path: string): boolean => graph.writes(name).includes(fieldOf(path));
   const routes = graph.routes(name, normalExit(graph.node(name)));
@@ -89,7 +89,7 @@ export function keptRoutes(graph: Graph, name: string): Edge[] {
   ];
 }
 
-/** Without the conditions that no longer decide anything: those whose edge leads where the last one does. */
+/** Drops the conditions that no longer decide anything, because their edge leads where the last one does. */
 function plainly(routes: Edge[]): Edge[] {
   const last = routes.at(-1) as Edge;
   const differs = routes.findLastIndex(

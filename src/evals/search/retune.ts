@@ -1,4 +1,5 @@
-// The variations that keep a document's shape and change one node's settings. Each changes it in place.
+// The variations that keep a document's shape and change one node's settings. Each function changes the
+// document in place.
 import { quoted } from "../../errors.ts";
 import { type Condition, comparisons, isCombinator } from "../../graph/condition.ts";
 import type { Document, Node } from "../../graph/document.ts";
@@ -111,7 +112,7 @@ export function setJoin({ name, node }: Spot, option: object): void {
 const showsOnly = (fields: string[], value: Json): boolean =>
   pathsIn(value).every((path) => fields.includes(fieldOf(path)));
 
-/** A prompt loses each line that shows a field other than these. */
+/** Drops each line of a node's prompts that shows a field other than `fields`. */
 export function narrowPrompts(spot: Spot, fields: string[]): void {
   reword(spot, (text) =>
     text
@@ -121,7 +122,10 @@ export function narrowPrompts(spot: Spot, fields: string[]): void {
   );
 }
 
-/** Prompts are narrowed, and any other input loses the keys that show a hidden field. */
+/**
+ * Narrows what a node sees to `fields`. Its prompts lose lines, and any other input loses the keys that
+ * show a hidden field.
+ */
 export function setView(spot: Spot, fields: string[]): void {
   const { document, name, node } = spot;
   if (!("with" in node) || !isObject(node.with)) throw invalid(`"${name}" has no input to narrow.`);

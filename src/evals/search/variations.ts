@@ -12,14 +12,14 @@ const options = <T extends z.ZodType>(one: T): z.ZodArray<T> => z.array(one).min
 
 export const variationSchema = z.discriminatedUnion("kind", [
   z.strictObject({ kind: z.literal("model"), node, options: options(z.string()) }),
-  /** `fragment` is text of its prompt or instructions, and each option takes its place. */
+  /** `fragment` is text in the node's prompt or instructions, and each option takes its place. */
   z.strictObject({
     kind: z.literal("prompt"),
     node,
     fragment: z.string().min(1),
     options: options(z.string()),
   }),
-  /** The number that `path` is compared with, in the node's edges, lanes or `autoApprove`. */
+  /** Each option is a number for `path` to be compared with, in the node's edges, lanes or `autoApprove`. */
   z.strictObject({
     kind: z.literal("threshold"),
     node,
@@ -42,15 +42,15 @@ export const variationSchema = z.discriminatedUnion("kind", [
         .partial(),
     ),
   }),
-  /** Attempts in all. */
+  /** Each option is a total number of attempts. */
   z.strictObject({ kind: z.literal("retries"), node, options: options(z.int().positive()) }),
   /** Each option is the fields that the node still sees. */
   z.strictObject({ kind: z.literal("view"), node, options: options(z.array(z.string())) }),
-  /** The lanes of a parallel node, one after another. */
+  /** Runs the lanes of a parallel node one after another. */
   z.strictObject({ kind: z.literal("serial"), node }),
-  /** Nodes that follow one another, at once. */
+  /** Runs nodes that follow one another at the same time. */
   z.strictObject({ kind: z.literal("parallel"), nodes: z.array(node).min(2) }),
-  /** The graph without this node or lane, such as a reviewer. */
+  /** Leaves out this node or lane, such as a reviewer. */
   z.strictObject({ kind: z.literal("optional"), node }),
 ]);
 
@@ -61,7 +61,7 @@ export type Variation = z.input<typeof variationSchema>;
 export interface Edit {
   name: string;
   apply(top: Document): void;
-  /** Whether it adds or takes away nodes. */
+  /** True if the edit adds or removes nodes. */
   reshapes?: boolean;
   /** Loosens the baseline by as much as declaring this option consents to, and no more. */
   concede?(top: Document): void;

@@ -26,7 +26,7 @@ function canRefuse(graph: Graph, name: string): boolean {
 
 /** For each part of a version, a sentence that says why a gate depends on it, or `undefined` if none does. */
 export class Dependencies {
-  /** For what bears on every thread, such as the document's `key`. */
+  /** Why a gate depends on the parts that bear on every thread, such as the document's `key`. */
   readonly document: string | undefined;
   readonly #graph: Graph;
   readonly #nodes = new Map<string, string>();
@@ -84,7 +84,7 @@ export class Dependencies {
     return this.#nodes.get(name);
   }
 
-  /** For the edges that leave a node. */
+  /** Says why a gate depends on the edges that leave a node. */
   edges(name: string): string | undefined {
     return this.#edges.get(name);
   }
@@ -111,7 +111,10 @@ export class Dependencies {
     this.#addFields(pathsRouted(this.#graph, name), gate);
   }
 
-  /** The fields that a node writes count too, since their schemas decide what it may return. */
+  /**
+   * Marks a node as one that a gate depends on. The fields that it writes count too, since their
+   * schemas decide what it may return.
+   */
   #addNode(name: string, gate: string, reason: string): void {
     if (this.#nodes.has(name)) return;
     for (const part of withLanes(this.#graph, name)) {
@@ -124,7 +127,10 @@ export class Dependencies {
     }
   }
 
-  /** Adds those of `earlier` that write a field found so far, then the writers of what they read. */
+  /**
+   * Adds the nodes in `earlier` that write a field found so far, and then the writers of what those
+   * nodes read.
+   */
   #addWriters(earlier: ByGate): void {
     const writes = [...earlier.keys()].flatMap((name) =>
       this.#graph.writes(name).map((field) => ({ name, field })),

@@ -17,7 +17,7 @@ import {
 import { Marks } from "./marks.ts";
 import type { Reason } from "./weakening.ts";
 
-/** Two versions of one document. A subgraph's are compared by a comparison of their own. */
+/** Compares two versions of one document. Each subgraph gets a comparison of its own. */
 class Comparison {
   readonly changes: Change[] = [];
   readonly #before: Graph;

@@ -44,7 +44,7 @@ export function* differences(before: object, after: object, prefix = ""): Genera
   }
 }
 
-/** A list with one key left out of each of its objects. */
+/** Returns a list with one key left out of each of its objects. */
 export const blanking = (list: Json | undefined, key: string): Json =>
   [list ?? []].flat().map((item) => (isObject(item) ? { ...item, [key]: null } : item));
 

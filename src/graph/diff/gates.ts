@@ -4,7 +4,10 @@ import type { Node } from "../document.ts";
 import type { Graph } from "../graph.ts";
 import { asksPeople, hasJoin, laneStarts, normalExit } from "../traits.ts";
 
-/** People, a join that some lane must pass by name or by count, or a subgraph with either inside. */
+/**
+ * True for a node that asks people, a join that some lane must pass by name or by count, or a subgraph
+ * with either inside.
+ */
 export function isGate(node: Node): boolean {
   if (node.kind === "subgraph") return Object.values(node.graph.nodes).some(isGate);
   if (!hasJoin(node)) return asksPeople(node);
@@ -41,8 +44,8 @@ export function spread(found: ByGate, next: (name: string) => string[]): ByGate 
 }
 
 /**
- * Among the nodes of the top-level flow, `holders` are gates or have one inside. The `guarded`
- * are those that an approval authorizes, and the effects after a gate that names no node.
+ * Finds the gates of the top-level flow. `holders` are the nodes that are gates or have one inside.
+ * `guarded` are the nodes that an approval authorizes, and the effects after a gate that names no node.
  */
 export function gatesOf(graph: Graph): { holders: ByGate; guarded: ByGate } {
   const [holders, guarded, passed]: [ByGate, ByGate, ByGate] = [new Map(), new Map(), new Map()];

@@ -7,7 +7,10 @@ import { pathsIn } from "../values.ts";
 
 type Test = [path: string, operator: string, operand: Json];
 
-/** The tests that must all hold. An `$or` or a `$not` is one test, and is not looked into. */
+/**
+ * Splits a condition into the tests that must all hold. An `$or` or a `$not` is one test, and is not
+ * looked into.
+ */
 const testsOf = (condition: Condition): Test[] =>
   Object.entries(condition).flatMap(([key, test]): Test[] => {
     if (key === "$and") return (test as Condition[]).flatMap(testsOf);
@@ -47,7 +50,7 @@ const allowsFewerEdits = (before: Editable, after: Editable): boolean =>
     return !same(test, {}) && isNarrower({ edit: old }, { edit: test });
   });
 
-/** The chain without its reminders, and without the `need` of its last step. */
+/** Returns a node's chain of people without its reminders, and without the `need` of its last step. */
 const chainOf = ({ ask }: PeopleNode): Json =>
   ask.map((step, index) => ({
     ...step,

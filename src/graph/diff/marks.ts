@@ -43,7 +43,7 @@ export class Marks {
   readonly #after: Graph;
   /** The least mode with which the old version called each target. */
   readonly #modes: Map<string, number>;
-  /** Why a gate depends on all of this document, if it is such a subgraph. */
+  /** Why a gate depends on all of this document, if it is a subgraph that a gate depends on. */
   readonly #whole: Reason;
   readonly #versions: Dependencies[];
   readonly #oldInputs: Set<string>;
@@ -57,7 +57,7 @@ export class Marks {
     this.#oldInputs = new Set(before.document.input);
   }
 
-  /** For the graph of a subgraph node that both versions have. */
+  /** Returns the marks for the graph of a subgraph node that both versions have. */
   inside(name: string): Marks {
     const whole = this.#depends((version) => version.node(name));
     const outer = { modes: this.#modes, whole };
@@ -72,7 +72,7 @@ export class Marks {
     return paths.map((path) => this.#depends((one) => one.field(fieldOf(path)))).find(Boolean);
   }
 
-  /** For a change outside the document's nodes and edges. */
+  /** Judges a change outside the document's nodes and edges. */
   ofHead({ key, before, after }: Difference): Reason {
     if (harmlessKeys.has(fieldOf(key))) return false;
     const onThreads = this.#depends((version) => version.document);
@@ -94,7 +94,7 @@ export class Marks {
     return threadKeys.has(fieldOf(key)) ? onThreads : `${key} may bear on any thread.`;
   }
 
-  /** For a change of `key` in a node that keeps its kind. */
+  /** Judges a change of `key` in a node that keeps its kind. */
   ofKey(name: string, key: string): Reason {
     const [old, now] = [this.#before.node(name), this.#after.node(name)];
     const reason =
@@ -115,7 +115,7 @@ export class Marks {
       );
   }
 
-  /** For a node that is added, is removed, or gives way to one of another kind. */
+  /** Judges a node that is added, is removed, or is replaced by one of another kind. */
   ofNode(name: string): Reason {
     const [old, now] = [nodesAt(this.#before, name), nodesAt(this.#after, name)];
     return (
@@ -126,7 +126,7 @@ export class Marks {
     );
   }
 
-  /** For a change in the edges of one exit. */
+  /** Judges a change in the edges of one exit. */
   ofExit(name: string, exit: string, before: Route[], after: Route[]): Reason {
     const rejected = before.length > 0 ? before.some(({ verdict }) => verdict) : rejects(exit);
     const goesOn = after.length > 0 ? after.some(({ verdict }) => !verdict) : !rejects(exit);

@@ -20,7 +20,7 @@ export function beyond(some: Json[], others: Json[]): string[] {
     .map((entry) => (typeof entry === "string" ? entry : canonical(entry)));
 }
 
-/** How much a node admits to doing. A task admits to nothing. */
+/** Ranks a node by the mode that it declares. A task declares none, and ranks lowest. */
 const modeRank = (node: Node): number => (node.kind === "effect" ? modes.indexOf(node.mode) : -1);
 
 /** What a call acts on, as far as the document shows it. */
@@ -37,7 +37,7 @@ export function leastModes(graph: Graph): Map<string, number> {
   return least;
 }
 
-/** For a node that calls something with less than its mode in `least`, the old version's. */
+/** Marks a node that calls a target with a milder mode than the old version's, which `least` has. */
 export const milderCall = (node: Node, least: Map<string, number>): Reason =>
   callsOf(node).some((call) => modeRank(node) < (least.get(calleeOf(call)) ?? -1)) &&
   "What was called as an effect is now called with a lower mode, or none.";
@@ -52,7 +52,7 @@ const containedKeys = new Set(
   within writes`.split(/\s+/),
 );
 
-/** For a node, other than a gate, in which these keys are added, removed or changed. */
+/** Marks a node, other than a gate, if a change to one of `keys` may reach beyond that node. */
 export function farReaching(node: Node, keys: string[]): Reason {
   const key = keys.map(fieldOf).find((one) => !containedKeys.has(one));
   return key && !isGate(node) && `${key} may bear on the rest of the thread.`;
@@ -96,14 +96,14 @@ function joinReason(key: string, before: Node, after: Node): Reason {
   return differs && "It changes which lanes have to pass.";
 }
 
-/** For a change of `key`, such as `mode` or `join.veto`, in a node that keeps its kind. */
+/** Says why a change of `key`, such as `mode` or `join.veto`, weakens a node that keeps its kind. */
 export const weakeningOf = (key: string, before: Node, after: Node): Reason =>
   effectReason(key, before, after) ||
   joinReason(key, before, after) ||
   (key === "with.tools" && toolsReason(before, after)) ||
   farReaching(after, [key]);
 
-/** For a node that is gone, or has given way to one of another kind. */
+/** Says what is lost with a node that is removed, or is replaced by one of another kind. */
 export function lossOf(before: Node, after: Node | undefined): Reason {
   if (isGate(before))
     return before.kind === "subgraph" ? "A gate in it is gone." : "A gate is gone.";

@@ -7,13 +7,16 @@ import { isFork, kindOf, normalExit } from "../traits.ts";
 import { conditionInWords } from "../words.ts";
 import { agentCaption, agentWords, isRouting } from "./agent.ts";
 
-/** A node's key is its label. The others have a `#`, which no label does. */
+/**
+ * One shape in a drawing. The key of a node's shape is its label. Other keys have a `#`, which no label
+ * does.
+ */
 export interface Shape {
   mark: "shape";
   key: string;
   kind: Node["kind"] | "start" | "end" | "join";
   lines: string[];
-  /** The label of the node whose lanes or subgraph it is in. */
+  /** The label of the node whose lanes or subgraph the shape is in. */
   under?: string;
 }
 
@@ -26,7 +29,7 @@ export interface Link {
   edge?: { node: string; index: number };
 }
 
-/** Between these two come the flows that a node opens. */
+/** An `open` and a `close` bracket enclose the flows that a node opens. */
 export interface Bracket {
   mark: "open" | "close";
   key: string;

@@ -1,4 +1,4 @@
-// A graph as a Mermaid flowchart. Ids are made up, so nothing that a user wrote is ever syntax.
+// Draws a graph as a Mermaid flowchart. Ids are generated, so nothing that a user wrote is ever syntax.
 
 import { clipped } from "../../text.ts";
 import type { Graph } from "../graph.ts";
@@ -79,6 +79,6 @@ class Drawing {
   }
 }
 
-/** The graph, with the way that `steps` took marked. */
+/** Draws the graph, and marks the path that `steps` took. */
 export const drawing = (graph: Graph, steps: Iterable<Trace> = []): string =>
   String(new Drawing(graph, steps));

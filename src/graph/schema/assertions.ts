@@ -11,7 +11,10 @@ import { memoizeWeakly } from "../memoize.ts";
 import type { Keywords } from "./json-schema.ts";
 import { Pattern, syntaxProblem } from "./pattern.ts";
 
-/** Put into words only if it is the one that is shown. It never has the value, which may be sensitive. */
+/**
+ * Why a value does not fit. It is a function so that only the reason that is shown is put into words.
+ * It never includes the value, which may be sensitive.
+ */
 export type Reason = () => string;
 
 const patternOf = memoizeWeakly(({ pattern }: Keywords) => new Pattern(pattern as string));
@@ -74,7 +77,7 @@ export function wrongCount(
   return () => `It must have at ${side} ${bound} ${thing}${bound === 1 ? "" : "s"}.`;
 }
 
-/** In decimal, so that 0.3 is a multiple of 0.1. */
+/** Tests for a multiple in decimal, so that 0.3 is a multiple of 0.1. */
 function isMultiple(value: number, divisor: number): boolean {
   const [a, b] = aligned(value, divisor);
   return a % b === 0n;
@@ -102,7 +105,7 @@ function hasFormat(name: string, text: string): boolean {
   return name === "regex" ? !syntaxProblem(text) : formats[name]?.(text) === true;
 }
 
-/** For the formats that people and spreadsheets write in other ways. */
+/** Examples for error messages, of the formats that people and spreadsheets write in other ways. */
 const formatExamples: Record<string, string> = {
   date: ", as in 2030-01-31",
   "date-time": ", as in 2030-01-31T09:00:00Z",
@@ -153,7 +156,7 @@ function wrongObject(schema: Keywords, object: JsonObject): Reason | undefined {
   return reason;
 }
 
-/** By the keywords for its own type. */
+/** Checks a value against the keywords for its own type. */
 export function wrongOfType(schema: Keywords, value: Json): Reason | undefined {
   if (typeof value === "string") return wrongText(schema, value);
   if (typeof value === "number") return wrongNumber(schema, value);

@@ -8,7 +8,7 @@ import { misfitOf } from "./validate.ts";
 
 export interface Filled {
   value: Json;
-  /** The parts that are defaults. */
+  /** The parts of the value that were filled in with defaults. */
   gaps?: Gaps;
 }
 

@@ -110,7 +110,10 @@ const beneath = (from: Keywords): Schema[] =>
     ...valuesOf([from.properties, from.patternProperties]),
   ]);
 
-/** What would keep a check from ending: each `$ref` that leads nowhere or back to itself, and too long a chain. */
+/**
+ * Finds what would keep a check from ending: a `$ref` that leads nowhere or back to itself, or too long
+ * a chain of them.
+ */
 export function refProblems(state: StateSchema): string[] {
   const problems = new Set<string>();
   const heights = new Map<Schema, number | "open">();

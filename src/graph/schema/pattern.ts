@@ -1,15 +1,18 @@
-// A schema's `pattern`, matched by following every way through it at once, so that nothing backtracks.
+// Matches a schema's `pattern` by following every way through it at once, so that nothing backtracks.
 // RegExp checks the syntax and judges single characters.
 import { EdgeweaveError, messageOf, orRefusal } from "../../errors.ts";
 import { limits } from "../../limits.ts";
 import { spend } from "../effort.ts";
 
-/** It takes one character, or tests a position, or only leads on. One that leads nowhere is the match. */
+/**
+ * A state of the matcher. It takes one character, tests a position, or only leads on. Reaching a state
+ * that leads nowhere is a match.
+ */
 interface Place {
   takes?: (point: number) => boolean;
   holds?: (text: string, at: number) => boolean;
   next: Place[];
-  /** The last round that reached it. */
+  /** The last round that reached this state. */
   round: number;
 }
 
@@ -81,10 +84,10 @@ const refusal = (message: string): EdgeweaveError => new EdgeweaveError("too_com
 export class Pattern {
   readonly #tokens: string[];
   readonly #start: Place;
-  /** Its size, with each repetition written out. */
+  /** The pattern's size, with each repetition written out. */
   places = 0;
 
-  /** `source` is valid with the flag `u`. */
+  /** `source` must be a valid expression under the flag `u`. */
   constructor(source: string) {
     this.#tokens = (source.match(tokens) ?? []).reverse();
     this.#start = this.#choice(0)(this.#place([]), false);
@@ -101,7 +104,7 @@ export class Pattern {
     );
   }
 
-  /** Up to the end of the group. */
+  /** Parses alternatives, up to the end of the group. */
   #choice(level: number): Part {
     if (level > limits.nesting) throw refusal(`groups nest ${limits.nesting} levels at most`);
     const options: Part[][] = [[]];
@@ -158,7 +161,7 @@ export class Pattern {
   }
 }
 
-/** Why RegExp would not take `source`, if it would not. */
+/** Says why RegExp would refuse `source`, if it would. */
 export function syntaxProblem(source: string): string | undefined {
   if (source.length > limits.patternLength)
     return `a pattern has ${limits.patternLength} characters at most`;
@@ -177,7 +180,7 @@ export function patternProblem(source: string): string | undefined {
   if (problem) return problem;
   const pattern = orRefusal(() => new Pattern(source));
   const refused = pattern instanceof EdgeweaveError;
-  // Dear, since a graph keeps its patterns in memory.
+  // Each place is charged heavily, since a graph keeps its patterns in memory.
   spend(200 * (refused ? limits.patternPlaces : pattern.places));
   return refused ? pattern.message : undefined;
 }

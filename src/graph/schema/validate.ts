@@ -1,4 +1,4 @@
-// Whether a value fits a schema, in work that is counted. It stops at the first misfit.
+// Checks whether a value fits a schema, and counts the work. It stops at the first misfit.
 
 import { effortSpent, spend } from "../effort.ts";
 import { isObject, type Json, type JsonObject, keysOf } from "../json.ts";
@@ -12,15 +12,15 @@ export interface Misfit {
   reason: Reason;
   /** How near the value came: 0 with the wrong type, 1 with the wrong constant, and otherwise 2. */
   nearness: number;
-  /** Other branches of a union came as near. */
+  /** True if other branches of a union came as near. */
   oneOfSeveral?: true;
 }
 type Key = string | number;
-/** The keys that some keyword has judged. Only kept where an `unevaluated…` keyword will ask. */
+/** The keys that some keyword has judged. They are kept only where an `unevaluated…` keyword will ask. */
 type Judged = Set<Key> | undefined;
 type Verdict = Misfit | undefined;
 
-/** A verdict on a `$ref` that cost less is not worth its memory. */
+/** The verdict on a `$ref` is cached only if it cost at least this much work. */
 const MEMORABLE = 2000;
 
 const misfit = (reason: Reason | undefined, nearness = 2): Verdict =>
@@ -30,7 +30,7 @@ const patternsOf = memoizeWeakly((schemas: Record<string, Schema>) =>
   Object.entries(schemas).map(([source, schema]) => [new Pattern(source), schema] as const),
 );
 
-/** Of a union's branches, the one that was most likely meant. */
+/** Returns the misfit of the union's branch that was most likely meant. */
 const nearest = (misfits: Misfit[]): Misfit =>
   misfits.reduce((best, other) => (rank(other) > rank(best) ? other : best));
 const rank = ({ path, nearness }: Misfit): number =>
@@ -38,7 +38,7 @@ const rank = ({ path, nearness }: Misfit): number =>
 
 class Validation {
   readonly #state: StateSchema;
-  /** So that branches which meet again in one definition do not multiply the work. */
+  /** Verdicts are cached so that branches which meet again in one definition do not multiply the work. */
   #verdicts: Map<string, Map<Json, Verdict>> | undefined;
 
   constructor(state: StateSchema) {
@@ -158,6 +158,9 @@ class Validation {
   }
 }
 
-/** The `$ref`s of `state` have been found sound. */
+/**
+ * Returns where a value fails to fit a schema, if it does. The `$ref`s of `state` must have been
+ * checked already.
+ */
 export const misfitOf = (state: StateSchema, schema: Schema | undefined, value: Json): Verdict =>
   new Validation(state).check(schema, value);
