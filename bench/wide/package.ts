@@ -2,16 +2,20 @@
 import { execFile } from "node:child_process";
 import { cp, rm, symlink } from "node:fs/promises";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { root } from "../../scripts/local-runtime.ts";
 import type { Stage } from "./stage.ts";
 
 const SOURCES = ["bin", "scripts", "src", "package.json", "tsconfig.json", "tsconfig.build.json"];
 
-/** What Node prints. It has none of the options that send "edgeweave" to the source. */
-export async function node(cwd: string, args: string[], env: object = {}): Promise<string> {
+/** What Node prints, if it exits with `exitCode`. It has none of the options that send "edgeweave" to the source. */
+export function node(cwd: string, args: string[], env: object = {}, exitCode = 0): Promise<string> {
   const options = { cwd, env: { ...process.env, ...env, NODE_OPTIONS: "" }, maxBuffer: 2 ** 28 };
-  return (await promisify(execFile)(process.execPath, args, options)).stdout;
+  return new Promise((resolve, reject) => {
+    execFile(process.execPath, args, options, (error, stdout) => {
+      if ((error ? error.code : 0) === exitCode) resolve(stdout);
+      else reject(error ?? new Error(`Node exited with 0, not ${exitCode}.`));
+    });
+  });
 }
 
 /** Its folder. */

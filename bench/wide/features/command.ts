@@ -15,6 +15,7 @@ import { threadId } from "../summaries.ts";
 interface Line {
   args: string[];
   server?: Server;
+  exitCode?: number;
   check(output: string): void;
 }
 
@@ -38,12 +39,12 @@ function command(
         await writeFile(join(folder, `${name}-${size}.json`), JSON.stringify(value));
         return `${name}-${size}.json`;
       };
-      const { args, server, check } = await script(size, stage, file);
+      const { args, server, exitCode, check } = await script(size, stage, file);
       const env = server && { EDGEWEAVE_URL: server.base.origin, EDGEWEAVE_TOKEN: server.token };
       const trace = new HeapTrace();
       const run = async (timed: Timed, round: number): Promise<void> => {
         const edgeweave = (flags: string[]) =>
-          node(folder, [...flags, "bin/edgeweave.mjs", ...args], env);
+          node(folder, [...flags, "bin/edgeweave.mjs", ...args], env, exitCode);
         // The trace breaks into the output, so only the round that is not timed has it.
         if (round === 0)
           trace.sift(
@@ -97,6 +98,8 @@ export const commands: Feature[] = [
       await file("after", staged(size, 2)),
       "--json",
     ],
+    // The gates depend on some of the nodes that differ, so those changes are marked.
+    exitCode: 1,
     check: (output) => assert.equal(JSON.parse(output).length, (2 * size) / STAGE_NODES),
   })),
   command("graph: draw", ofNodes, async (size, _, file) => ({
