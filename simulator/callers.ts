@@ -1,6 +1,6 @@
 // How everyone outside makes a request: it is written down, and repeated while no reply comes.
 import { EdgeweaveError } from "../src/errors.ts";
-import type { Client } from "../src/http/client.ts";
+import type { Client } from "../src/service/client.ts";
 import type { ThreadView } from "../src/views/thread.ts";
 import { Injected } from "./weather.ts";
 import type { Request, Sending } from "./witness.ts";

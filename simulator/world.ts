@@ -2,9 +2,9 @@
 
 import { directoryOf } from "../src/cloudflare/directory/directory.ts";
 import { Catalog } from "../src/cloudflare/registry/catalog.ts";
-import { Client } from "../src/http/client.ts";
-import type { Deployment } from "../src/http/graph-client.ts";
 import type { Handlers } from "../src/runtime/handler.ts";
+import { Client } from "../src/service/client.ts";
+import type { Deployment } from "../src/service/releases/publishing.ts";
 import type { Operations } from "../src/service/threads/operations.ts";
 import { TELLTALE } from "./graphs/state.ts";
 import { Outside } from "./outside.ts";

@@ -1,5 +1,5 @@
 // Lists and metrics come to agree with the threads.
-import type { Client } from "../../src/http/client.ts";
+import type { Client } from "../../src/service/client.ts";
 import type { ThreadView } from "../../src/views/thread.ts";
 import type { Case } from "./case.ts";
 

@@ -1,6 +1,7 @@
 // A filled form as a decision, from the link's page or from Slack. This runs in the thread's own
 // object, so that reading the form, deciding and showing the outcome are one call.
 import { EdgeweaveError, type ErrorBody, orRefusal } from "../errors.ts";
+import { readForm } from "../http/form-text.ts";
 import {
   type AnswerRequest,
   type DecisionRequest,
@@ -10,7 +11,6 @@ import type { Operations } from "../service/threads/operations.ts";
 import type { ApprovalView } from "../views/approval.ts";
 import { FilledForm } from "./filled-form.ts";
 import { formOf, withNewlines } from "./form.ts";
-import { readForm } from "./form-text.ts";
 
 export interface Submission {
   wait: string;

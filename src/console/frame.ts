@@ -1,9 +1,9 @@
 // The frame around every page.
 import { html } from "hono/html";
+import { type Html, text } from "../channels/link/markup.ts";
+import { headersOf, shell } from "../channels/link/shell.ts";
+import { commonStyle } from "../channels/link/style.ts";
 import { personOf } from "../channels/wording.ts";
-import { type Html, text } from "../http/link/markup.ts";
-import { headersOf, shell } from "../http/link/shell.ts";
-import { commonStyle } from "../http/link/style.ts";
 import { script } from "./script.ts";
 import { contentStyle } from "./style/content.ts";
 import { drawingStyle } from "./style/drawing.ts";

@@ -1,4 +1,4 @@
-import type { Extra } from "../http/app.ts";
+import type { Extra } from "../app.ts";
 import { consoleRoutes } from "./routes.ts";
 
 /**

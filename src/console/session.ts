@@ -8,10 +8,10 @@ import { EdgeweaveError, orRefusal } from "../errors.ts";
 import { addressSchema } from "../graph/names.ts";
 import { emailOf } from "../http/access.ts";
 import { type AppEnv, ownSecrets } from "../http/guards.ts";
-import { hmac } from "../http/signing.ts";
-import { type Caller, callerOf, scopes } from "../http/tokens.ts";
 import { limits } from "../limits.ts";
 import { setting } from "../runtime/settings.ts";
+import { hmac } from "../service/signing.ts";
+import { type Caller, callerOf, scopes } from "../service/tokens.ts";
 
 const COOKIE = "edgeweave_console";
 const [NONCE_BYTES, TAG_BYTES] = [12, 16];

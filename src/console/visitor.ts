@@ -1,11 +1,11 @@
 // Someone who is signed in, for the length of one request, and the shape of what answers them.
 import type { Context } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { type Html, hidden } from "../channels/link/markup.ts";
 import { routes } from "../http/api.ts";
-import type { Client } from "../http/client.ts";
 import type { AppEnv } from "../http/guards.ts";
-import { type Html, hidden } from "../http/link/markup.ts";
-import { type Caller, may } from "../http/tokens.ts";
+import type { Client } from "../service/client.ts";
+import { type Caller, may } from "../service/tokens.ts";
 import type { Session } from "./session.ts";
 
 /** A route of the API. A page names the routes whose work it does, and so needs their scopes. */

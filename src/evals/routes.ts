@@ -1,12 +1,12 @@
 // Evals and searches of a stored version, inside one request.
 import * as z from "zod";
+import type { Extra } from "../app.ts";
 import type { BuiltGraph } from "../builder/built.ts";
 import { EdgeweaveError } from "../errors.ts";
 import { graphOf } from "../graph/version.ts";
-import type { Extra } from "../http/app.ts";
-import type { Deployment } from "../http/graph-client.ts";
-import { type RouteContext, type Routes, route } from "../http/routes/route.ts";
 import { limits } from "../limits.ts";
+import { type RouteContext, type Routes, route } from "../service/api/route.ts";
+import type { Deployment } from "../service/releases/publishing.ts";
 import type { AnyGraph } from "../testing/any-graph.ts";
 import { rowsOf } from "./cases/read.ts";
 import { compare, evaluate } from "./evaluate.ts";

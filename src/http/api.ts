@@ -1,14 +1,14 @@
 import { type Context, Hono } from "hono";
+import { approvalRoutes } from "../service/api/approvals.ts";
+import { graphRoutes } from "../service/api/graphs.ts";
+import { overviewRoutes } from "../service/api/overview.ts";
+import type { Route, RouteContext } from "../service/api/route.ts";
+import { threadRoutes } from "../service/api/thread.ts";
+import { triggerRoutes } from "../service/api/triggers.ts";
+import type { Client } from "../service/client.ts";
 import { checked } from "../service/requests.ts";
-import type { Client } from "./client.ts";
+import { type Caller, callerOf, demandScope } from "../service/tokens.ts";
 import { type AppEnv, baseOf, bounded, noRoute, parseJson } from "./guards.ts";
-import { approvalRoutes } from "./routes/approvals.ts";
-import { graphRoutes } from "./routes/graphs.ts";
-import { overviewRoutes } from "./routes/overview.ts";
-import type { Route, RouteContext } from "./routes/route.ts";
-import { threadRoutes } from "./routes/threads.ts";
-import { triggerRoutes } from "./routes/triggers.ts";
-import { type Caller, callerOf, demandScope } from "./tokens.ts";
 
 export const routes = {
   ...graphRoutes,

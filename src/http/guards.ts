@@ -3,12 +3,12 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { basePath } from "hono/route";
+import { announces } from "../channels/delivery/outgoing.ts";
 import { EdgeweaveError, messageOf } from "../errors.ts";
 import { fromText } from "../graph/json.ts";
 import type { LongIntegers } from "../graph/long-integers.ts";
 import { limits, mebibytes } from "../limits.ts";
 import { secrets, setting } from "../runtime/settings.ts";
-import { announces } from "./delivery/outgoing.ts";
 
 export type AppEnv = { Bindings: Cloudflare.Env };
 

@@ -2,9 +2,9 @@
 import * as z from "zod";
 import { documentSchema } from "../graph/document.ts";
 import { routes } from "../http/api.ts";
-import type { Route, Routes } from "../http/routes/route.ts";
+import { named, replies } from "../service/api/replies.ts";
+import type { Route, Routes } from "../service/api/route.ts";
 import { asWritten } from "./json-schema.ts";
-import { named, replies } from "./replies.ts";
 
 const SCHEMAS = "#/components/schemas/";
 

@@ -1,5 +1,5 @@
-import type { Extra } from "../http/app.ts";
-import { route } from "../http/routes/route.ts";
+import type { Extra } from "../app.ts";
+import { route } from "../service/api/route.ts";
 import { describeRoutes, openapiDocument } from "./document.ts";
 
 export { openapiDocument };

@@ -2,8 +2,8 @@ import { graph } from "edgeweave";
 import { harness } from "edgeweave/testing";
 import { expect, test } from "vitest";
 import * as z from "zod";
+import { payloadHtml } from "../../src/channels/link/question.ts";
 import { payloadRows } from "../../src/channels/wording.ts";
-import { payloadHtml } from "../../src/http/link/question.ts";
 
 const g = graph("invoice", {
   state: z.object({

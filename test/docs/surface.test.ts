@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { graph } from "edgeweave";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { Client } from "../../src/http/client.ts";
+import { Client } from "../../src/service/client.ts";
 import { ThreadHandle } from "../../src/service/threads/handle.ts";
 
 const read = (file) => readFileSync(file, "utf8");

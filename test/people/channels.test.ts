@@ -2,8 +2,8 @@
 import { readFileSync } from "node:fs";
 import { edgeweave } from "edgeweave";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { PostOffice } from "../../src/http/delivery/post-office.ts";
-import { slackRoutes } from "../../src/http/slack-routes.ts";
+import { PostOffice } from "../../src/channels/delivery/post-office.ts";
+import { slackRoutes } from "../../src/channels/slack/routes.ts";
 import { $, chain, run } from "../support/documents.ts";
 import { buttonsOf } from "./block-kit.ts";
 import { signed } from "./interaction.ts";

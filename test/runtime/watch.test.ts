@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { liveEvents } from "../../src/http/live-events.ts";
+import { liveEvents } from "../../src/service/threads/live-events.ts";
 import { watch } from "../../src/service/threads/watch.ts";
 
 const pauses = vi.hoisted(() => []);

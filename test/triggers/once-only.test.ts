@@ -1,7 +1,7 @@
 // GitHub and cron deliver once, so what is lost on the way to the thread is lost for good.
 import { cron, webhook } from "edgeweave";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { tick } from "../../src/http/cron.ts";
+import { tick } from "../../src/triggers/cron.ts";
 import { KEY, signed } from "./senders.ts";
 
 const waitUntil = vi.hoisted(() => vi.fn());

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { routes } from "../../src/http/api.ts";
-import { scopes } from "../../src/http/tokens.ts";
+import { scopes } from "../../src/service/tokens.ts";
 import {
   ANN,
   asking,

@@ -1,8 +1,8 @@
 import { evictDurableObject, runDurableObjectAlarm } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
-import { startOnce } from "../../src/http/trigger.ts";
 import { limits } from "../../src/limits.ts";
+import { startOnce } from "../../src/triggers/start-once.ts";
 import {
   ANN,
   alarmOf,

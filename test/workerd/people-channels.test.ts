@@ -1,7 +1,7 @@
 import { graph } from "edgeweave";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { outboxKey } from "../../src/http/signing.ts";
+import { outboxKey } from "../../src/service/signing.ts";
 import { chain, eventually, expectRefusal, get, post, run, settled, unique } from "./api.ts";
 import { channels, load } from "./worker.ts";
 

@@ -1,7 +1,7 @@
 // Forks and migrated threads of a graph with a key.
 import { env } from "cloudflare:workers";
 import { describe, expect, test } from "vitest";
-import { cron, fire } from "../../src/http/cron.ts";
+import { cron, fire } from "../../src/triggers/cron.ts";
 import {
   ANN,
   call,

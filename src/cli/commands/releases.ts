@@ -119,7 +119,7 @@ const predeploy = remote(
   .option("--ignore-failed", "failed threads, which a retry would wake, only warn")
   .action(async (file, options) => {
     const code = await (await import("../files/graphs.ts")).workerIn(file);
-    const { checkDeploy } = await import("../../http/deploy-check.ts");
+    const { checkDeploy } = await import("../../service/releases/deploy-check.ts");
     const result = await checkDeploy(code, apiOf(options), options);
     answer(
       options,

@@ -1,4 +1,4 @@
-import type { Scope } from "../../http/tokens.ts";
+import type { Scope } from "../../service/tokens.ts";
 import { named } from "../names.ts";
 import { answer, list } from "../output.ts";
 import { apiOf } from "../server.ts";

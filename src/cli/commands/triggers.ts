@@ -1,4 +1,4 @@
-import type { Triggered } from "../../http/routes/triggers.ts";
+import type { Triggered } from "../../service/api/triggers.ts";
 import { readValue } from "../files/data.ts";
 import { answer, list } from "../output.ts";
 import { apiOf } from "../server.ts";

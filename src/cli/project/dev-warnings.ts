@@ -2,8 +2,8 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { connect } from "../../client/index.ts";
-import { spelling } from "../../http/cron.ts";
-import type { DeployCheck } from "../../http/deploy-check.ts";
+import type { DeployCheck } from "../../service/releases/deploy-check.ts";
+import { spelling } from "../../triggers/cron.ts";
 import type { LocalOptions, LocalWorker } from "../local-runtime.ts";
 import { localUrl } from "./dev-data.ts";
 import { ownRoot } from "./own-package.ts";

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
+import type { Html } from "../../channels/link/markup.ts";
 import type { Graph } from "../../graph/graph.ts";
-import type { Html } from "../../http/link/markup.ts";
 import { card, empty } from "../parts/blocks.ts";
 import { type Layout, layoutOf } from "./layout.ts";
 import { type Marking, svg } from "./svg.ts";

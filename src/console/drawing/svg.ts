@@ -2,8 +2,8 @@
 // style attribute.
 import type { Point } from "@dagrejs/dagre";
 import { html } from "hono/html";
+import type { Html } from "../../channels/link/markup.ts";
 import { type Link, type Shape, START } from "../../graph/drawing/figure.ts";
-import type { Html } from "../../http/link/markup.ts";
 import { oneLine } from "../../text.ts";
 import { number } from "../parts/words.ts";
 import { type Box, type Layout, LINE, SIGN, widthOf } from "./layout.ts";

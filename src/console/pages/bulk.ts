@@ -1,8 +1,8 @@
 // Cancelling or retrying all that a filter finds. The page that asks is the dry run.
 import { html } from "hono/html";
-import type { BulkItem } from "../../http/client.ts";
-import { type Html, text } from "../../http/link/markup.ts";
+import { type Html, text } from "../../channels/link/markup.ts";
 import { limits } from "../../limits.ts";
+import type { BulkItem } from "../../service/client.ts";
 import { capitalised } from "../../text.ts";
 import type { Page } from "../../views/page.ts";
 import { badge, callout, pairs, sheet, table } from "../parts/blocks.ts";

@@ -2,12 +2,8 @@
 import { html } from "hono/html";
 import { FilledForm } from "../../channels/filled-form.ts";
 import { formOf } from "../../channels/form.ts";
-import { decisionIn } from "../../channels/submission.ts";
-import { endingOf, personOf } from "../../channels/wording.ts";
-import { EdgeweaveError, httpStatusOf, orRefusalAsync } from "../../errors.ts";
-import { addressSchema } from "../../graph/names.ts";
-import type { FormState } from "../../http/link/controls.ts";
-import { type Html, hidden, option, text } from "../../http/link/markup.ts";
+import type { FormState } from "../../channels/link/controls.ts";
+import { type Html, hidden, option, text } from "../../channels/link/markup.ts";
 import {
   controlsHtml,
   payloadHtml,
@@ -15,9 +11,13 @@ import {
   spareOf,
   stillTyped,
   termsHtml,
-} from "../../http/link/question.ts";
-import { demandPerson, demandScope } from "../../http/tokens.ts";
+} from "../../channels/link/question.ts";
+import { decisionIn } from "../../channels/submission.ts";
+import { endingOf, personOf } from "../../channels/wording.ts";
+import { EdgeweaveError, httpStatusOf, orRefusalAsync } from "../../errors.ts";
+import { addressSchema } from "../../graph/names.ts";
 import { checked } from "../../service/requests.ts";
+import { demandPerson, demandScope } from "../../service/tokens.ts";
 import type { ApprovalView } from "../../views/approval.ts";
 import { badge, type Content, callout, empty, heading, live, padded } from "../parts/blocks.ts";
 import { anchor, button, crumbs, filters, pager } from "../parts/navigation.ts";

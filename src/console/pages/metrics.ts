@@ -1,7 +1,7 @@
 // A graph's totals, as charts and tables.
 import { html } from "hono/html";
+import { type Html, option, text } from "../../channels/link/markup.ts";
 import { graphOf } from "../../graph/version.ts";
-import { type Html, option, text } from "../../http/link/markup.ts";
 import {
   type Endings,
   endings,

@@ -1,8 +1,8 @@
 // The decision record: each effect, with links to the steps that it rested on.
 import { html } from "hono/html";
+import type { Html } from "../../channels/link/markup.ts";
 import type { Abandoned, DecisionRecord, RecordedEffect } from "../../history/record.ts";
 import type { Step } from "../../history/steps.ts";
-import type { Html } from "../../http/link/markup.ts";
 import { badge, type Content, card, empty, padded, pairs } from "../parts/blocks.ts";
 import { pager } from "../parts/navigation.ts";
 import { stepAnchor, threadScreen } from "../parts/thread-screen.ts";

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
+import { text } from "../../channels/link/markup.ts";
 import type { EdgeweaveError } from "../../errors.ts";
-import { text } from "../../http/link/markup.ts";
 import { sheet } from "../parts/blocks.ts";
 import { button } from "../parts/navigation.ts";
 import type { Screen, Visitor } from "../visitor.ts";

@@ -1,8 +1,8 @@
 // The pages on which an operator repairs one thread. Each first says what cannot be taken back.
 import { randomUUID } from "node:crypto";
 import { html } from "hono/html";
+import { text } from "../../channels/link/markup.ts";
 import { EdgeweaveError } from "../../errors.ts";
-import { text } from "../../http/link/markup.ts";
 import { checked, resolveRequest } from "../../service/requests.ts";
 import type { ThreadView } from "../../views/thread.ts";
 import type { Done } from "../frame.ts";

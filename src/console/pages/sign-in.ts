@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import { hidden } from "../../http/link/markup.ts";
+import { hidden } from "../../channels/link/markup.ts";
 import { sheet } from "../parts/blocks.ts";
 import type { Screen } from "../visitor.ts";
 

@@ -1,8 +1,8 @@
 // One step: why it went where it did, and what it changed.
 import { html } from "hono/html";
+import { type Html, text } from "../../channels/link/markup.ts";
 import { type Json, same } from "../../graph/json.ts";
 import type { StepWithState } from "../../history/steps.ts";
-import { type Html, text } from "../../http/link/markup.ts";
 import { badge, type Content, card, padded, pairs } from "../parts/blocks.ts";
 import { button } from "../parts/navigation.ts";
 import { stepAnchor, threadScreen } from "../parts/thread-screen.ts";

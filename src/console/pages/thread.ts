@@ -2,8 +2,8 @@
 import { html } from "hono/html";
 import { invokerOf } from "../../cloudflare/thread/object.ts";
 import { withoutRouting } from "../../history/telling.ts";
-import { liveEvents } from "../../http/live-events.ts";
 import { checked, pageRequest } from "../../service/requests.ts";
+import { liveEvents } from "../../service/threads/live-events.ts";
 import { headers } from "../frame.ts";
 import { card, empty, padded } from "../parts/blocks.ts";
 import { anchor, button } from "../parts/navigation.ts";

@@ -1,6 +1,6 @@
 // A graph's versions, and what has happened to its release.
 import { html } from "hono/html";
-import { text } from "../../http/link/markup.ts";
+import { text } from "../../channels/link/markup.ts";
 import type { GraphView, VersionView } from "../../service/releases/views.ts";
 import { badge, type Content, card, live, table } from "../parts/blocks.ts";
 import { graphScreen, releaseHtml, versionAnchor } from "../parts/graph-screen.ts";

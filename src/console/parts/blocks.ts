@@ -1,6 +1,6 @@
 // The small pieces that pages are made of.
 import { html } from "hono/html";
-import type { Html } from "../../http/link/markup.ts";
+import type { Html } from "../../channels/link/markup.ts";
 import type { ThreadView } from "../../views/thread.ts";
 
 export type Content = Html | string | number | false | null | undefined | Content[];

@@ -1,6 +1,6 @@
 // Draws bars as SVG in percentages, so that they fit any width while their text keeps its size.
 import { html } from "hono/html";
-import type { Html } from "../../http/link/markup.ts";
+import type { Html } from "../../channels/link/markup.ts";
 import { iso } from "../../text.ts";
 import type { Metrics } from "../../views/metrics.ts";
 import { type Content, type Tone, toneOf } from "./blocks.ts";

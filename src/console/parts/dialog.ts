@@ -2,12 +2,12 @@
 import { html } from "hono/html";
 import { FilledForm } from "../../channels/filled-form.ts";
 import { partOf } from "../../channels/form.ts";
+import { type FormState, partsHtml, problemHtml } from "../../channels/link/controls.ts";
+import { type Html, hidden } from "../../channels/link/markup.ts";
+import { spareOf } from "../../channels/link/question.ts";
 import { EdgeweaveError, httpStatusOf, orRefusalAsync } from "../../errors.ts";
 import type { Json, JsonObject } from "../../graph/json.ts";
 import type { Schema } from "../../graph/schema/json-schema.ts";
-import { type FormState, partsHtml, problemHtml } from "../../http/link/controls.ts";
-import { type Html, hidden } from "../../http/link/markup.ts";
-import { spareOf } from "../../http/link/question.ts";
 import type { Endpoint, Right, Screen, Visitor } from "../visitor.ts";
 import { type Content, sheet } from "./blocks.ts";
 import { button } from "./navigation.ts";

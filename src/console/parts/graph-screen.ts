@@ -1,6 +1,6 @@
 // What the pages of one graph share: its head, its release, and the names of its versions.
 import { html } from "hono/html";
-import { type Html, option } from "../../http/link/markup.ts";
+import { type Html, option } from "../../channels/link/markup.ts";
 import { plus } from "../../service/releases/outcomes.ts";
 import type { Release } from "../../service/releases/policy.ts";
 import type { Lack, Rollout } from "../../service/releases/rollout.ts";

@@ -1,11 +1,11 @@
 // What the pages of one thread share: its head, what it waits for, and its drawing.
 import { html } from "hono/html";
+import { type Html, text } from "../../channels/link/markup.ts";
 import { personOf } from "../../channels/wording.ts";
 import { hasEnded } from "../../core/status.ts";
 import type { Failure } from "../../core/visit.ts";
 import { graphOf } from "../../graph/version.ts";
 import type { Step } from "../../history/steps.ts";
-import { type Html, text } from "../../http/link/markup.ts";
 import { short } from "../../text.ts";
 import type { ThreadView, Wait } from "../../views/thread.ts";
 import { drawingCard } from "../drawing/card.ts";

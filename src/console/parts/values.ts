@@ -1,9 +1,9 @@
 // Users' values and failures.
 import { html } from "hono/html";
+import { type Html, text, tree } from "../../channels/link/markup.ts";
 import type { Failure } from "../../core/visit.ts";
 import type { Json } from "../../graph/json.ts";
 import { ownMessage } from "../../history/telling.ts";
-import { type Html, text, tree } from "../../http/link/markup.ts";
 import { limits } from "../../limits.ts";
 import { clipped } from "../../text.ts";
 import type { Visitor } from "../visitor.ts";

@@ -1,8 +1,8 @@
 // The grounds of a step: the conditions that were tried, and the people who decided.
 import { html } from "hono/html";
+import { type Html, text, tree } from "../../channels/link/markup.ts";
 import { personOf } from "../../channels/wording.ts";
 import type { Step } from "../../history/steps.ts";
-import { type Html, text, tree } from "../../http/link/markup.ts";
 import type { Check } from "../../views/why.ts";
 import { badge, type Content } from "./blocks.ts";
 import { timeHtml } from "./words.ts";

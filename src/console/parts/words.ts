@@ -1,7 +1,7 @@
 // Numbers and times, added up and put as people read them.
 import { html } from "hono/html";
+import type { Html } from "../../channels/link/markup.ts";
 import { timeInWords } from "../../channels/wording.ts";
-import type { Html } from "../../http/link/markup.ts";
 import type { Spending } from "../../views/metrics.ts";
 
 const units = [

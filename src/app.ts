@@ -1,0 +1,146 @@
+import { Hono } from "hono";
+import type { BuiltGraph } from "./builder/built.ts";
+import type { Channel } from "./channels/channel.ts";
+import { outboxRoutes } from "./channels/delivery/outbox.ts";
+import { announces } from "./channels/delivery/outgoing.ts";
+import { PostOffice } from "./channels/delivery/post-office.ts";
+import { linkRoutes } from "./channels/link/routes.ts";
+import { slackRoutes } from "./channels/slack/routes.ts";
+import { checkDeployed } from "./check/compile.ts";
+import { DirectoryObject } from "./cloudflare/directory/directory.ts";
+import { Catalog } from "./cloudflare/registry/catalog.ts";
+import { RegistryObject } from "./cloudflare/registry/object.ts";
+import { ThreadObject } from "./cloudflare/thread/object.ts";
+import { EdgeweaveError } from "./errors.ts";
+import type { Version } from "./graph/version.ts";
+import { apiRoutes, routes } from "./http/api.ts";
+import { type AppEnv, bounded, noRoute, ownSecrets, refusalOf } from "./http/guards.ts";
+import type { Handlers, NamedHandler } from "./runtime/handler.ts";
+import { gather } from "./runtime/handlers/built-in.ts";
+import { withRetired } from "./runtime/handlers/retired.ts";
+import type { Routes } from "./service/api/route.ts";
+import { Client } from "./service/client.ts";
+import { LINK_PATH } from "./service/links.ts";
+import type { Code } from "./service/releases/deploy-check.ts";
+import type { Deployment } from "./service/releases/publishing.ts";
+import { type Cron, tick } from "./triggers/cron.ts";
+import type { Hook } from "./triggers/webhooks/hook.ts";
+
+export interface AppOptions {
+  /** Each is released by the deploy that changes it. The graphs that webhooks and crons use need not be listed. */
+  graphs?: BuiltGraph<unknown, unknown>[];
+  /** Graphs as they were before a change, kept for the threads that still need their handlers. None is released. */
+  retired?: BuiltGraph<unknown, unknown>[];
+  /** Handlers that published documents may name. */
+  handlers?: Record<string, NamedHandler>;
+  /** From `models()` in `edgeweave/models`. */
+  models?: Handlers;
+  /** Each is served at `POST /hooks/NAME`. */
+  webhooks?: Record<string, Hook>;
+  crons?: Record<string, Cron>;
+  /** Your own, beside or in place of `email`, `slack` and `user`. */
+  channels?: Record<string, Channel>;
+  /** Optional parts, each from an entry point of its own, such as `edgeweave/console`. */
+  extras?: Extra[];
+}
+
+/** An optional part of the Worker: more routes under `/v1`, or pages of its own. */
+export interface Extra {
+  routes?(deployment: Deployment): Routes;
+  mount?(app: Hono<AppEnv>, client: (env: Cloudflare.Env) => Client): void;
+}
+
+type ObjectClass<Instance> = new (ctx: DurableObjectState, env: Cloudflare.Env) => Instance;
+
+export interface App extends Hono<AppEnv> {
+  /** `code` is for `checkDeploy`. Every Worker exports this class, even one that mounts the app. */
+  Thread: ObjectClass<ThreadObject> & { code: Code };
+  Registry: ObjectClass<RegistryObject>;
+  Directory: ObjectClass<DirectoryObject>;
+  client(env: Cloudflare.Env): Client;
+  scheduled(
+    controller: Pick<ScheduledController, "cron" | "scheduledTime">,
+    env: Cloudflare.Env,
+  ): Promise<void>;
+}
+
+function versionsOf(graphs: BuiltGraph<unknown, unknown>[]): Map<string, Version> {
+  const versions = new Map<string, Version>();
+  for (const { id, version } of graphs) {
+    if ((versions.get(id) ?? version) !== version) throw new Error(`Two graphs are named "${id}".`);
+    versions.set(id, version);
+  }
+  return versions;
+}
+
+/**
+ * A Worker that runs these graphs. It is a Hono app, so it also mounts under a path of your own.
+ *
+ * @example
+ * const app = edgeweave({ graphs: [support] });
+ * export const { Thread, Registry, Directory } = app;
+ * export default app;
+ */
+export function edgeweave(options: AppOptions = {}): App {
+  const hooks = new Map(Object.entries(options.webhooks ?? {}));
+  const { crons = {}, extras = [] } = options;
+  const triggers = [...hooks.values(), ...Object.values(crons)];
+  const graphs = [...(options.graphs ?? []), ...triggers.map(({ graph }) => graph)];
+  const bundled = versionsOf(graphs);
+  const current = gather([
+    Object.entries(options.handlers ?? {}),
+    options.models ?? [],
+    ...graphs.map((graph) => graph.handlers),
+  ]);
+  const handlers = withRetired(
+    current,
+    options.retired?.flatMap((graph) => [...graph.handlers]) ?? [],
+  );
+  for (const version of bundled.values()) checkDeployed(version, handlers);
+  const postOffice = new PostOffice(options.channels);
+  const deployment = { handlers, postOffice, catalog: new Catalog(bundled) };
+  const client = (env: Cloudflare.Env): Client => new Client(env, deployment);
+
+  const app = new Hono<AppEnv>();
+  app.get("/health", (c) => ownSecrets(c.env) && c.json({ ok: true }));
+  const served = {
+    routes: Object.assign({}, routes, ...extras.map((extra) => extra.routes?.(deployment))),
+    triggers: { hooks, crons: new Map(Object.entries(crons)) },
+  };
+  app.route("/v1", apiRoutes(served, client));
+  for (const extra of extras) extra.mount?.(app, client);
+  app.route(LINK_PATH, linkRoutes(client));
+  app.route("/slack", slackRoutes(client));
+  app.route("/outbox", outboxRoutes);
+  app.post("/hooks/:name", bounded, (c) => {
+    ownSecrets(c.env);
+    const name = c.req.param("name");
+    const hook = hooks.get(name);
+    if (!hook) throw new EdgeweaveError("unknown_hook", `There is no hook "${name}".`);
+    return hook.receive(name, c.req.raw, c.env, client(c.env));
+  });
+  app.notFound(noRoute);
+  app.onError((error, c) => {
+    const { body, status } = refusalOf(error);
+    if (body.code === "unauthorized") c.header("www-authenticate", "Bearer");
+    return c.json({ error: body }, status);
+  });
+
+  class Thread extends ThreadObject {
+    static readonly code = { handlers, bundled };
+    constructor(ctx: DurableObjectState, env: Cloudflare.Env) {
+      super(ctx, env, {
+        handlers,
+        announces: announces(env),
+        deliver: (...parcel) => postOffice.deliver(...parcel),
+      });
+    }
+  }
+  class Registry extends RegistryObject {
+    constructor(ctx: DurableObjectState, env: Cloudflare.Env) {
+      super(ctx, env, bundled);
+    }
+  }
+  const scheduled: App["scheduled"] = (controller, env) => tick(crons, controller, client(env));
+  return Object.assign(app, { Thread, Registry, Directory: DirectoryObject, client, scheduled });
+}

@@ -1,0 +1,71 @@
+import { html } from "hono/html";
+import type { EdgeweaveError } from "../../errors.ts";
+import { capitalised } from "../../text.ts";
+import type { ApprovalView } from "../../views/approval.ts";
+import { formOf } from "../form.ts";
+import { callToAction, personOf } from "../wording.ts";
+import type { FormState } from "./controls.ts";
+import { type Html, text, tree } from "./markup.ts";
+import { controlsHtml, payloadHtml, refusalHtml, termsHtml } from "./question.ts";
+import { headersOf, shell } from "./shell.ts";
+import { style } from "./style.ts";
+
+export const pageHeaders = headersOf({ style });
+
+export const page = (title: string, body: Html): Html =>
+  shell({ style }, title, html`<main>${body}</main>`);
+
+export function questionPage(
+  request: ApprovalView,
+  to: string,
+  spare: number,
+  state: FormState = {},
+): Html {
+  const { title, graph, needsAccess } = request;
+  return page(
+    title,
+    html`<p class="kicker">${callToAction(request)}</p>
+<h1>${text(title)}</h1>
+${termsHtml(request)}
+${refusalHtml(request, state)}
+${payloadHtml(request)}
+<form method="post">
+${controlsHtml(request, spare, state)}
+</form>
+<footer>Asked of ${personOf(to)} by ${graph}. ${!needsAccess && "Anyone who has this link can answer in your name."}</footer>`,
+  );
+}
+
+/** `late`: the person has just sent an answer that did not count. */
+export function outcomePage(request: ApprovalView, late = false): Html {
+  const { outcome, title, approvedBy, decidedBy, comment, need } = request;
+  const heading = outcome
+    ? capitalised(`${late ? "already " : ""}${outcome}`)
+    : "Your approval is recorded";
+  const values = formOf(request).flatMap(({ label }, index) => {
+    const value = request.fields[index]?.value;
+    return value === undefined ? [] : [[label, value]];
+  });
+  return page(
+    heading,
+    html`<h1 class="${outcome}">${heading}</h1>
+<p>${text(title)}</p>
+<p>${outcome ? `${outcome === "answered" ? "Answered" : "Decided"} by ${decidedBy.map(personOf).join(", ")}.` : `Approvals so far: ${approvedBy.length} of the ${need} needed.`}
+${late && "What you just sent changed nothing."}</p>
+${outcome !== "rejected" && values.length > 0 && html`<div class="payload">${tree(Object.fromEntries(values))}</div>`}
+${comment && html`<h2>Comment</h2><p>${text(comment)}</p>`}
+<footer>You can close this page.</footer>`,
+  );
+}
+
+export function refusalPage({ code, status, message }: EdgeweaveError): Html {
+  const unknown =
+    code !== "wrong_identity" && (status === 403 || status === 404)
+      ? "This link is not valid"
+      : "That did not work";
+  const heading = code === "approval_closed" ? "This request is closed" : unknown;
+  return page(
+    heading,
+    html`<h1>${heading}</h1><p>${message}</p>${code === "approval_closed" && html`<p>This link has expired, and there is nothing more for you to do.</p>`}`,
+  );
+}

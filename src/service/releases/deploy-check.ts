@@ -1,0 +1,117 @@
+// Before a deploy: would the new code leave a thread, or a release, with no handler that fits?
+import { type Declarations, misfits } from "../../check/handlers.ts";
+import { Graph } from "../../graph/graph.ts";
+import type { Version } from "../../graph/version.ts";
+import { short } from "../../text.ts";
+import { isUnregistered } from "./in-use.ts";
+import type { Use } from "./views.ts";
+
+/** What an app brings to a deploy. */
+export interface Code {
+  handlers: Declarations;
+  bundled: ReadonlyMap<string, Version>;
+}
+
+/** The part of `connect()` that the check uses. */
+interface Server {
+  (
+    route: "POST /in-use",
+    request: { body: { bundled: Record<string, string> } },
+  ): Promise<{ versions: Use[] }>;
+  (
+    route: "GET /graphs/:id/versions/:version",
+    request: { params: { id: string; version: string } },
+  ): Promise<unknown>;
+}
+
+export interface Stranded extends Pick<Use, "graph" | "version" | "roles"> {
+  node: string;
+  handler: string;
+  /** On this version, whether or not they can still reach the node. */
+  threads: number;
+  statuses: Use["threads"];
+  reason: string;
+  /** All of it, as a line for people. */
+  message: string;
+}
+
+export interface DeployCheck {
+  ok: boolean;
+  /** How many versions were compared with the code. */
+  checked: number;
+  stranded: Stranded[];
+  /** Nothing runs on these now, but a rollback, or the retry of an ignored failed thread, would need them. */
+  warnings: Stranded[];
+}
+
+const roleWords = {
+  release: "stays released",
+  canary: "stays the canary",
+  previous: "is what a rollback goes to",
+};
+
+type Misfit = Pick<Stranded, "node" | "handler" | "reason">;
+
+async function misfitsOf(
+  { graph: id, version }: Use,
+  code: Code,
+  server: Server,
+): Promise<Misfit[]> {
+  // An app refuses to be made unless its own graphs fit it.
+  if (code.bundled.get(id)?.version === version) return [];
+  try {
+    const document = await server("GET /graphs/:id/versions/:version", { params: { id, version } });
+    const found = misfits(new Graph(document as Graph["document"]), code.handlers);
+    return Array.from(found, ({ finding, ...call }) => ({ ...call, reason: finding.message }));
+  } catch (error) {
+    if (!isUnregistered(error)) throw error;
+    const reason = "Only its threads have its document, so it could not be checked.";
+    return [{ node: "*", handler: "*", reason }];
+  }
+}
+
+function strandedAt(use: Use, misfit: Misfit): Stranded {
+  const { graph, version, roles, threads: statuses } = use;
+  const threads = Object.values(statuses).reduce((sum, count) => sum + count, 0);
+  const counts = Object.entries(statuses).map(([status, count]) => `${count} ${status}`);
+  const uses = [
+    ...(threads > 0
+      ? [`has ${threads} thread${threads > 1 ? "s" : ""} (${counts.join(", ")})`]
+      : []),
+    ...roles.map((role) => roleWords[role]),
+  ].join(" and ");
+  const message = `${graph} ${short(version)} ${uses}. At "${misfit.node}": ${misfit.reason}`;
+  return { graph, version, ...misfit, threads, statuses, roles, message };
+}
+
+/**
+ * Compares the code about to ship with the versions that a running Worker will still need. It changes
+ * nothing. `worker` is the app, or the Worker's module. A failed thread can be retried, so it counts
+ * unless `ignoreFailed` is set.
+ *
+ * @example
+ * const { ok, stranded } = await checkDeploy(await import("./worker.ts"), connect({ url, token }));
+ */
+export async function checkDeploy(
+  worker: { Thread: { code: Code } },
+  server: Server,
+  { ignoreFailed = false } = {},
+): Promise<DeployCheck> {
+  const code = worker?.Thread?.code;
+  if (!code)
+    throw new Error('checkDeploy needs an edgeweave() app, or a module that exports its "Thread".');
+  const bundled = Object.fromEntries(
+    Array.from(code.bundled, ([id, { version }]) => [id, version]),
+  );
+  const { versions } = await server("POST /in-use", { body: { bundled } });
+  const stranded: Stranded[] = [];
+  const warnings: Stranded[] = [];
+  for (const use of versions) {
+    const needed =
+      use.roles.some((role) => role !== "previous") ||
+      Object.keys(use.threads).some((status) => !ignoreFailed || status !== "failed");
+    for (const misfit of await misfitsOf(use, code, server))
+      (needed ? stranded : warnings).push(strandedAt(use, misfit));
+  }
+  return { ok: stranded.length === 0, checked: versions.length, stranded, warnings };
+}

@@ -1,0 +1,210 @@
+// A signed delivery's way to a thread. The reply goes out only once the thread has stored it.
+
+import type * as z from "zod";
+import type { BuiltGraph } from "../../builder/built.ts";
+import { retryIfCutOff } from "../../cloudflare/retry.ts";
+import { EdgeweaveError, messageOf, orRefusal, orRefusalAsync, quoted } from "../../errors.ts";
+import { parse } from "../../graph/issues.ts";
+import { isObject } from "../../graph/json.ts";
+import { type LongIntegers, mayHaveLongInteger } from "../../graph/long-integers.ts";
+import { idSchema } from "../../graph/names.ts";
+import { readForm } from "../../http/form-text.ts";
+import { parseJson } from "../../http/guards.ts";
+import { keyring } from "../../runtime/settings.ts";
+import type { Client } from "../../service/client.ts";
+import { isSameSecret } from "../../service/signing.ts";
+import { startOnce } from "../start-once.ts";
+import { badDelivery, type Delivery, type Event, ignored, type Scheme } from "./scheme.ts";
+
+interface Source<Body> {
+  /** The name of the Worker's secret that holds the signing key. */
+  secret: string;
+  /** The vendor's types of event that are wanted. `pull_request` covers `pull_request.opened`. */
+  events?: readonly string[];
+  /** Validates the body of a wanted event, and types it for what follows. */
+  schema?: z.ZodType<Body>;
+  filter?: (body: Body) => boolean;
+}
+
+interface Starts<Input, Body> {
+  start: BuiltGraph<unknown, Input>;
+  /** The thread's input. It is validated, and keys that its schema strips are stripped. */
+  input: (body: Body) => NoInfer<Input>;
+  signal?: never;
+}
+
+interface Signals<Body> {
+  /** The event goes to the latest thread of this graph with this key. */
+  signal: BuiltGraph<unknown, unknown>;
+  key: (body: Body) => string;
+  event: string;
+  data?: (body: Body) => unknown;
+  start?: never;
+}
+
+export type HookOptions<Input, Body> = Source<Body> & (Starts<Input, Body> | Signals<Body>);
+
+export interface Hook {
+  graph: BuiltGraph<unknown, unknown>;
+  receive(name: string, request: Request, env: Cloudflare.Env, client: Client): Promise<Response>;
+  /** What follows once a delivery is known to be signed and wanted. */
+  accept(name: string, delivery: string, body: unknown, client: Client): Promise<Response>;
+}
+
+/** The delivery, if the secret of this name, or the one before it, signed it. */
+export async function verified(
+  scheme: Scheme,
+  name: string,
+  request: Request,
+  env: Cloudflare.Env,
+): Promise<Delivery> {
+  const secrets = keyring(env, name);
+  const delivery = { headers: request.headers, bytes: new Uint8Array(await request.arrayBuffer()) };
+  for (const [age, secret] of secrets.entries()) {
+    const signatures = orRefusal(() => scheme.signatures(delivery, secret));
+    if (signatures instanceof EdgeweaveError) {
+      throw signatures.code === "not_configured"
+        ? new EdgeweaveError(
+            "not_configured",
+            `${name}${age ? "_PREVIOUS" : ""}: ${signatures.message}`,
+          )
+        : signatures;
+    }
+    if (signatures.given.some((given) => isSameSecret(given, signatures.expected))) return delivery;
+  }
+  throw new EdgeweaveError("bad_signature", "The signature does not match.");
+}
+
+/** JSON, or a form's fields, or the JSON in a lone `payload`. curl calls any body a form unless it is told otherwise. */
+export function readBody({ headers, bytes }: Delivery, long?: LongIntegers): unknown {
+  const text =
+    /x-www-form-urlencoded/i.test(headers.get("content-type") ?? "") &&
+    new TextDecoder().decode(bytes);
+  if (text === false || /^\s*[[{]/.test(text)) return parseJson(bytes, long);
+  const form = readForm(text);
+  const payload = form.get("payload");
+  if (payload !== null && form.size === 1)
+    return parseJson(new TextEncoder().encode(payload), long);
+  const fields = Map.groupBy(form, ([key]) => key);
+  return Object.fromEntries(
+    [...fields].map(([key, pairs]) => [
+      key,
+      pairs.length > 1 ? pairs.map(([, value]) => value) : pairs[0]?.[1],
+    ]),
+  );
+}
+
+function mapped<T>(hook: string, map: () => T): T {
+  try {
+    return map();
+  } catch (error) {
+    throw new EdgeweaveError(
+      "invalid_input",
+      `The hook "${hook}" could not read this body: ${messageOf(error)}`,
+    );
+  }
+}
+
+async function start<Input, Body>(
+  name: string,
+  id: string,
+  body: Body,
+  options: Starts<Input, Body>,
+  client: Client,
+): Promise<Response> {
+  const input = mapped(name, () => options.input(body));
+  const { created, ...thread } = await startOnce(client, options.start, input, id);
+  return Response.json(thread, { status: created ? 201 : 200 });
+}
+
+async function signal<Body>(
+  name: string,
+  id: string,
+  body: Body,
+  options: Signals<Body>,
+  client: Client,
+): Promise<Response> {
+  const [key, data] = mapped(
+    name,
+    () => [options.key(body), options.data ? options.data(body) : body] as const,
+  );
+  // With no such thread this is a 404, so a sender that retries will find one that starts late.
+  const thread = await client.threadByKey(options.signal.id, key, id);
+  return thread.send({ name: options.event, id, data }).then(
+    () => Response.json({ id: thread.id }, { status: 202 }),
+    (error: unknown) => {
+      // It was there when this event first came, so if it is unknown now, it has been deleted.
+      if (
+        error instanceof EdgeweaveError &&
+        ["thread_ended", "unknown_thread"].includes(error.code)
+      )
+        return Response.json({ id: thread.id, ignored: true });
+      throw error;
+    },
+  );
+}
+
+function isWanted({ type }: Event, events: readonly string[] | undefined): boolean {
+  if (!events) return true;
+  if ((typeof type !== "string" && typeof type !== "number") || type === "")
+    throw badDelivery(
+      `The hook takes the events ${quoted(events)}, but this delivery has no type. If its sender names events in another way, use "filter" in place of "events".`,
+    );
+  return events.some((event) => `${type}.`.startsWith(`${event}.`));
+}
+
+/** An integer that a number would have rounded is text already. */
+function textId({ id }: Event): string {
+  if ((typeof id === "string" && id) || Number.isInteger(id)) return String(id);
+  throw badDelivery("The delivery has no id.");
+}
+
+export function hookOf<Input, Body>(scheme: Scheme, options: HookOptions<Input, Body>): Hook {
+  const { secret, events, schema, filter } = options;
+  if (options.signal && !options.signal.document.key)
+    throw new Error(`"${options.signal.id}" has no key to find its threads by.`);
+  if (events?.length === 0 || events?.some((event) => event.includes("*")))
+    throw new Error(
+      'A webhook\'s "events" is empty or has a "*", which matches nothing. Write "charge" for each "charge.…", or leave "events" out for all.',
+    );
+  const accept: Hook["accept"] = async (name, delivery, raw, client) => {
+    const id = parse(idSchema, `${name}:${delivery}`, "invalid_delivery");
+    const body = schema ? parse(schema, raw, "invalid_input") : (raw as Body);
+    if (filter && !mapped(name, () => filter(body))) return Response.json(ignored.reply);
+    return retryIfCutOff(() =>
+      options.signal
+        ? signal(name, id, body, options, client)
+        : start(name, id, body, options, client),
+    );
+  };
+  /** A long id that fits a number by chance is read as text too, if the body fits only then. */
+  async function take(
+    name: string,
+    id: string,
+    delivery: Delivery,
+    raw: unknown,
+    client: Client,
+  ): Promise<Response> {
+    const first = await orRefusalAsync(() => accept(name, id, raw, client));
+    if (first instanceof Response) return first;
+    const isMisfit = ["invalid_input", "invalid_value"].includes(first.code);
+    if (!isMisfit || !mayHaveLongInteger(new TextDecoder().decode(delivery.bytes))) throw first;
+    const second = await orRefusalAsync(() => accept(name, id, readBody(delivery, "text"), client));
+    if (second instanceof Response) return second;
+    throw second.code === first.code ? first : second;
+  }
+  return {
+    graph: options.signal ?? options.start,
+    accept,
+    async receive(name, request, env, client) {
+      const delivery = await verified(scheme, secret, request, env);
+      const raw = readBody(delivery);
+      const read = scheme.read(delivery, isObject(raw) ? raw : {});
+      if ("reply" in read) return Response.json(read.reply);
+      const reply = isWanted(read, events)
+        ? await take(name, textId(read), delivery, raw, client)
+        : Response.json(ignored.reply);
+      return read.acknowledge ? read.acknowledge(await reply.json()) : reply;
+    },
+  };
+}
