@@ -1,5 +1,5 @@
 // An operator who forks threads, moves them between versions, and reads all that can be read of them.
-import type { Client } from "../src/http/client.ts";
+import type { Client } from "../src/service/client.ts";
 import type { ThreadView } from "../src/views/thread.ts";
 import { insist, request } from "./callers.ts";
 import { AMOUNTS } from "./graphs/state.ts";

@@ -1,10 +1,11 @@
 // A whole deployment: the real client, threads, Registry and Directory, joined by stand-in bindings.
 
 import { directoryOf } from "../src/cloudflare/directory/directory.ts";
+import { portsOf } from "../src/cloudflare/ports.ts";
 import { Catalog } from "../src/cloudflare/registry/catalog.ts";
 import type { Handlers } from "../src/runtime/handler.ts";
 import { Client } from "../src/service/client.ts";
-import type { Deployment } from "../src/service/releases/publishing.ts";
+import { type Deployment, serviceOver } from "../src/service/service.ts";
 import type { Operations } from "../src/service/threads/operations.ts";
 import { TELLTALE } from "./graphs/state.ts";
 import { Outside } from "./outside.ts";
@@ -19,7 +20,7 @@ import { Witness } from "./witness.ts";
 
 const deployment = {
   handlers: declared,
-  postOffice: { findings: () => [] },
+  channelFindings: () => [],
 } as unknown as Deployment;
 
 export interface Breach {
@@ -82,7 +83,7 @@ export class World {
         new Catalog(new Map()),
       ];
       return {
-        client: new Client(env, { ...deployment, catalog }),
+        client: new Client(serviceOver(portsOf(env, catalog), deployment)),
         releasedFor: async (id) => (await catalog.forThread(env, graph, id)).version,
       };
     });

@@ -2,27 +2,31 @@ import { Hono } from "hono";
 import type { BuiltGraph } from "./builder/built.ts";
 import type { Channel } from "./channels/channel.ts";
 import { outboxRoutes } from "./channels/delivery/outbox.ts";
-import { announces } from "./channels/delivery/outgoing.ts";
 import { PostOffice } from "./channels/delivery/post-office.ts";
 import { linkRoutes } from "./channels/link/routes.ts";
 import { slackRoutes } from "./channels/slack/routes.ts";
+import { submitForm } from "./channels/submission.ts";
 import { checkDeployed } from "./check/compile.ts";
 import { DirectoryObject } from "./cloudflare/directory/directory.ts";
+import { portsOf } from "./cloudflare/ports.ts";
 import { Catalog } from "./cloudflare/registry/catalog.ts";
 import { RegistryObject } from "./cloudflare/registry/object.ts";
 import { ThreadObject } from "./cloudflare/thread/object.ts";
 import { EdgeweaveError } from "./errors.ts";
 import type { Version } from "./graph/version.ts";
-import { apiRoutes, routes } from "./http/api.ts";
-import { type AppEnv, bounded, noRoute, ownSecrets, refusalOf } from "./http/guards.ts";
+import { apiRoutes } from "./http/api.ts";
+import type { Extra } from "./http/extra.ts";
+import { type AppEnv, bounded, noRoute } from "./http/guards.ts";
 import type { Handlers, NamedHandler } from "./runtime/handler.ts";
 import { gather } from "./runtime/handlers/built-in.ts";
 import { withRetired } from "./runtime/handlers/retired.ts";
-import type { Routes } from "./service/api/route.ts";
+import { routes } from "./service/api/routes.ts";
 import { Client } from "./service/client.ts";
 import { LINK_PATH } from "./service/links.ts";
+import { refusalOf } from "./service/refusal.ts";
 import type { Code } from "./service/releases/deploy-check.ts";
-import type { Deployment } from "./service/releases/publishing.ts";
+import { announces, ownSecrets } from "./service/secrets.ts";
+import { type Deployment, type Service, serviceOver } from "./service/service.ts";
 import { type Cron, tick } from "./triggers/cron.ts";
 import type { Hook } from "./triggers/webhooks/hook.ts";
 
@@ -42,12 +46,6 @@ export interface AppOptions {
   channels?: Record<string, Channel>;
   /** Optional parts, each from an entry point of its own, such as `edgeweave/console`. */
   extras?: Extra[];
-}
-
-/** An optional part of the Worker: more routes under `/v1`, or pages of its own. */
-export interface Extra {
-  routes?(deployment: Deployment): Routes;
-  mount?(app: Hono<AppEnv>, client: (env: Cloudflare.Env) => Client): void;
 }
 
 type ObjectClass<Instance> = new (ctx: DurableObjectState, env: Cloudflare.Env) => Instance;
@@ -98,17 +96,22 @@ export function edgeweave(options: AppOptions = {}): App {
   );
   for (const version of bundled.values()) checkDeployed(version, handlers);
   const postOffice = new PostOffice(options.channels);
-  const deployment = { handlers, postOffice, catalog: new Catalog(bundled) };
-  const client = (env: Cloudflare.Env): Client => new Client(env, deployment);
+  const deployment: Deployment = {
+    handlers,
+    channelFindings: (graph, env) => postOffice.findings(graph, env),
+  };
+  const catalog = new Catalog(bundled);
+  const service = (env: Cloudflare.Env): Service => serviceOver(portsOf(env, catalog), deployment);
+  const client = (env: Cloudflare.Env): Client => new Client(service(env));
 
   const app = new Hono<AppEnv>();
   app.get("/health", (c) => ownSecrets(c.env) && c.json({ ok: true }));
   const served = {
-    routes: Object.assign({}, routes, ...extras.map((extra) => extra.routes?.(deployment))),
+    routes: Object.assign({}, routes, ...extras.map((extra) => extra.routes)),
     triggers: { hooks, crons: new Map(Object.entries(crons)) },
   };
-  app.route("/v1", apiRoutes(served, client));
-  for (const extra of extras) extra.mount?.(app, client);
+  app.route("/v1", apiRoutes(served, service));
+  for (const extra of extras) extra.mount?.(app, service);
   app.route(LINK_PATH, linkRoutes(client));
   app.route("/slack", slackRoutes(client));
   app.route("/outbox", outboxRoutes);
@@ -129,11 +132,16 @@ export function edgeweave(options: AppOptions = {}): App {
   class Thread extends ThreadObject {
     static readonly code = { handlers, bundled };
     constructor(ctx: DurableObjectState, env: Cloudflare.Env) {
-      super(ctx, env, {
-        handlers,
-        announces: announces(env),
-        deliver: (...parcel) => postOffice.deliver(...parcel),
-      });
+      super(
+        ctx,
+        env,
+        {
+          handlers,
+          announces: announces(env),
+          deliver: (...parcel) => postOffice.deliver(...parcel),
+        },
+        submitForm,
+      );
     }
   }
   class Registry extends RegistryObject {

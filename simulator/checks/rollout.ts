@@ -1,5 +1,5 @@
 // A rollout releases no version that the receiver saw go wrong, and takes back none for another cause.
-import type { Client } from "../../src/http/client.ts";
+import type { Client } from "../../src/service/client.ts";
 import type { Case } from "./case.ts";
 
 /** A stage is so long that every thread has come to rest, and is listed, before it can be passed. */

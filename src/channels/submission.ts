@@ -1,6 +1,7 @@
 // A filled form as a decision, from the link's page or from Slack. This runs in the thread's own
 // object, so that reading the form, deciding and showing the outcome are one call.
-import { EdgeweaveError, type ErrorBody, orRefusal } from "../errors.ts";
+
+import { EdgeweaveError, orRefusal } from "../errors.ts";
 import { readForm } from "../http/form-text.ts";
 import {
   type AnswerRequest,
@@ -8,27 +9,10 @@ import {
   decisionCommand,
 } from "../service/threads/decisions.ts";
 import type { Operations } from "../service/threads/operations.ts";
+import type { Submission, Submitted } from "../service/threads/submission.ts";
 import type { ApprovalView } from "../views/approval.ts";
 import { FilledForm } from "./filled-form.ts";
 import { formOf, withNewlines } from "./form.ts";
-
-export interface Submission {
-  wait: string;
-  to: string;
-  via: string;
-  /** The form, URL-encoded, and how many empty rows its lists had. */
-  form: string;
-  spare?: number;
-  /** For a link: the email address that Cloudflare Access vouches for, if any. */
-  visitor?: { email: string | undefined };
-}
-
-export interface Submitted {
-  /** As it stands afterwards. */
-  request: ApprovalView;
-  refusal?: ErrorBody;
-  blamed?: ReturnType<FilledForm["blame"]>;
-}
 
 export function checkVisitor(
   { needsAccess }: ApprovalView,

@@ -2,10 +2,10 @@
 
 import type * as z from "zod";
 import type { evalRoutes } from "../evals/routes.ts";
-import type { routes } from "../http/api.ts";
+import type { routes } from "../service/api/routes.ts";
 import type { ThreadEvent } from "../service/threads/watch.ts";
 
-type Table = typeof routes & ReturnType<typeof evalRoutes>;
+type Table = typeof routes & typeof evalRoutes;
 export type RouteName = keyof Table;
 
 type Params<Path extends string> = Path extends `${string}:${infer Rest}`

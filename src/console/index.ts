@@ -1,4 +1,4 @@
-import type { Extra } from "../app.ts";
+import type { Extra } from "../http/extra.ts";
 import { consoleRoutes } from "./routes.ts";
 
 /**
@@ -8,5 +8,5 @@ import { consoleRoutes } from "./routes.ts";
  * const app = edgeweave({ graphs: [support], extras: [webConsole()] });
  */
 export const webConsole = (): Extra => ({
-  mount: (app, client) => void app.route("/console", consoleRoutes(client)),
+  mount: (app, serviceOf) => void app.route("/console", consoleRoutes(serviceOf)),
 });

@@ -5,10 +5,12 @@ import { csrf } from "hono/csrf";
 import { HTTPException } from "hono/http-exception";
 import { baseRoutePath } from "hono/route";
 import { EdgeweaveError, orRefusal } from "../errors.ts";
-import { routes } from "../http/api.ts";
 import { readForm } from "../http/form-text.ts";
-import { type AppEnv, bounded, ownSecrets, refusalOf } from "../http/guards.ts";
-import type { Client } from "../service/client.ts";
+import { type AppEnv, bounded } from "../http/guards.ts";
+import { routes } from "../service/api/routes.ts";
+import { refusalOf } from "../service/refusal.ts";
+import { ownSecrets } from "../service/secrets.ts";
+import type { Service } from "../service/service.ts";
 import { isSameSecret } from "../service/signing.ts";
 import { demandScope } from "../service/tokens.ts";
 import { endpoints } from "./endpoints.ts";
@@ -31,7 +33,7 @@ const rootOf = (c: Context): string =>
 const shown = (c: Context, screen: Screen, visitor?: Visitor): Response | Promise<Response> =>
   c.html(frame(screen, visitor), screen.status ?? 200, headers);
 
-export function consoleRoutes(clientOf: (env: Cloudflare.Env) => Client): Hono<AppEnv> {
+export function consoleRoutes(serviceOf: (env: Cloudflare.Env) => Service): Hono<AppEnv> {
   const app = new Hono<AppEnv>();
   app.use(csrf(), bounded);
 
@@ -42,7 +44,7 @@ export function consoleRoutes(clientOf: (env: Cloudflare.Env) => Client): Hono<A
       return shown(c, { ...signInScreen(base, pathname + search), status: 401 });
     }
     const form = c.req.method === "POST" ? readForm(await c.req.text()) : undefined;
-    const visitor = new Visitor(c, { client: clientOf(c.env), session, base, form });
+    const visitor = new Visitor(c, { service: serviceOf(c.env), session, base, form });
     try {
       if (form && !isSameSecret(form.get("csrf") ?? "", session.csrf)) throw forged();
       for (const right of endpoint.rights) demandScope(session.caller, routes[right].scope);

@@ -7,9 +7,10 @@ import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import { EdgeweaveError, orRefusal } from "../errors.ts";
 import { addressSchema } from "../graph/names.ts";
 import { emailOf } from "../http/access.ts";
-import { type AppEnv, ownSecrets } from "../http/guards.ts";
+import type { AppEnv } from "../http/guards.ts";
 import { limits } from "../limits.ts";
 import { setting } from "../runtime/settings.ts";
+import { ownSecrets } from "../service/secrets.ts";
 import { hmac } from "../service/signing.ts";
 import { type Caller, callerOf, scopes } from "../service/tokens.ts";
 

@@ -1,10 +1,12 @@
 // Someone who is signed in, for the length of one request, and the shape of what answers them.
+
 import type { Context } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { type Html, hidden } from "../channels/link/markup.ts";
-import { routes } from "../http/api.ts";
 import type { AppEnv } from "../http/guards.ts";
-import type { Client } from "../service/client.ts";
+import { routes } from "../service/api/routes.ts";
+import { Client } from "../service/client.ts";
+import type { Service } from "../service/service.ts";
 import { type Caller, may } from "../service/tokens.ts";
 import type { Session } from "./session.ts";
 
@@ -34,6 +36,7 @@ export interface Endpoint {
 }
 
 export class Visitor {
+  readonly service: Service;
   readonly client: Client;
   readonly session: Session;
   readonly caller: Caller;
@@ -46,10 +49,11 @@ export class Visitor {
 
   constructor(
     context: Context<AppEnv>,
-    own: { client: Client; session: Session; base: string; form?: URLSearchParams },
+    own: { service: Service; session: Session; base: string; form?: URLSearchParams },
   ) {
     this.context = context;
-    this.client = own.client;
+    this.service = own.service;
+    this.client = new Client(own.service);
     this.session = own.session;
     this.caller = own.session.caller;
     this.form = own.form;

@@ -1,12 +1,12 @@
 // Evals and searches of a stored version, inside one request.
 import * as z from "zod";
-import type { Extra } from "../app.ts";
 import type { BuiltGraph } from "../builder/built.ts";
 import { EdgeweaveError } from "../errors.ts";
 import { graphOf } from "../graph/version.ts";
+import type { Extra } from "../http/extra.ts";
 import { limits } from "../limits.ts";
-import { type RouteContext, type Routes, route } from "../service/api/route.ts";
-import type { Deployment } from "../service/releases/publishing.ts";
+import { type Call, type OverHttp, type Routes, route } from "../service/api/route.ts";
+import { Client } from "../service/client.ts";
 import type { AnyGraph } from "../testing/any-graph.ts";
 import { rowsOf } from "./cases/read.ts";
 import { compare, evaluate } from "./evaluate.ts";
@@ -41,75 +41,71 @@ const searchRequest = planSchema.extend({
   budget: budgetSchema.extend({ steps, candidates }).prefault({}),
 });
 
-type Asked = Pick<RouteContext<unknown, unknown>, "client" | "env" | "params">;
+type Asked = Pick<OverHttp, "service"> & Pick<Call<unknown, unknown>, "params">;
 
 /** Wraps a stored version as a built graph, so that it is not compiled again into another version. */
-async function stored(
-  { client, params }: Asked,
-  hash: string,
-  { handlers }: Deployment,
-): Promise<BuiltGraph> {
-  const version = await client.version(params.id, hash);
+async function stored({ service, params }: Asked, hash: string): Promise<BuiltGraph> {
+  const version = await service.version(params.id, hash);
   const { document } = graphOf(version);
-  return { id: version.graph, document, version, handlers, inputSchema: z.unknown() };
+  return {
+    id: version.graph,
+    document,
+    version,
+    handlers: service.handlers,
+    inputSchema: z.unknown(),
+  };
 }
 
-async function suiteOf(
-  call: Asked,
-  asked: z.output<typeof suiteRequest>,
-  deployment: Deployment,
-): Promise<Suite<unknown>> {
-  const graph = await stored(call, call.params.version, deployment);
+async function suiteOf(call: Asked, asked: z.output<typeof suiteRequest>): Promise<Suite<unknown>> {
+  const graph = await stored(call, call.params.version);
   const count = rowsOf(asked.cases, graphOf(graph.version)).length;
   if (count > limits.servedCases) {
     const message = `That is ${count} cases, and one request runs ${limits.servedCases}. Run more with the command or the library.`;
     throw new EdgeweaveError("too_large", message);
   }
-  return { ...asked, cases: asked.cases as Suite["cases"], graph, env: call.env };
+  return { ...asked, cases: asked.cases as Suite["cases"], graph, env: call.service.env };
 }
 
 /**
  * Every route needs the scope `publish`, since whoever may publish can run these handlers already. The
  * remote client reads the routes' inferred types.
  */
-export const evalRoutes = (deployment: Deployment) =>
-  ({
-    "POST /graphs/:id/versions/:version/evaluate": route({
-      summary: "Run cases on a version, with no effect carried out",
-      scope: "publish",
-      body: runRequest.extend({
-        /** Whether to store the summary with the version, where a release can require it. */
-        record: z.boolean().default(false),
+export const evalRoutes = {
+  "POST /graphs/:id/versions/:version/evaluate": route({
+    summary: "Run cases on a version, with no effect carried out",
+    scope: "publish",
+    body: runRequest.extend({
+      /** Whether to store the summary with the version, where a release can require it. */
+      record: z.boolean().default(false),
+    }),
+    async run({ body: { record, ...asked }, ...call }) {
+      const report = await evaluate(await suiteOf(call, asked));
+      if (record)
+        await new Client(call.service).recordEval(
+          call.params.id,
+          report.version,
+          report.summary,
+          call.caller.person,
+        );
+      return report;
+    },
+  }),
+  "POST /graphs/:id/versions/:version/compare": route({
+    summary: "Run the same cases on a version and on an earlier one",
+    scope: "publish",
+    body: runRequest.extend({ before: z.string() }),
+    run: async ({ body: { before, ...asked }, ...call }) =>
+      compare(await suiteOf(call, asked), {
+        before: await stored(call, before),
       }),
-      async run({ body: { record, ...asked }, ...call }) {
-        const report = await evaluate(await suiteOf(call, asked, deployment));
-        if (record)
-          await call.client.recordEval(
-            call.params.id,
-            report.version,
-            report.summary,
-            call.caller.person,
-          );
-        return report;
-      },
-    }),
-    "POST /graphs/:id/versions/:version/compare": route({
-      summary: "Run the same cases on a version and on an earlier one",
-      scope: "publish",
-      body: runRequest.extend({ before: z.string() }),
-      run: async ({ body: { before, ...asked }, ...call }) =>
-        compare(await suiteOf(call, asked, deployment), {
-          before: await stored(call, before, deployment),
-        }),
-    }),
-    "POST /graphs/:id/versions/:version/search": route({
-      summary: "Search among variations of a version",
-      scope: "publish",
-      body: searchRequest,
-      run: async ({ body, ...call }) =>
-        search({ ...body, suite: await suiteOf(call, body.suite, deployment) }),
-    }),
-  }) satisfies Routes;
+  }),
+  "POST /graphs/:id/versions/:version/search": route({
+    summary: "Search among variations of a version",
+    scope: "publish",
+    body: searchRequest,
+    run: async ({ body, ...call }) => search({ ...body, suite: await suiteOf(call, body.suite) }),
+  }),
+} satisfies Routes;
 
 /**
  * Adds the routes that evaluate, compare and search stored versions.

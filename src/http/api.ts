@@ -1,30 +1,19 @@
+// Serves a table of routes over HTTP: it checks the token and the scope, parses the request, and sends the reply.
+
 import { type Context, Hono } from "hono";
-import { approvalRoutes } from "../service/api/approvals.ts";
-import { graphRoutes } from "../service/api/graphs.ts";
-import { overviewRoutes } from "../service/api/overview.ts";
-import type { Route, RouteContext } from "../service/api/route.ts";
-import { threadRoutes } from "../service/api/thread.ts";
-import { triggerRoutes } from "../service/api/triggers.ts";
-import type { Client } from "../service/client.ts";
+import type { Call, OverHttp, Route } from "../service/api/route.ts";
 import { checked } from "../service/requests.ts";
+import type { Service } from "../service/service.ts";
 import { type Caller, callerOf, demandScope } from "../service/tokens.ts";
 import { type AppEnv, baseOf, bounded, noRoute, parseJson } from "./guards.ts";
 
-export const routes = {
-  ...graphRoutes,
-  ...threadRoutes,
-  ...approvalRoutes,
-  ...overviewRoutes,
-  ...triggerRoutes,
-};
-
-type Served = Pick<RouteContext<never, never>, "routes" | "triggers">;
+type Served = Pick<OverHttp, "routes" | "triggers">;
 type ApiEnv = AppEnv & { Variables: { caller: Caller } };
 
 async function serve(
   c: Context<ApiEnv>,
   route: Route,
-  client: Client,
+  service: Service,
   served: Served,
 ): Promise<Response> {
   const caller = c.get("caller");
@@ -37,11 +26,10 @@ async function serve(
   let status: number = route.statuses?.[0] ?? 200;
   const reply = await route.run({
     ...served,
-    client,
+    service,
     caller,
-    env: c.env,
-    request: c.req.raw,
-    params: c.req.param() as RouteContext<never, never>["params"],
+    header: (name) => c.req.header(name),
+    params: c.req.param() as Call<never, never>["params"],
     query: route.query && checked(route.query, c.req.query()),
     body: route.body && checked(route.body, sent),
     base: () => baseOf(c, "/v1"),
@@ -64,7 +52,10 @@ async function serve(
 }
 
 /** The routes under `/v1`. */
-export function apiRoutes(served: Served, client: (env: Cloudflare.Env) => Client): Hono<ApiEnv> {
+export function apiRoutes(
+  served: Served,
+  serviceOf: (env: Cloudflare.Env) => Service,
+): Hono<ApiEnv> {
   const api = new Hono<ApiEnv>();
   api.use((c, next) => {
     c.set(
@@ -75,7 +66,7 @@ export function apiRoutes(served: Served, client: (env: Cloudflare.Env) => Clien
   }, bounded);
   for (const [name, route] of Object.entries(served.routes)) {
     const [method, path] = name.split(" ") as [string, string];
-    api.on(method, path, (c) => serve(c, route, client(c.env), served));
+    api.on(method, path, (c) => serve(c, route, serviceOf(c.env), served));
   }
   api.all("*", noRoute);
   return api;

@@ -1,22 +1,15 @@
-// What every request passes on its way in, and how a refusal goes out.
+// What every request passes on its way in.
 
 import type { Context, MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { basePath } from "hono/route";
-import { announces } from "../channels/delivery/outgoing.ts";
 import { EdgeweaveError, messageOf } from "../errors.ts";
 import { fromText } from "../graph/json.ts";
 import type { LongIntegers } from "../graph/long-integers.ts";
 import { limits, mebibytes } from "../limits.ts";
-import { secrets, setting } from "../runtime/settings.ts";
+import { setting } from "../runtime/settings.ts";
 
 export type AppEnv = { Bindings: Cloudflare.Env };
-
-/** The Worker serves nothing of ours until it has both, and the key of its outgoing webhook if it has one. */
-export function ownSecrets(env: Cloudflare.Env): [token: string, secret: string] {
-  if (announces(env)) secrets(env, "EDGEWEAVE_WEBHOOK_SECRET");
-  return secrets(env, "EDGEWEAVE_TOKEN", "EDGEWEAVE_SECRET");
-}
 
 export const bounded: MiddlewareHandler = bodyLimit({
   maxSize: limits.requestBytes,
@@ -48,14 +41,4 @@ export function parseJson(bytes: ArrayBuffer | Uint8Array, long?: LongIntegers):
     if (error instanceof EdgeweaveError) throw error;
     throw new EdgeweaveError("invalid_json", `The body is not JSON in UTF-8: ${messageOf(error)}`);
   }
-}
-
-/** An error that is no refusal is logged, and tells the caller nothing of the inside. */
-export function refusalOf(error: Error): EdgeweaveError {
-  if (error instanceof EdgeweaveError) return error;
-  console.error({ event: "request_failed", error: error.stack ?? error.message });
-  return new EdgeweaveError(
-    "internal",
-    "Something went wrong in the Worker. Its log has the cause.",
-  );
 }

@@ -1,18 +1,39 @@
 // OpenAPI 3.1, from the table that the server itself serves.
 import * as z from "zod";
 import { documentSchema } from "../graph/document.ts";
-import { routes } from "../http/api.ts";
-import { named, replies } from "../service/api/replies.ts";
+import { step } from "../history/shapes.ts";
+import { paramsIn } from "../service/api/methods.ts";
+import { replies } from "../service/api/replies.ts";
 import type { Route, Routes } from "../service/api/route.ts";
+import { routes } from "../service/api/routes.ts";
+import { errorBody, finding } from "../shapes.ts";
+import { check, failure, metrics, usage, wait } from "../views/shapes.ts";
 import { asWritten } from "./json-schema.ts";
 
 const SCHEMAS = "#/components/schemas/";
 
+/** The schemas that the document names, and refers to wherever they appear. */
+const named = {
+  Approval: replies.approval,
+  Check: check,
+  Failure: failure,
+  Finding: finding,
+  Graph: replies.graph,
+  GraphDocument: documentSchema,
+  Metrics: metrics,
+  Receipt: replies.acknowledgement,
+  Refusal: z.object({ error: errorBody }),
+  Release: replies.release,
+  Rollout: replies.rollout,
+  Step: step,
+  Thread: replies.thread,
+  Usage: usage,
+  Version: replies.version,
+  Wait: wait,
+};
+
 /** Bodies that the table leaves to the route to check. */
 const bodies: Record<string, z.ZodType> = { "POST /graphs/:id/versions": documentSchema };
-
-/** The routes of extras are not among these, and their replies are described only as objects. */
-const described: Record<string, z.ZodType> = replies;
 
 /** `GET /threads/:id/steps` is `GetThreadsByIdSteps`. */
 const idOf = (name: string): string =>
@@ -47,7 +68,7 @@ class Components {
 function parametersOf(path: string, query: z.ZodType | undefined): object[] {
   const { properties = {}, required = [] } = query ? z.toJSONSchema(query, asWritten) : {};
   return [
-    ...[...path.matchAll(/:(\w+)/g)].map(([, name]) => ({
+    ...paramsIn(path).map((name) => ({
       name,
       in: "path",
       required: true,
@@ -67,7 +88,7 @@ function operationOf(name: string, path: string, route: Route, components: Compo
   const body = bodies[name] ?? route.body;
   const content = route.type
     ? { [route.type]: { schema: { type: "string" } } }
-    : components.json(described[name] ?? z.looseObject({}), `${id}Reply`);
+    : components.json(route.reply ? replies[route.reply] : z.looseObject({}), `${id}Reply`);
   const words = { 200: "Done", 201: "Created", 202: "Accepted" };
   return {
     operationId: id.replace(/^./, (letter) => letter.toLowerCase()),

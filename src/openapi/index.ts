@@ -1,4 +1,4 @@
-import type { Extra } from "../app.ts";
+import type { Extra } from "../http/extra.ts";
 import { route } from "../service/api/route.ts";
 import { describeRoutes, openapiDocument } from "./document.ts";
 
@@ -11,11 +11,11 @@ export { openapiDocument };
  * edgeweave({ graphs, extras: [openapi()] })
  */
 export const openapi = (): Extra => ({
-  routes: () => ({
+  routes: {
     "GET /openapi.json": route({
       summary: "This API as OpenAPI 3.1",
       scope: "read",
       run: ({ base, routes }) => describeRoutes(routes, base()),
     }),
-  }),
+  },
 });

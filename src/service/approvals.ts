@@ -1,22 +1,31 @@
+// Reading an approval or a question, deciding it, and making a link to it. Addresses have been parsed.
+import type { Command } from "../core/decide.ts";
 import { EdgeweaveError } from "../errors.ts";
 import type { ApprovalView } from "../views/approval.ts";
+import type { Reply } from "./api/replies.ts";
 import { type Bearer, linkTo } from "./links.ts";
-import { checked, linkRequest } from "./requests.ts";
+import type { Service } from "./service.ts";
+import { ownerOf } from "./threads/decisions.ts";
 import type { Caller } from "./tokens.ts";
 
-interface Approvals {
-  approval(wait: string, to: string): Promise<ApprovalView>;
-}
+/** With `to`, the approval is shown only if that person was asked. */
+export const approval = ({ invoke }: Service, wait: string, to?: string): Promise<ApprovalView> =>
+  invoke(ownerOf(wait), "approval", wait, to);
+
+export const decide = (
+  { invoke }: Service,
+  wait: string,
+  decision: Command,
+): Promise<Reply<"acknowledgement">> => invoke(ownerOf(wait), "submit", decision);
 
 /** A link for one of the people now asked. With a `maker`, it ends when that caller's token does. */
 export async function freshLink(
-  approvals: Approvals,
-  env: Cloudflare.Env,
+  service: Service,
   base: string,
-  { wait, to, via }: Bearer,
+  bearer: Bearer,
   maker?: Caller,
 ): Promise<string> {
-  const { outcome } = await approvals.approval(wait, to);
+  const { outcome } = await approval(service, bearer.wait, bearer.to);
   if (outcome) throw new EdgeweaveError("already_decided", `It was already ${outcome}.`);
-  return linkTo(env, base, { wait, via, to: checked(linkRequest, { to }).to }, maker);
+  return linkTo(service.env, base, bearer, maker);
 }

@@ -2,8 +2,8 @@
 // channel sends has no other end. One that the API makes also ends when the token that made it does.
 
 import { EdgeweaveError } from "../errors.ts";
-import { ownSecrets } from "../http/guards.ts";
 import { keyring } from "../runtime/settings.ts";
+import { ownSecrets } from "./secrets.ts";
 import { hmac, type Seal, sealed, unsealed } from "./signing.ts";
 import { type Caller, hasExpired } from "./tokens.ts";
 

@@ -1,8 +1,9 @@
 // The metrics as Prometheus text. Users' labels are on the series of threads and models, and not on those
 // of nodes and paths, so that the two never multiply.
-import type { Directory } from "../cloudflare/directory/directory.ts";
+
 import { bucketsMs, type Counters, subjects } from "../core/upkeep/tally.ts";
 import { cumulative, endings, type Group, ofNodes, regrouped, under } from "../views/metrics.ts";
+import type { Directory } from "./ports.ts";
 
 /** A version that nothing has run on for this long is no longer reported. */
 const ACTIVE_MS = 30 * 24 * 3600 * 1000;

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { EdgeweaveError } from "../errors.ts";
 import { after, durationSchema } from "../graph/duration.ts";
 import { addressSchema } from "../graph/names.ts";
-import { ownSecrets } from "../http/guards.ts";
+import { ownSecrets } from "./secrets.ts";
 import { hmac, isSameSecret, type Seal, sealed, unsealed } from "./signing.ts";
 
 const PREFIX = "ew1";

@@ -9,8 +9,8 @@ import { builtIn } from "../runtime/handlers/built-in.ts";
 import type { Commit } from "../runtime/ports.ts";
 import { parseRow } from "../runtime/rows.ts";
 import { checked } from "../service/requests.ts";
-import type { Versions } from "../service/threads/handle.ts";
 import { type Invoke, perform } from "../service/threads/operations.ts";
+import type { ThreadService } from "../service/threads/thread-service.ts";
 import type { ApprovalView } from "../views/approval.ts";
 import type { Parcel } from "../views/parcels.ts";
 import { type AnyGraph, isBuilt, storedInput, versionOf } from "./any-graph.ts";
@@ -90,7 +90,7 @@ export class Harness<State, Input> {
       pinned: false,
       input: storedInput(graph, input),
     });
-    return new TestThread(this.#invoke, this.#version, id);
+    return new TestThread({ invoke: this.#invoke, version: this.#version }, id);
   }
 
   /** Lets time pass. Deadlines, back-offs and sleeps fire in order on the way. */
@@ -150,7 +150,7 @@ export class Harness<State, Input> {
     return host;
   }
 
-  readonly #version: Versions = async (graph, hash) => {
+  readonly #version: ThreadService["version"] = async (graph, hash) => {
     const version = recall(hash);
     if (version?.graph !== graph)
       throw new EdgeweaveError("unknown_version", `"${graph}" has no version ${hash}.`);

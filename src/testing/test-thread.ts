@@ -1,8 +1,9 @@
 import { quoted } from "../errors.ts";
 import type { Step } from "../history/steps.ts";
 import { type DecisionRequest, decisionCommand } from "../service/threads/decisions.ts";
-import { type Acknowledgement, ThreadHandle, type Versions } from "../service/threads/handle.ts";
+import { type Acknowledgement, ThreadHandle } from "../service/threads/handle.ts";
 import type { Invoke } from "../service/threads/operations.ts";
+import type { ThreadService } from "../service/threads/thread-service.ts";
 import type { ApprovalWait } from "../views/approval.ts";
 
 /** By default, the first person asked who has not said yes answers the one approval that is open. */
@@ -15,9 +16,9 @@ interface Deciding extends Partial<Omit<DecisionRequest, "approved">> {
 export class TestThread<State> extends ThreadHandle<State> {
   readonly #invoke: Invoke;
 
-  constructor(invoke: Invoke, versions: Versions, id: string) {
-    super(invoke, versions, id);
-    this.#invoke = invoke;
+  constructor(service: ThreadService, id: string) {
+    super(service, id);
+    this.#invoke = service.invoke;
   }
 
   /** Every step, in order of finishing. */

@@ -1,13 +1,14 @@
 import type { BuiltGraph } from "../builder/built.ts";
-import type { Claim } from "../cloudflare/registry/keys.ts";
 import { retryIfCutOff } from "../cloudflare/retry.ts";
 import type { Client } from "../service/client.ts";
+import type { Claim } from "../service/threads/claims.ts";
 import { startOnce } from "./start-once.ts";
 
 export interface Cron {
   schedule: string;
   graph: BuiltGraph<unknown, unknown>;
-  start(id: string, time: Date, client: Client): Promise<Claim>;
+  /** The minute of `at` is in the thread's id, so a tick that is delivered twice starts one thread. */
+  fire(name: string, at: number, client: Client): Promise<Claim>;
 }
 
 /**
@@ -27,18 +28,16 @@ export function cron<Input>(
   return {
     schedule,
     graph: start,
-    start: async (id, time, client) => startOnce(client, start, input(time), id),
+    fire(name, at, client) {
+      const time = new Date(at - (at % 60_000));
+      const id = `${name}:${time.toISOString().slice(0, 16)}Z`;
+      return retryIfCutOff(async () => startOnce(client, start, input(time), id));
+    },
   };
 }
 
 export const spelling = (schedule: string): string =>
   schedule.trim().toUpperCase().replace(/\s+/g, " ");
-
-/** A tick's minute is in its thread's id, so one that is delivered twice starts one thread. */
-export function fire(name: string, { start }: Cron, at: number, client: Client): Promise<Claim> {
-  const time = new Date(at - (at % 60_000));
-  return retryIfCutOff(() => start(`${name}:${time.toISOString().slice(0, 16)}Z`, time, client));
-}
 
 export async function tick(
   crons: Record<string, Cron>,
@@ -53,7 +52,7 @@ export async function tick(
       `wrangler.toml has the cron "${cron}", but edgeweave() has none with that schedule.`,
     );
   const results = await Promise.allSettled(
-    due.map(([name, one]) => fire(name, one, scheduledTime, client)),
+    due.map(([name, one]) => one.fire(name, scheduledTime, client)),
   );
   for (const result of results) if (result.status === "rejected") throw result.reason;
 }

@@ -1,6 +1,6 @@
 import type { BuiltGraph } from "../builder/built.ts";
-import type { Claim } from "../cloudflare/registry/keys.ts";
 import type { Client } from "../service/client.ts";
+import type { Claim } from "../service/threads/claims.ts";
 
 /** Within one graph, a trigger's id alone says that it is a repeat, even if a deploy has since changed its input. */
 export async function startOnce<Input>(

@@ -52,10 +52,9 @@ export const wait = z.discriminatedUnion("kind", [
   waiting.extend({ kind: z.literal("sleep"), deadline: time.nullable() }),
   // An effect, or its undo, that may or may not have happened. `resolve` settles it.
   waiting.extend({ kind: z.enum(["effect", "undo"]), key: text, payload: json, error: failure }),
-  // A call ran out of attempts in an outage, and failing would undo something. `retry` goes on.
-  waiting.extend({ kind: z.literal("outage"), error: failure }),
-  // The deployed code has no handler that fits. A deploy settles it.
-  waiting.extend({ kind: z.literal("handler"), error: failure }),
+  // For `handler`, the deployed code has none that fits, and a deploy settles it. For `outage`, a call ran
+  // out of attempts and failing would undo something, so `retry` goes on.
+  waiting.extend({ kind: z.enum(["handler", "outage"]), error: failure }),
 ]);
 
 export const thread = z.object({

@@ -4,7 +4,7 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import { connect, EdgeweaveError } from "edgeweave/client";
 import { openapiDocument } from "edgeweave/openapi";
 import { expect, test } from "vitest";
-import { routes } from "../../src/http/api.ts";
+import { routes } from "../../src/service/api/routes.ts";
 import { flaky, served, sorter, unsure, waiter } from "../cli/support.ts";
 import { eventually } from "../served/served.ts";
 

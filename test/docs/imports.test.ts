@@ -43,3 +43,9 @@ test("only cloudflare/ knows Cloudflare, and only models/ the AI SDK", () => {
     ["models"],
   ]);
 });
+
+test("the service, and all below it, knows nothing of Hono", () => {
+  const lowest = layers.indexOf("http");
+  const users = imports.filter(({ file, name }) => /^hono\b/.test(name) && layerOf(file) > lowest);
+  expect([lowest < layers.indexOf("service"), users]).toEqual([true, []]);
+});

@@ -42,10 +42,7 @@ test.each(entries)("the manual lists what %s exports, and nothing else", (name, 
 });
 
 test("the manual lists each method of the client, of a thread and of the builder", () => {
-  const isProtected = (name) => name === "registry";
-  expect(listed("Method of `Client`")).toEqual(
-    methodsOf(Client.prototype).filter((name) => !isProtected(name)),
-  );
+  expect(listed("Method of `Client`")).toEqual(methodsOf(Client.prototype));
   expect(listed("Method of `ThreadHandle`")).toEqual(methodsOf(ThreadHandle.prototype));
   const builder = Object.getPrototypeOf(graph("any", { state: z.object({}) }));
   expect([...listed("Method", "docs/builder.md"), "build"].sort()).toEqual(methodsOf(builder));

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { routes } from "../../src/http/api.ts";
+import { routes } from "../../src/service/api/routes.ts";
 import { scopes } from "../../src/service/tokens.ts";
 import {
   ANN,

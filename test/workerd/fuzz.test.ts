@@ -4,7 +4,7 @@ import { edgeweave, webhook } from "edgeweave";
 import * as fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { httpStatusOf } from "../../src/errors.ts";
-import { routes } from "../../src/http/api.ts";
+import { routes } from "../../src/service/api/routes.ts";
 import { standardSignature } from "../../src/triggers/webhooks/standard.ts";
 import { edits, json, mutated, prototypes, spliced, splices, word } from "../fuzz/hostile.ts";
 import { order } from "../people/order-form.ts";

@@ -1,7 +1,7 @@
 // Forks and migrated threads of a graph with a key.
 import { env } from "cloudflare:workers";
 import { describe, expect, test } from "vitest";
-import { cron, fire } from "../../src/triggers/cron.ts";
+import { cron } from "../../src/triggers/cron.ts";
 import {
   ANN,
   call,
@@ -237,7 +237,7 @@ test("a tick whose id is another graph's thread fails, and is not taken for a re
   const [name, { id }] = [unique("daily"), await graphWith(undefined)];
   await start(id, {}, { id: `${name}:1970-01-01T00:00Z` });
   const daily = cron("0 0 * * *", { start: hello, input: () => ({ person: { name: "Ann" } }) });
-  await expect(fire(name, daily, 0, app.client(env))).rejects.toMatchObject({
+  await expect(daily.fire(name, 0, app.client(env))).rejects.toMatchObject({
     code: "id_taken",
     message: expect.stringContaining(id),
   });

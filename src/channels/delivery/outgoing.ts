@@ -7,9 +7,6 @@ import { standardSignature } from "../../triggers/webhooks/standard.ts";
 import type { Parcel } from "../../views/parcels.ts";
 import { postJson, undeliverable } from "../post.ts";
 
-export const announces = (env: Cloudflare.Env): boolean =>
-  setting(env, "EDGEWEAVE_WEBHOOK_URL") !== undefined;
-
 export async function sendNews(
   { at, news }: Extract<Parcel, { kind: "news" }>,
   { env, key, signal, attempt }: Context,

@@ -4,11 +4,13 @@ import { sendForm } from "../../cloudflare/thread/object.ts";
 import { httpStatusOf } from "../../errors.ts";
 import { emailOf } from "../../http/access.ts";
 import { readForm } from "../../http/form-text.ts";
-import { type AppEnv, bounded, refusalOf } from "../../http/guards.ts";
+import { type AppEnv, bounded } from "../../http/guards.ts";
 import type { Client } from "../../service/client.ts";
 import { type Bearer, bearerOf } from "../../service/links.ts";
+import { refusalOf } from "../../service/refusal.ts";
+import type { Submitted } from "../../service/threads/submission.ts";
 import { SPARE_ROWS } from "../form.ts";
-import { checkVisitor, type Submitted } from "../submission.ts";
+import { checkVisitor } from "../submission.ts";
 import { outcomePage, pageHeaders, questionPage, refusalPage } from "./pages.ts";
 import { spareOf, stillTyped } from "./question.ts";
 

@@ -1,6 +1,7 @@
 // A request as a Slack message. Whatever a user wrote is `plain_text`, which Slack never reads as markup.
 
 import { clipped, oneLine, visible } from "../../text.ts";
+import { escaped } from "../../triggers/webhooks/slack-text.ts";
 import type { ApprovalView } from "../../views/approval.ts";
 import type { Message } from "../channel.ts";
 import {
@@ -11,14 +12,6 @@ import {
   timeInWords,
   votesInWords,
 } from "../wording.ts";
-
-const entities: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
-
-/** Escaped, and then at most `most` long, with no half of an entity. */
-export function escaped(text: string, most: number): string {
-  const whole = text.replace(/[&<>]/g, (sign) => entities[sign] as string);
-  return whole.length > most ? clipped(whole, most).replace(/&\w*…$/, "…") : whole.toWellFormed();
-}
 
 export const plain = (text: string, most: number): object => ({
   type: "plain_text",

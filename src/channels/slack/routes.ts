@@ -7,17 +7,20 @@ import { sendForm } from "../../cloudflare/thread/object.ts";
 import { type ErrorBody, messageOf } from "../../errors.ts";
 import { parse } from "../../graph/issues.ts";
 import { describe, isObject, type JsonObject } from "../../graph/json.ts";
-import { type AppEnv, bounded, ownSecrets, parseJson, refusalOf } from "../../http/guards.ts";
+import { type AppEnv, bounded, parseJson } from "../../http/guards.ts";
 import { secrets } from "../../runtime/settings.ts";
 import type { Client } from "../../service/client.ts";
+import { refusalOf } from "../../service/refusal.ts";
+import { ownSecrets } from "../../service/secrets.ts";
 import { clipped } from "../../text.ts";
 import { readBody, verified } from "../../triggers/webhooks/hook.ts";
 import { badDelivery } from "../../triggers/webhooks/scheme.ts";
 import { isCertificateCheck, isOwn, kindOf, slack } from "../../triggers/webhooks/slack.ts";
+import { escaped } from "../../triggers/webhooks/slack-text.ts";
 import { formOf } from "../form.ts";
 import { postJson } from "../post.ts";
 import { callSlack } from "./api.ts";
-import { escaped, plain } from "./message.ts";
+import { plain } from "./message.ts";
 import { modalOf, sentBy } from "./modal.ts";
 
 /** Slack waits three seconds, and a call to an object may take ten. */

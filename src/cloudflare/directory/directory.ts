@@ -3,6 +3,7 @@
 import { DurableObject } from "#workers";
 import type { Tally } from "../../core/upkeep/tally.ts";
 import { sha256 } from "../../graph/json.ts";
+import type { ApprovalQuery, GroupQuery, ThreadQuery } from "../../service/ports.ts";
 import {
   type Counts,
   NONE,
@@ -16,8 +17,7 @@ import { type Group, ofNodes, regrouped } from "../../views/metrics.ts";
 import type { Page } from "../../views/page.ts";
 import type { ApprovalItem, Summary, ThreadItem } from "../../views/summary.ts";
 import { binding, type Reply, reply, unwrap } from "../bindings.ts";
-import { type ApprovalQuery, type Placed, Shard, type ThreadQuery } from "./shard.ts";
-import type { GroupQuery } from "./totals.ts";
+import { type Placed, Shard } from "./shard.ts";
 
 /**
  * The number of shards is part of the stored format, because a thread's shard follows from it and the

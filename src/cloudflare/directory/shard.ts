@@ -1,10 +1,9 @@
 // One part of the Directory: the threads whose ids hash to it, their open approvals and their totals.
 
-import type * as z from "zod";
 import { type Status, statuses } from "../../core/status.ts";
 import { checkFormat } from "../../errors.ts";
 import { sha256 } from "../../graph/json.ts";
-import type { approvalsRequest, threadsRequest } from "../../service/requests.ts";
+import type { ApprovalQuery, GroupQuery, ThreadQuery } from "../../service/ports.ts";
 import type { Group, StatusCount } from "../../views/metrics.ts";
 import type { ApprovalItem, Summary } from "../../views/summary.ts";
 import {
@@ -19,7 +18,7 @@ import {
 } from "./cohorts.ts";
 import { type Sql, timePart, where } from "./sql.ts";
 import { type Counted, StatusCounter } from "./status-counts.ts";
-import { activeIn, countIn, type GroupQuery, groupsIn, totalsTable } from "./totals.ts";
+import { activeIn, countIn, groupsIn, totalsTable } from "./totals.ts";
 
 const FORMAT = 2;
 /** A deleted thread's row stays this long, so that a summary still on its way cannot bring it back. */
@@ -27,8 +26,6 @@ const DELETED_MS = 24 * 3600 * 1000;
 
 /** An item's JSON, and its place in the order of its list. */
 export type Placed = { place: string; body: string };
-export type ThreadQuery = z.output<typeof threadsRequest> & { ids?: string[] };
-export type ApprovalQuery = z.output<typeof approvalsRequest>;
 
 type Known = Counted & {
   started: number;

@@ -1,8 +1,10 @@
 // A shard's metrics: one row for each version and set of labels. A thread sends its totals, and what
 // they have risen by since its last summary is added, so a repeat counts nothing twice.
+
 import { subjects, type Tally } from "../../core/upkeep/tally.ts";
 import { canonical } from "../../graph/json.ts";
 import { limits } from "../../limits.ts";
+import type { GroupQuery } from "../../service/ports.ts";
 import { addTally, type Group, regrouped, under } from "../../views/metrics.ts";
 import type { Summary } from "../../views/summary.ts";
 import { type Sql, where } from "./sql.ts";
@@ -11,13 +13,6 @@ export const totalsTable = `CREATE TABLE totals (graph TEXT, version TEXT, label
 
 /** Stands for the values of labels, and for the paths, that came after the limit was reached. */
 const OTHER = "(other)";
-
-export interface GroupQuery {
-  graph?: string;
-  version?: string;
-  /** What to group by: `version`, the names of labels, or `*` for all labels. */
-  by: string[];
-}
 
 type Row = { rowid: number; tally: string };
 

@@ -3,9 +3,10 @@ import { messageOf } from "../../errors.ts";
 import { sha256 } from "../../graph/json.ts";
 import { recall, remember, type Version } from "../../graph/version.ts";
 import { limits } from "../../limits.ts";
+import type { Released } from "../../service/ports.ts";
 import type { Release } from "../../service/releases/policy.ts";
 import { binding, unwrap } from "../bindings.ts";
-import { type Released, releaseKey, versionKey } from "./mirror.ts";
+import { releaseKey, versionKey } from "./mirror.ts";
 
 export const registryOf = (
   env: Cloudflare.Env,

@@ -1,35 +1,14 @@
 // A graph's threads by their key, of which one at most is live. It belongs to the graph's Registry.
+
 import { backoffMs } from "../../backoff.ts";
 import { EdgeweaveError } from "../../errors.ts";
-import type { Json } from "../../graph/json.ts";
 import { doesNotFit } from "../../history/refit.ts";
 import { limits } from "../../limits.ts";
+import type { Claim, Inheritance, Terms } from "../../service/threads/claims.ts";
 import type { Invoke } from "../../service/threads/operations.ts";
 import type { Start } from "../../service/threads/starts.ts";
 import { Expiries } from "./expiries.ts";
 import { isStale, type Order, orderOf } from "./order.ts";
-
-export interface Claim {
-  id: string;
-  created: boolean;
-  /** The start was dropped, and `id` is the thread that was live. */
-  dropped?: true;
-}
-
-export interface Terms {
-  /** Whether a live thread keeps the key. */
-  spare: boolean;
-  /** The start's place in its sender's own order, which deliveries may not keep. */
-  order?: Json;
-}
-
-/** The terms of a fork or a migrated thread. */
-export interface Inheritance extends Pick<Terms, "order"> {
-  /** The thread that it descends from, and that is no fork. */
-  origin: { id: string; startedAt: number };
-  /** Whether its parent has had this same key. */
-  isInherited: boolean;
-}
 
 interface Held {
   thread: string;

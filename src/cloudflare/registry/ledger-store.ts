@@ -2,13 +2,14 @@
 import { checkFormat, EdgeweaveError } from "../../errors.ts";
 import { same } from "../../graph/json.ts";
 import type { Version } from "../../graph/version.ts";
+import type { Released } from "../../service/ports.ts";
 import { deploy, first, type Ledger, type Move } from "../../service/releases/ledger.ts";
 import { NONE } from "../../service/releases/outcomes.ts";
 import { evalLack } from "../../service/releases/policy.ts";
 import type { Author } from "../../service/releases/requests.ts";
 import type { VersionView } from "../../service/releases/views.ts";
 import { addToHistory } from "./history.ts";
-import { KV_FORMAT, Mirror, type Released } from "./mirror.ts";
+import { KV_FORMAT, Mirror } from "./mirror.ts";
 import { Shelf } from "./shelf.ts";
 
 /** The version of the format of the Registry's storage. */

@@ -1,6 +1,7 @@
 // Keeps KV's copy of a graph up with its Registry, which is the only writer of those keys.
+
 import { messageOf } from "../../errors.ts";
-import type { Release } from "../../service/releases/policy.ts";
+import type { Released } from "../../service/ports.ts";
 import { binding } from "../bindings.ts";
 import type { Shelf } from "./shelf.ts";
 
@@ -8,16 +9,6 @@ import type { Shelf } from "./shelf.ts";
 export const KV_FORMAT = 1;
 /** KV takes one write a second to a key. */
 const WRITE_GAP_MS = 1100;
-
-/** A graph's release, as KV holds it. */
-export interface Released {
-  format: number;
-  /** Rises with each change, so that a stale copy never replaces a newer one. */
-  seq: number;
-  release: Release;
-  /** The version that the Worker's own code had when it was last looked at. */
-  bundled?: string;
-}
 
 export const releaseKey = (graph: string): string => `${KV_FORMAT}/release/${graph}`;
 export const versionKey = (graph: string, version: string): string =>

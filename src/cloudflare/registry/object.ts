@@ -3,6 +3,7 @@
 
 import { DurableObject } from "#workers";
 import type { Version } from "../../graph/version.ts";
+import type { Released } from "../../service/ports.ts";
 import * as moves from "../../service/releases/ledger.ts";
 import { evalRefusal, gainers, type Release } from "../../service/releases/policy.ts";
 import type { Author, EvalSummary, Plan, Policy } from "../../service/releases/requests.ts";
@@ -13,6 +14,7 @@ import type {
   Standing,
   VersionView,
 } from "../../service/releases/views.ts";
+import type { Claim, Inheritance, Terms } from "../../service/threads/claims.ts";
 import type { Start } from "../../service/threads/starts.ts";
 import type { Page } from "../../views/page.ts";
 import { type Reply, reply } from "../bindings.ts";
@@ -20,9 +22,8 @@ import { askDirectory } from "../directory/ask.ts";
 import { invokerOf } from "../thread/object.ts";
 import { Chores } from "./chores.ts";
 import { readHistory } from "./history.ts";
-import { type Claim, type Inheritance, Keys, type Terms } from "./keys.ts";
+import { Keys } from "./keys.ts";
 import { LedgerStore } from "./ledger-store.ts";
-import type { Released } from "./mirror.ts";
 
 const standingOf = ({ release, earlier, rollout, policy }: moves.Ledger): Standing => ({
   release,

@@ -1,11 +1,11 @@
 import { DurableObject } from "#workers";
-import { type Submission, type Submitted, submitForm } from "../../channels/submission.ts";
 import { messageOf } from "../../errors.ts";
 import type { Clock, Ports } from "../../runtime/ports.ts";
 import { Pump } from "../../runtime/pump.ts";
 import { ownerOf } from "../../service/threads/decisions.ts";
 import { type Invoke, Operations, perform } from "../../service/threads/operations.ts";
 import { withEnd } from "../../service/threads/streams.ts";
+import type { Submission, SubmitForm, Submitted } from "../../service/threads/submission.ts";
 import type { Summary } from "../../views/summary.ts";
 import { binding, hasDirectory, isOversize, type Reply, reply, unwrap } from "../bindings.ts";
 import { directoryOf } from "../directory/directory.ts";
@@ -37,11 +37,13 @@ export class ThreadObject extends DurableObject {
   readonly #ports: Ports;
   readonly #pump: Pump;
   readonly #operations: Operations;
+  readonly #submitForm: SubmitForm;
 
   constructor(
     ctx: DurableObjectState,
     env: Cloudflare.Env,
     code: Pick<Ports, "handlers" | "deliver" | "announces">,
+    submitForm: SubmitForm,
   ) {
     super(ctx, env);
     const report = (error: unknown): void =>
@@ -51,6 +53,7 @@ export class ThreadObject extends DurableObject {
     this.#ports = { ...code, store, clock, env, report, list, observe: logger(env) };
     this.#pump = new Pump(this.#ports);
     this.#operations = new Operations(this.#pump, clock);
+    this.#submitForm = submitForm;
   }
 
   perform(name: keyof Operations, args: unknown[]): Promise<Reply<unknown>> {
@@ -63,7 +66,7 @@ export class ThreadObject extends DurableObject {
   }
 
   submitForm(submission: Submission): Promise<Reply<Submitted>> {
-    return this.#then(reply(() => submitForm(this.#operations, submission)));
+    return this.#then(reply(() => this.#submitForm(this.#operations, submission)));
   }
 
   override alarm(info?: AlarmInvocationInfo): Promise<void> {

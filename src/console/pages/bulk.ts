@@ -2,7 +2,7 @@
 import { html } from "hono/html";
 import { type Html, text } from "../../channels/link/markup.ts";
 import { limits } from "../../limits.ts";
-import type { BulkItem } from "../../service/client.ts";
+import type { BulkItem } from "../../service/api/threads.ts";
 import { capitalised } from "../../text.ts";
 import type { Page } from "../../views/page.ts";
 import { badge, callout, pairs, sheet, table } from "../parts/blocks.ts";

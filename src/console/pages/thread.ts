@@ -1,6 +1,5 @@
 // One thread: its timeline, its state, and the events that keep both fresh.
 import { html } from "hono/html";
-import { invokerOf } from "../../cloudflare/thread/object.ts";
 import { withoutRouting } from "../../history/telling.ts";
 import { checked, pageRequest } from "../../service/requests.ts";
 import { liveEvents } from "../../service/threads/live-events.ts";
@@ -63,10 +62,10 @@ export async function statePage(visitor: Visitor): Promise<Screen> {
 }
 
 export async function events(visitor: Visitor): Promise<Response> {
-  const { env, req } = visitor.context;
+  const { req } = visitor.context;
   const { id } = visitor.client.thread(visitor.param("id"));
   const from = req.header("last-event-id") ?? visitor.query.after ?? "0";
-  const stream = await liveEvents(invokerOf(env), id, from);
+  const stream = await liveEvents(visitor.service.invoke, id, from);
   // Compression would hold events back.
   const streaming = { "content-type": "text/event-stream", "content-encoding": "identity" };
   return new Response(stream, {

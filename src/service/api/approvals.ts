@@ -1,30 +1,36 @@
-import { freshLink } from "../approvals.ts";
+import { approval, decide, freshLink } from "../approvals.ts";
 import { approvalsRequest, decisionOrAnswer, linkRequest } from "../requests.ts";
+import { commandOf } from "../threads/decisions.ts";
 import { demandPerson } from "../tokens.ts";
-import { route } from "./route.ts";
+import { operation, route } from "./route.ts";
 
 export const approvalRoutes = {
-  "GET /approvals": route({
+  /** Open approvals and questions, oldest first. With `to`, those that wait for that person. */
+  "GET /approvals": operation({
+    name: "approvals",
     summary: "List open approvals and questions, oldest first",
     scope: ["read", "approve"],
     query: approvalsRequest,
-    run({ client, caller, query: { to = caller.person, ...query } }) {
+    reply: "approvals",
+    run({ service, caller, query: { to = caller.person, ...query } }) {
       if (to !== undefined) demandPerson(caller, to);
-      return client.approvals({ ...query, to });
+      return service.directory.approvals({ ...query, to });
     },
   }),
   "GET /approvals/:id": route({
     summary: "An approval or a question, open or decided",
     scope: ["read", "approve"],
-    run: ({ client, caller, params }) => client.approval(params.id, caller.person),
+    reply: "approval",
+    run: ({ service, caller, params }) => approval(service, params.id, caller.person),
   }),
   "POST /approvals/:id": route({
     summary: "Decide an approval, or answer a question",
     scope: "approve",
     body: decisionOrAnswer,
-    run({ client, caller, params, body }) {
+    reply: "acknowledgement",
+    run({ service, caller, params, body }) {
       demandPerson(caller, body.by);
-      return client.decide(params.id, body);
+      return decide(service, params.id, commandOf(params.id, body));
     },
   }),
   "POST /approvals/:id/links": route({
@@ -32,10 +38,11 @@ export const approvalRoutes = {
     scope: "approve",
     body: linkRequest,
     statuses: [201],
-    async run({ client, caller, env, params, body, base }) {
+    reply: "link",
+    async run({ service, caller, params, body, base }) {
       demandPerson(caller, body.to);
       const bearer = { wait: params.id, to: body.to, via: "link" };
-      return { url: await freshLink(client, env, base(), bearer, caller) };
+      return { url: await freshLink(service, base(), bearer, caller) };
     },
   }),
 };

@@ -1,8 +1,13 @@
+// A graph's versions and releases.
 import * as z from "zod";
 import { EdgeweaveError } from "../../errors.ts";
+import { diff } from "../../graph/diff/diff.ts";
 import type { DocumentInput } from "../../graph/document.ts";
 import { drawing } from "../../graph/drawing/mermaid.ts";
 import { graphOf } from "../../graph/version.ts";
+import { inUse } from "../releases/in-use.ts";
+import { gainers } from "../releases/policy.ts";
+import { demandCode, publish } from "../releases/publishing.ts";
 import {
   diffRequest,
   evalRequest,
@@ -13,7 +18,8 @@ import {
   rolloutRequest,
 } from "../releases/requests.ts";
 import { pageRequest } from "../requests.ts";
-import { route } from "./route.ts";
+import { versionHash } from "../service.ts";
+import { operation, route } from "./route.ts";
 
 export const graphRoutes = {
   "POST /graphs/:id/versions": route({
@@ -24,98 +30,161 @@ export const graphRoutes = {
     body: z.custom<DocumentInput>(),
     longIntegers: "refuse",
     statuses: [201, 200],
-    async run({ client, caller, params: { id }, query, body, status }) {
+    reply: "published",
+    async run({ service, caller, params: { id }, query, body, status }) {
       if (typeof body?.id === "string" && body.id !== id) {
         const message = `The document's id is not "${id}", which the address names.`;
         throw new EdgeweaveError("invalid_graph", message, {
           findings: [{ code: "invalid_document", message }],
         });
       }
-      const { version, created } = await client.publish(body, query, caller.person);
+      const { version, created } = await publish(service, body, { ...query, by: caller.person });
       status(created ? 201 : 200);
       return { version };
     },
   }),
-  "GET /graphs/:id": route({
+  "GET /graphs/:id": operation({
+    name: "graph",
     summary: "A graph's release, rollout, policy and versions",
     scope: "read",
-    run: ({ client, params }) => client.graph(params.id),
+    reply: "graph",
+    run: ({ service, params }) => service.askRegistry(params.id, "describe"),
   }),
   "GET /graphs/:id/versions/:version": route({
     summary: "A version's document",
     scope: "read",
-    run: async ({ client, params }) =>
-      JSON.parse((await client.version(params.id, params.version)).text) as DocumentInput,
+    reply: "document",
+    run: async ({ service, params }) =>
+      JSON.parse((await service.version(params.id, params.version)).text) as DocumentInput,
   }),
   "GET /graphs/:id/versions/:version/drawing": route({
     summary: "A version as Mermaid",
     scope: "read",
     type: "text/plain",
-    run: async ({ client, params }) =>
-      drawing(graphOf(await client.version(params.id, params.version))),
+    run: async ({ service, params }) =>
+      drawing(graphOf(await service.version(params.id, params.version))),
   }),
-  "PUT /graphs/:id/versions/:version/note": route({
+  /** Sets a version's note, or with none removes it. */
+  "PUT /graphs/:id/versions/:version/note": operation({
+    name: "annotate",
     summary: "Set a version's note",
     scope: "publish",
     body: noteRequest,
-    run: ({ client, params, body }) => client.annotate(params.id, params.version, body),
+    reply: "version",
+    run: ({ service, params, body }) =>
+      service.askRegistry(params.id, "annotate", versionHash(params.version), body.note),
   }),
-  "POST /graphs/:id/versions/:version/evals": route({
+  /** Stores an eval's summary, in place of the version's last one for that suite. */
+  "POST /graphs/:id/versions/:version/evals": operation({
+    name: "recordEval",
     summary: "Store the summary of an eval",
     scope: "publish",
     body: evalRequest,
     statuses: [201],
-    run: ({ client, caller, params, body }) =>
-      client.recordEval(params.id, params.version, body, caller.person),
+    reply: "version",
+    run: ({ service, caller, params, body }) =>
+      service.askRegistry(params.id, "addEval", versionHash(params.version), body, caller.person),
   }),
-  "GET /graphs/:id/diff": route({
+  /** What changes from one version to another. `from` is by default the released one. */
+  "GET /graphs/:id/diff": operation({
+    name: "diff",
     summary: "What changes from one version to another",
     scope: "read",
     query: diffRequest,
-    run: ({ client, params, query }) => client.diff(params.id, query),
+    reply: "diff",
+    async run({ service, params: { id }, query }) {
+      const { from = (await service.askRegistry(id, "standing")).release.version, to } = query;
+      const [before, after] = [await service.version(id, from), await service.version(id, to)];
+      return { from, to, changes: diff(graphOf(before), graphOf(after)) };
+    },
   }),
-  "GET /graphs/:id/releases": route({
+  /** What has happened to the release and why, the newest first. */
+  "GET /graphs/:id/releases": operation({
+    name: "releases",
     summary: "What has happened to the release and why, the newest first",
     scope: "read",
     query: pageRequest,
-    run: ({ client, params, query }) => client.releases(params.id, query),
+    reply: "releases",
+    run: ({ service, params, query }) =>
+      service.askRegistry(params.id, "history", query.after, query.limit),
   }),
-  "PUT /graphs/:id/release": route({
+  "PUT /graphs/:id/release": operation({
+    name: "release",
     summary: "Choose the version that new threads get",
     scope: "publish",
     body: notedReleaseRequest,
-    run: ({ client, caller, params, body }) => client.release(params.id, body, caller.person),
+    reply: "release",
+    async run({ service, caller, params: { id }, body: { note, ...release } }) {
+      const before = await service.askRegistry(id, "standing");
+      await demandCode(service, id, gainers(before.release, release));
+      const author = { note, by: caller.person };
+      return service.catalog.learn(id, await service.askRegistry(id, "release", release, author));
+    },
   }),
-  "POST /graphs/:id/promote": route({
+  /** Gives the canary every new thread. */
+  "POST /graphs/:id/promote": operation({
+    name: "promote",
     summary: "Release the canary",
     scope: "publish",
     body: noteRequest,
-    run: ({ client, caller, params, body }) => client.promote(params.id, body, caller.person),
+    reply: "release",
+    async run({ service, caller, params: { id }, body }) {
+      const { canary } = (await service.askRegistry(id, "standing")).release;
+      if (canary) await demandCode(service, id, [canary.version]);
+      const author = { ...body, by: caller.person };
+      return service.catalog.learn(id, await service.askRegistry(id, "promote", author));
+    },
   }),
-  "POST /graphs/:id/rollback": route({
+  /** Goes back to the version before, with no canary. */
+  "POST /graphs/:id/rollback": operation({
+    name: "rollback",
     summary: "Go back to the version before",
     scope: "publish",
     body: noteRequest,
-    run: ({ client, caller, params, body }) => client.rollback(params.id, body, caller.person),
+    reply: "release",
+    async run({ service, caller, params: { id }, body }) {
+      const { release, previous } = await service.askRegistry(id, "standing");
+      if (previous && previous !== release.version) await demandCode(service, id, [previous]);
+      const author = { ...body, by: caller.person };
+      return service.catalog.learn(id, await service.askRegistry(id, "rollback", author));
+    },
   }),
-  "POST /graphs/:id/rollout": route({
+  /** Starts a staged rollout, which then moves on, or rolls back, by itself. */
+  "POST /graphs/:id/rollout": operation({
+    name: "rollout",
     summary: "Roll a version out in stages",
     scope: "publish",
     body: rolloutRequest,
     statuses: [201],
-    run: ({ client, caller, params, body }) => client.rollout(params.id, body, caller.person),
+    reply: "rollout",
+    async run({ service, caller, params: { id }, body: { note, ...plan } }) {
+      await demandCode(service, id, [plan.version]);
+      const author = { note, by: caller.person };
+      const { rollout, released } = await service.askRegistry(id, "startRollout", plan, author);
+      service.catalog.learn(id, released);
+      return rollout;
+    },
   }),
-  "PUT /graphs/:id/policy": route({
+  /** Changes the parts of the policy that are given. It applies to later changes, and takes back no release. */
+  "PUT /graphs/:id/policy": operation({
+    name: "setPolicy",
     summary: "Say what a release requires",
     // A token that may release must not be able to lift the requirement.
     scope: "admin",
     body: policyRequest,
-    run: ({ client, caller, params, body }) => client.setPolicy(params.id, body, caller.person),
+    reply: "policy",
+    run: ({ service, caller, params, body }) =>
+      service.askRegistry(params.id, "setPolicy", body, { by: caller.person }),
   }),
-  "POST /in-use": route({
+  /** The versions that threads and releases would still use after a deploy that bundled these. */
+  "POST /in-use": operation({
+    name: "inUse",
     summary: "The versions that threads and releases would still use after a deploy",
     scope: "read",
     body: inUseRequest,
-    run: ({ client, body }) => client.inUse(body),
+    reply: "inUse",
+    run: async ({ service, body }) => ({
+      versions: await inUse(service, new Map(Object.entries(body.bundled))),
+    }),
   }),
 };

@@ -1,37 +1,63 @@
-import { directoryOf } from "../../cloudflare/directory/directory.ts";
+// Lists and totals of the whole deployment, and its tokens.
+import { coverage } from "../../graph/coverage.ts";
+import { graphOf } from "../../graph/version.ts";
+import { metricsOf } from "../../views/metrics.ts";
 import { prometheus } from "../prometheus.ts";
 import { metricsRequest } from "../requests.ts";
+import type { Service } from "../service.ts";
 import { mint, tokenRequest } from "../tokens.ts";
-import { route } from "./route.ts";
+import { operation, route } from "./route.ts";
+
+export async function listGraphs({ directory }: Service): Promise<{ id: string }[]> {
+  return [...new Set(await directory.graphs())].sort().map((id) => ({ id }));
+}
 
 export const overviewRoutes = {
   "GET /graphs": route({
     summary: "List the graphs",
     scope: "read",
-    run: async ({ client }) => ({ items: await client.graphs(), next: null }),
+    reply: "graphs",
+    run: async ({ service }) => ({ items: await listGraphs(service), next: null }),
   }),
-  "GET /metrics": route({
+  /** Totals for each graph, told apart further `by` version and labels, and how many threads are unfinished now. */
+  "GET /metrics": operation({
+    name: "metrics",
     summary: "Totals for each graph, or by version and labels",
     scope: "read",
     query: metricsRequest,
-    run: ({ client, query }) => client.metrics(query),
+    reply: "metrics",
+    async run({ service: { directory }, query }) {
+      const [groups, unfinished] = await Promise.all([
+        directory.groups(query),
+        directory.statusCounts(query),
+      ]);
+      return { items: groups.map(metricsOf), unfinished };
+    },
   }),
   "GET /metrics/prometheus": route({
     summary: "The same totals as Prometheus text",
     scope: "read",
     type: "text/plain; version=0.0.4",
-    run: ({ env }) => prometheus(directoryOf(env)),
+    run: ({ service }) => prometheus(service.directory),
   }),
-  "GET /graphs/:id/versions/:version/coverage": route({
+  /** The parts of a version that its threads have been through, and those that they never have. */
+  "GET /graphs/:id/versions/:version/coverage": operation({
+    name: "coverage",
     summary: "The nodes, edges, exits and join outcomes that live threads have been through",
     scope: "read",
-    run: ({ client, params }) => client.coverage(params.id, params.version),
+    reply: "coverage",
+    run: async ({ service, params: { id, version } }) =>
+      coverage(
+        graphOf(await service.version(id, version)),
+        await service.directory.tally(id, version),
+      ),
   }),
   "POST /tokens": route({
     summary: "Make a token with fewer rights",
     scope: "admin",
     body: tokenRequest,
     statuses: [201],
-    run: ({ env, caller, body }) => mint(env, caller, body),
+    reply: "token",
+    run: ({ service, caller, body }) => mint(service.env, caller, body),
   }),
 };

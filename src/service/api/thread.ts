@@ -1,7 +1,10 @@
-import { invokerOf } from "../../cloudflare/thread/object.ts";
-import type { JsonObject } from "../../graph/json.ts";
+// The operations on one thread.
+import type * as z from "zod";
+import { millis } from "../../graph/duration.ts";
+import { toJson } from "../../graph/json.ts";
+import type { ThreadView } from "../../views/thread.ts";
 import {
-  bulkRequest,
+  checked,
   eventRequest,
   forkRequest,
   migrateRequest,
@@ -9,84 +12,92 @@ import {
   readRequest,
   replayRequest,
   resolveRequest,
-  startRequest,
-  threadsRequest,
+  stepRequest,
   watchRequest,
 } from "../requests.ts";
 import { liveEvents } from "../threads/live-events.ts";
+import type { Operations } from "../threads/operations.ts";
+import { type ThreadService, threadId } from "../threads/thread-service.ts";
+import { fork, migrate, replay } from "../threads/time-travel.ts";
 import { demandScope } from "../tokens.ts";
-import { route } from "./route.ts";
+import { route, threadOperation } from "./route.ts";
+
+/** Calls an operation inside the thread that the route's path names. */
+const ask = <Name extends keyof Operations>(
+  { service, params }: { service: ThreadService; params: { id: string } },
+  name: Name,
+  ...args: Parameters<Operations[Name]>
+): Promise<Awaited<ReturnType<Operations[Name]>>> =>
+  service.invoke(threadId(params.id), name, ...args);
+
+export const read = (
+  { invoke }: ThreadService,
+  id: string,
+  { wait, reveal }: z.output<typeof readRequest>,
+): Promise<ThreadView> => invoke(id, "read", wait ? millis(wait) : 0, reveal);
 
 export const threadRoutes = {
-  "POST /threads": route({
-    summary: "Start a thread",
-    scope: "start",
-    body: startRequest,
-    statuses: [201, 200],
-    async run({ client, caller, body: { graph, input, ...options }, status }) {
-      // A version that is not released may have a laxer gate.
-      if (options.version) demandScope(caller, "operate");
-      const { id, created, dropped } = await client.start(graph, input as JsonObject, options);
-      status(created ? 201 : 200);
-      return { id, dropped };
-    },
-  }),
   "GET /threads/:id": route({
     summary: "A thread's status, state and waits",
     scope: "read",
     query: readRequest,
-    run({ client, caller, params, query }) {
+    reply: "thread",
+    run({ service, caller, params, query }) {
       if (query.reveal) demandScope(caller, "admin");
-      return client.thread(params.id).read(query);
+      return read(service, threadId(params.id), query);
     },
   }),
-  "DELETE /threads/:id": route({
+  /** Removes a thread that has ended or is waiting, with all its history. Nothing is undone. */
+  "DELETE /threads/:id": threadOperation({
+    name: "delete",
     summary: "Delete a thread that has ended or is waiting",
     scope: "admin",
-    run: ({ client, params }) => client.thread(params.id).delete(),
-  }),
-  "GET /threads": route({
-    summary: "List threads, newest first",
-    scope: "read",
-    query: threadsRequest,
-    run: ({ client, query }) => client.threads(query),
+    reply: "deleted",
+    run: (call) => ask(call, "delete"),
   }),
   "GET /threads/:id/events": route({
     summary: "Steps and changes of status, as server-sent events that resume from Last-Event-ID",
     scope: "read",
     query: watchRequest,
     type: "text/event-stream",
-    run: ({ env, params, query, request, client }) =>
+    run: ({ service, params, query, header }) =>
       liveEvents(
-        invokerOf(env),
-        client.thread(params.id).id,
-        request.headers.get("last-event-id") ?? String(query.after),
+        service.invoke,
+        threadId(params.id),
+        header("last-event-id") ?? String(query.after),
       ),
   }),
-  "GET /threads/:id/record": route({
+  /** Each effect, with its receipt and the approval, joins and evidence that it rested on. */
+  "GET /threads/:id/record": threadOperation({
+    name: "record",
     summary: "The decision record: each effect, and all that it rested on",
     scope: "read",
-    run: ({ client, params }) => client.thread(params.id).record(),
+    reply: "record",
+    run: (call) => ask(call, "record"),
   }),
-  "GET /threads/:id/export": route({
+  /** The whole thread as one file, for `replay` in a test. Nothing in it is masked. */
+  "GET /threads/:id/export": threadOperation({
+    name: "export",
     summary: "The whole thread as one file, unmasked, for a test to replay",
     scope: "admin",
     type: "application/jsonl",
-    run: ({ client, params }) => client.thread(params.id).export(),
+    run: (call) => ask(call, "export"),
   }),
   "POST /threads/:id/replay": route({
     summary: "Go through the steps again, calling nothing, and find the first that differs",
     scope: "read",
     body: replayRequest,
-    run: ({ client, params, body }) => client.thread(params.id).replay(body),
+    reply: "replayed",
+    run: ({ service, params, body }) => replay(service, threadId(params.id), body.version),
   }),
   "POST /threads/:id/fork": route({
     summary: "Start a new thread from just after a step",
     scope: "operate",
     body: forkRequest,
     statuses: [201, 200],
-    async run({ client, params, body, status }) {
-      const { id, created } = await client.thread(params.id).fork(body);
+    reply: "forked",
+    async run({ service, params, body, status }) {
+      const { id, created } = await fork(service, threadId(params.id), body);
       status(created ? 201 : 200);
       return { id };
     },
@@ -95,68 +106,87 @@ export const threadRoutes = {
     summary: "Move a waiting thread to another version",
     scope: "operate",
     body: migrateRequest,
-    run({ client, caller, params, body }) {
+    reply: "migrationPlan",
+    run({ service, caller, params, body }) {
       // A mapping can copy a sensitive field into one that is shown.
       if (Object.keys(body.state).length > 0) demandScope(caller, "admin");
-      return client.thread(params.id).migrate(body);
+      return migrate(service, threadId(params.id), body);
     },
   }),
-  "POST /bulk/cancel": route({
-    summary: "Cancel a page of the threads that a filter finds",
-    scope: "operate",
-    body: bulkRequest,
-    run: ({ client, body }) => client.bulk("cancel", body),
-  }),
-  "POST /bulk/retry": route({
-    summary: "Retry a page of the failed threads that a filter finds",
-    scope: "operate",
-    body: bulkRequest,
-    run: ({ client, body }) => client.bulk("retry", body),
-  }),
-  "GET /threads/:id/steps": route({
+  "GET /threads/:id/steps": threadOperation({
+    name: "steps",
     summary: "A thread's steps, in order of finishing",
     scope: "read",
     query: pageRequest,
-    run: ({ client, params, query }) => client.thread(params.id).steps(query),
+    reply: "steps",
+    run: (call) => ask(call, "steps", call.query.after, call.query.limit),
   }),
-  "GET /threads/:id/steps/:step": route({
+  /** A step, with the state as its flow saw it afterwards. */
+  "GET /threads/:id/steps/:step": threadOperation({
+    name: "step",
     summary: "One step, with the state after it",
     scope: "read",
-    run: ({ client, params }) => client.thread(params.id).step(params.step),
+    reply: "step",
+    run: (call) => ask(call, "step", checked(stepRequest, call.params).step),
   }),
-  "GET /threads/:id/text": route({
+  /** What the thread's handlers stream, as server-sent events, for as long as it is running. */
+  "GET /threads/:id/text": threadOperation({
+    name: "text",
     summary: "What handlers stream, as server-sent events",
     scope: "read",
     type: "text/event-stream",
-    run: ({ client, params }) => client.thread(params.id).text(),
+    run: (call) => ask(call, "text"),
   }),
-  "GET /threads/:id/drawing": route({
+  /** The thread's graph as Mermaid, with the way that it has taken marked. */
+  "GET /threads/:id/drawing": threadOperation({
+    name: "drawing",
     summary: "The graph as Mermaid, with the way taken",
     scope: "read",
     type: "text/plain",
-    run: ({ client, params }) => client.thread(params.id).drawing(),
+    run: (call) => ask(call, "drawing"),
   }),
-  "POST /threads/:id/events": route({
+  /** Sends an event, which is kept until a `wait` node takes it. A repeated `id` is ignored. */
+  "POST /threads/:id/events": threadOperation({
+    name: "send",
     summary: "Send an event, which is kept until a wait takes it",
     scope: "start",
     body: eventRequest,
     statuses: [202],
-    run: ({ client, params, body }) => client.thread(params.id).send(body),
+    reply: "acknowledgement",
+    run({ body: { name, id, data = null }, ...call }) {
+      return ask(call, "submit", { type: "signal", name, id, data: toJson(data, "data") });
+    },
   }),
-  "POST /threads/:id/cancel": route({
+  "POST /threads/:id/cancel": threadOperation({
+    name: "cancel",
     summary: "Cancel a thread, and undo its effects",
     scope: "operate",
-    run: ({ client, params }) => client.thread(params.id).cancel(),
+    reply: "acknowledgement",
+    run: (call) => ask(call, "submit", { type: "cancel" }),
   }),
-  "POST /threads/:id/retry": route({
+  /** Takes a failed thread up again from where it failed. */
+  "POST /threads/:id/retry": threadOperation({
+    name: "retry",
     summary: "Take a failed thread up again",
     scope: "operate",
-    run: ({ client, params }) => client.thread(params.id).retry(),
+    reply: "acknowledgement",
+    run: (call) => ask(call, "submit", { type: "retry" }),
   }),
-  "POST /threads/:id/resolve": route({
+  /** Says what became of an effect whose outcome is unknown. */
+  "POST /threads/:id/resolve": threadOperation({
+    name: "resolve",
     summary: "Settle a held effect",
     scope: "operate",
     body: resolveRequest,
-    run: ({ client, params, body }) => client.thread(params.id).resolve(body),
+    reply: "acknowledgement",
+    async run({ body: { output = null, ...resolution }, ...call }) {
+      if (resolution.outcome === "retry" && (await ask(call, "wouldGoLive", resolution.wait)))
+        await call.service.keys?.takeOwnKey(call.params.id);
+      return ask(call, "submit", {
+        type: "resolve",
+        ...resolution,
+        output: toJson(output, "output"),
+      });
+    },
   }),
 };

@@ -1,30 +1,33 @@
 // Webhooks and crons, set off by hand: to try one, or to make up a lost delivery or a missed tick.
+
 import { randomUUID } from "node:crypto";
 import * as z from "zod";
 import { EdgeweaveError, quoted } from "../../errors.ts";
 import { idSchema } from "../../graph/names.ts";
-import { type Cron, fire } from "../../triggers/cron.ts";
-import type { Hook } from "../../triggers/webhooks/hook.ts";
+import { Client } from "../client.ts";
+import type { Claim } from "../threads/claims.ts";
+import type { Reply } from "./replies.ts";
 import { route } from "./route.ts";
 
+interface Trigger {
+  graph: { id: string };
+}
+
+/** The deployment's webhooks and crons, by name. `triggers/` makes them. */
 export interface Triggers {
-  hooks: ReadonlyMap<string, Hook>;
-  crons: ReadonlyMap<string, Cron>;
+  hooks: ReadonlyMap<
+    string,
+    Trigger & {
+      accept(name: string, delivery: string, body: unknown, client: Client): Promise<Response>;
+    }
+  >;
+  crons: ReadonlyMap<
+    string,
+    Trigger & { schedule: string; fire(name: string, at: number, client: Client): Promise<Claim> }
+  >;
 }
 
-export interface Trigger {
-  name: string;
-  graph: string;
-  /** A cron's. A webhook has none. */
-  schedule?: string;
-}
-
-/** As a webhook answers its sender. */
-export interface Triggered {
-  id?: string;
-  dropped?: boolean;
-  ignored?: boolean;
-}
+export type Triggered = Reply<"triggered">;
 
 function named<One>(all: ReadonlyMap<string, One>, kind: string, name: string): One {
   const found = all.get(name);
@@ -37,7 +40,8 @@ export const triggerRoutes = {
   "GET /triggers": route({
     summary: "The Worker's webhooks and crons",
     scope: "read",
-    run: ({ triggers }): { items: Trigger[] } => ({
+    reply: "triggers",
+    run: ({ triggers }) => ({
       items: [
         ...Array.from(triggers.hooks, ([name, { graph }]) => ({ name, graph: graph.id })),
         ...Array.from(triggers.crons, ([name, { graph, schedule }]) => ({
@@ -52,19 +56,21 @@ export const triggerRoutes = {
     summary: "Give a webhook a body, with no signature",
     scope: "admin",
     body: z.strictObject({ body: z.unknown(), delivery: idSchema.optional() }),
-    async run({ client, triggers, params: { id }, body: { body, delivery = randomUUID() } }) {
+    reply: "triggered",
+    async run({ service, triggers, params: { id }, body: { body, delivery = randomUUID() } }) {
       const hook = named(triggers.hooks, "webhook", id);
-      return (await hook.accept(id, delivery, body, client)).json<Triggered>();
+      return (await hook.accept(id, delivery, body, new Client(service))).json<Triggered>();
     },
   }),
   "POST /crons/:id": route({
     summary: "Fire a cron, for now or for a tick that was missed",
     scope: "admin",
     body: z.strictObject({ time: z.iso.datetime({ offset: true }).optional() }),
-    async run({ client, triggers, params, body: { time } }): Promise<Triggered> {
+    reply: "triggered",
+    async run({ service, triggers, params, body: { time } }) {
       const cron = named(triggers.crons, "cron", params.id);
       const at = time ? Date.parse(time) : Date.now();
-      const { id, dropped } = await fire(params.id, cron, at, client);
+      const { id, dropped } = await cron.fire(params.id, at, new Client(service));
       return { id, dropped };
     },
   }),

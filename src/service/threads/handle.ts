@@ -1,127 +1,71 @@
-import { randomUUID } from "node:crypto";
 import type * as z from "zod";
 import type { Tally } from "../../core/upkeep/tally.ts";
-import { EdgeweaveError } from "../../errors.ts";
-import { millis } from "../../graph/duration.ts";
-import { type JsonObject, toJson } from "../../graph/json.ts";
-import { idSchema } from "../../graph/names.ts";
-import { valueProblem } from "../../graph/values.ts";
-import type { Version } from "../../graph/version.ts";
+import type { JsonObject } from "../../graph/json.ts";
 import type { MigrationPlan } from "../../history/migration/migrate.ts";
-import type { DecisionRecord } from "../../history/record.ts";
 import type { Replayed } from "../../history/replay/replay.ts";
-import type { Step, StepWithState } from "../../history/steps.ts";
-import type { Page } from "../../views/page.ts";
 import type { ThreadView } from "../../views/thread.ts";
+import { methodsOf } from "../api/methods.ts";
+import { read, threadRoutes } from "../api/thread.ts";
 import {
   checked,
-  eventRequest,
   forkRequest,
   migrateRequest,
-  pageRequest,
   readRequest,
   replayRequest,
-  resolveRequest,
-  stepRequest,
   watchRequest,
 } from "../requests.ts";
 import { mappedBy } from "./mapping.ts";
-import type { Invoke } from "./operations.ts";
-import type { Start } from "./starts.ts";
-import type { ThreadKey } from "./thread-key.ts";
+import { type ThreadService, threadId } from "./thread-service.ts";
+import { type Aimed, fork, migrate, replay, type Target } from "./time-travel.ts";
 import { type ThreadEvent, watch } from "./watch.ts";
 
 export type Acknowledgement = Pick<ThreadView, "id" | "status">;
-/** Finds a stored version of a graph. */
-export type Versions = (graph: string, version: string) => Promise<Version>;
 
-/** Keeps one thread live for each key. A method throws if the thread may not have the key. */
-export interface KeyTaker {
-  /** Gives whether the fork is new. `edited` has the fields of its `set`. */
-  startLiveFork(parent: string, start: Start, edited: string[]): Promise<boolean>;
-  /** For a fork that so far has only reused receipts. */
-  takeOwnKey(id: string): Promise<void>;
-  /** For a thread that is about to be migrated. */
-  takeNewKey(id: string, key: ThreadKey, dryRun: boolean): Promise<void>;
+/** Parses a request whose `version` may be a graph that was built in code, and leaves that in its place. */
+function checkedAimed<Request>(
+  schema: z.ZodType<Request>,
+  request: { version?: Target } | undefined,
+): Aimed<Request> {
+  const target = request?.version;
+  const hash = (target as Partial<Exclude<Target, string>> | undefined)?.version?.version;
+  return { ...checked(schema, { ...request, ...(hash && { version: hash }) }), version: target };
 }
 
-/** A version by its hash, or a graph that was built in code. */
-type Target = string | { version: Version };
-type Aimed<Request> = Omit<Request, "version"> & { version?: Target };
-
-function hashed(request: { version?: Target } | undefined): object {
-  const hash = (request?.version as Partial<Exclude<Target, string>> | undefined)?.version?.version;
-  return hash ? { ...request, version: hash } : { ...request };
-}
-
-/** One thread, by its id. A method that is refused throws an `EdgeweaveError`. */
-export class ThreadHandle<State = JsonObject> {
+/**
+ * One thread, by its id. A method that is refused throws an `EdgeweaveError`. It has a method for each
+ * named route of one thread, and those below, which take or give more than JSON can.
+ */
+export class ThreadHandle<State = JsonObject> extends methodsOf<typeof threadRoutes, [id: string]>(
+  threadRoutes,
+) {
   readonly id: string;
-  readonly #invoke: Invoke;
-  readonly #versions: Versions;
-  readonly #keys: KeyTaker | undefined;
+  readonly #service: ThreadService;
 
-  /** Without `keys`, as in the harness, a graph's key is not enforced. */
-  constructor(invoke: Invoke, versions: Versions, id: string, keys?: KeyTaker) {
-    if (!idSchema.safeParse(id).success)
-      throw new EdgeweaveError("unknown_thread", "No thread can have that id.");
-    this.#invoke = invoke;
-    this.#versions = versions;
-    this.#keys = keys;
+  constructor(service: ThreadService, id: string) {
+    super(service, threadId(id));
+    this.#service = service;
     this.id = id;
   }
 
   /** With `wait`, the reply is held that long while the thread is running. */
   async read(options: z.input<typeof readRequest> = {}): Promise<ThreadView<State>> {
-    const { wait, reveal } = checked(readRequest, options);
-    return (await this.#invoke(
-      this.id,
-      "read",
-      wait ? millis(wait) : 0,
-      reveal,
-    )) as ThreadView<State>;
-  }
-
-  async steps(page: z.input<typeof pageRequest> = {}): Promise<Page<Step>> {
-    const { after, limit } = checked(pageRequest, page);
-    return this.#invoke(this.id, "steps", after, limit);
-  }
-
-  /** A step, with the state as its flow saw it afterwards. */
-  async step(step: number | string): Promise<StepWithState> {
-    return this.#invoke(this.id, "step", checked(stepRequest, { step }).step);
+    return (await read(this.#service, this.id, checked(readRequest, options))) as ThreadView<State>;
   }
 
   /** Its steps as they finish and its status as it changes, until it ends or has stood still for five minutes. */
   async *watch(options: z.input<typeof watchRequest> = {}): AsyncGenerator<ThreadEvent> {
-    for await (const event of watch(this.#invoke, this.id, checked(watchRequest, options).after))
-      if (event) yield event;
+    const { after } = checked(watchRequest, options);
+    for await (const event of watch(this.#service.invoke, this.id, after)) if (event) yield event;
   }
 
   /** How often it has left each node by each exit and edge, for `coverage`. */
   tally(): Promise<Tally> {
-    return this.#invoke(this.id, "tally");
-  }
-
-  /** Each effect, with its receipt and the approval, joins and evidence that it rested on. */
-  record(): Promise<DecisionRecord> {
-    return this.#invoke(this.id, "record");
-  }
-
-  /** The whole thread as one file, for `replay` in a test. Nothing in it is masked. */
-  export(): Promise<ReadableStream<Uint8Array>> {
-    return this.#invoke(this.id, "export");
-  }
-
-  async #version(target: Target | undefined): Promise<Version | undefined> {
-    if (typeof target !== "string") return target?.version;
-    return this.#versions(await this.#invoke(this.id, "graph"), target);
+    return this.#service.invoke(this.id, "tally");
   }
 
   /** Goes through its steps again by the rules of `version`, or of its own, and calls nothing. */
   async replay(request: Aimed<z.input<typeof replayRequest>> = {}): Promise<Replayed> {
-    checked(replayRequest, hashed(request));
-    return this.#invoke(this.id, "replay", await this.#version(request.version));
+    return replay(this.#service, this.id, checkedAimed(replayRequest, request).version);
   }
 
   /**
@@ -131,26 +75,9 @@ export class ThreadHandle<State = JsonObject> {
    * const stricter = await thread.fork({ step: 1, set: { threshold: 9 } });
    */
   async fork(request: Aimed<z.input<typeof forkRequest>>): Promise<this & { created: boolean }> {
-    const { id, version: _, set, ...rest } = checked(forkRequest, hashed(request));
-    const branching = { ...rest, set: toJson(set, "set") as JsonObject };
-    const version = await this.#version(request.version);
-    const base = await this.#invoke(this.id, "branch", { ...branching, version });
-    const start = {
-      ...base,
-      id: id ?? randomUUID(),
-      anonymous: !id,
-      pinned: true,
-      input: [this.id, branching],
-    };
-    const created = await (this.#keys && branching.effects === "live"
-      ? this.#keys.startLiveFork(this.id, start, Object.keys(branching.set))
-      : this.#invoke(start.id, "start", start));
-    const Handle = this.constructor as new (
-      ...args: ConstructorParameters<typeof ThreadHandle>
-    ) => this;
-    return Object.assign(new Handle(this.#invoke, this.#versions, start.id, this.#keys), {
-      created,
-    });
+    const { id, created } = await fork(this.#service, this.id, checkedAimed(forkRequest, request));
+    const Handle = this.constructor as new (service: ThreadService, id: string) => this;
+    return Object.assign(new Handle(this.#service, id), { created });
   }
 
   /**
@@ -166,68 +93,12 @@ export class ThreadHandle<State = JsonObject> {
       state?: JsonObject | ((state: State) => object);
     },
   ): Promise<MigrationPlan> {
-    const { state: given, ...rest } = request;
+    const { state: given } = request;
     const mapped =
       typeof given === "function"
         ? mappedBy(given, await this.read({ reveal: true }))
         : { state: given };
-    const { state, ...how } = checked(migrateRequest, { ...hashed(rest), state: mapped.state });
-    const problem = valueProblem(toJson(state, "state"));
-    if (problem) throw new EdgeweaveError("invalid_request", `state: ${problem}.`);
-    const version = (await this.#version(request.version)) as Version;
-    const migration = { ...mapped, ...how, state, version };
-    let reply = await this.#invoke(this.id, "migrate", migration);
-    while ("needs" in reply) {
-      await this.#keys?.takeNewKey(this.id, reply.needs, how.dryRun);
-      reply = await this.#invoke(this.id, "migrate", migration, reply.needs.hash);
-    }
-    return reply;
-  }
-
-  /** Removes a thread that has ended or is waiting, with all its history. Nothing is undone. */
-  delete(): Promise<Pick<ThreadView, "id">> {
-    return this.#invoke(this.id, "delete");
-  }
-
-  /** What its handlers stream, as server-sent events, for as long as it is running. */
-  text(): Promise<ReadableStream<Uint8Array>> {
-    return this.#invoke(this.id, "text");
-  }
-
-  /** Its graph as Mermaid, with the way that it has taken marked. */
-  drawing(): Promise<string> {
-    return this.#invoke(this.id, "drawing");
-  }
-
-  /** Sends an event, which is kept until a `wait` node takes it. A repeated `id` is ignored. */
-  async send(event: z.input<typeof eventRequest>): Promise<Acknowledgement> {
-    const { name, id, data = null } = checked(eventRequest, event);
-    return this.#invoke(this.id, "submit", {
-      type: "signal",
-      name,
-      id,
-      data: toJson(data, "data"),
-    });
-  }
-
-  cancel(): Promise<Acknowledgement> {
-    return this.#invoke(this.id, "submit", { type: "cancel" });
-  }
-
-  /** Takes a failed thread up again from where it failed. */
-  retry(): Promise<Acknowledgement> {
-    return this.#invoke(this.id, "submit", { type: "retry" });
-  }
-
-  /** Says what became of an effect whose outcome is unknown. */
-  async resolve(resolution: z.input<typeof resolveRequest>): Promise<Acknowledgement> {
-    const { output = null, ...rest } = checked(resolveRequest, resolution);
-    if (rest.outcome === "retry" && (await this.#invoke(this.id, "wouldGoLive", rest.wait)))
-      await this.#keys?.takeOwnKey(this.id);
-    return this.#invoke(this.id, "submit", {
-      type: "resolve",
-      ...rest,
-      output: toJson(output, "output"),
-    });
+    const asked = { ...request, state: mapped.state };
+    return migrate(this.#service, this.id, { ...mapped, ...checkedAimed(migrateRequest, asked) });
   }
 }

@@ -1,17 +1,16 @@
 // How a fork or a migrated thread asks its graph's Registry for a key. Only a start may cancel another thread.
 
-import { unwrap } from "../../cloudflare/bindings.ts";
-import { registryOf } from "../../cloudflare/registry/catalog.ts";
-import type { Inheritance } from "../../cloudflare/registry/keys.ts";
 import { EdgeweaveError } from "../../errors.ts";
 import { same } from "../../graph/json.ts";
 import { fieldOf } from "../../graph/path.ts";
 import { pathsIn } from "../../graph/values.ts";
 import { doesNotFit } from "../../history/refit.ts";
-import type { KeyTaker } from "./handle.ts";
+import type { AskRegistry, Ports } from "../ports.ts";
+import type { Inheritance } from "./claims.ts";
 import type { Invoke } from "./operations.ts";
 import type { Start } from "./starts.ts";
 import { keyInSnapshot, type Lineage, type ThreadKey } from "./thread-key.ts";
+import type { KeyTaker } from "./thread-service.ts";
 
 /** A thread, its parent, and so on, as far as they still exist. */
 type Line = [Lineage, ...Lineage[]];
@@ -47,12 +46,12 @@ function termsOf(line: Line, key: ThreadKey | undefined, edited: string[]): Inhe
 }
 
 export class Heirs implements KeyTaker {
-  readonly #env: Cloudflare.Env;
   readonly #invoke: Invoke;
+  readonly #askRegistry: AskRegistry;
 
-  constructor(env: Cloudflare.Env, invoke: Invoke) {
-    this.#env = env;
+  constructor({ invoke, askRegistry }: Ports) {
     this.#invoke = invoke;
+    this.#askRegistry = askRegistry;
   }
 
   async #lineOf(id: string): Promise<Line> {
@@ -74,19 +73,19 @@ export class Heirs implements KeyTaker {
     const key = keyInSnapshot(start.version, start.snapshot as string);
     const terms = termsOf(await this.#lineOf(parent), key, edited);
     if (!key) return this.#invoke(start.id, "start", start);
-    return unwrap(registryOf(this.#env, start.version.graph).startFork(key.hash, terms, start));
+    return this.#askRegistry(start.version.graph, "startFork", key.hash, terms, start);
   }
 
   async takeOwnKey(id: string): Promise<void> {
     const line = await this.#lineOf(id);
     const [{ graph, key }] = line;
     const terms = termsOf(line, key, []);
-    if (key) await unwrap(registryOf(this.#env, graph).takeKey(key.hash, terms, id, false));
+    if (key) await this.#askRegistry(graph, "takeKey", key.hash, terms, id, false);
   }
 
   async takeNewKey(id: string, { hash, order }: ThreadKey, dryRun: boolean): Promise<void> {
     const line = await this.#lineOf(id);
     const terms = { origin: originOf(line), isInherited: false, order };
-    await unwrap(registryOf(this.#env, line[0].graph).takeKey(hash, terms, id, dryRun));
+    await this.#askRegistry(line[0].graph, "takeKey", hash, terms, id, dryRun);
   }
 }

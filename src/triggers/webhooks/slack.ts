@@ -1,10 +1,10 @@
 // Slack signs three kinds of delivery alike: events, slash commands and interactions.
 
-import { escaped } from "../../channels/slack/message.ts";
 import { describe, isObject, type Json, type JsonObject } from "../../graph/json.ts";
 import type { Triggered } from "../../service/api/triggers.ts";
 import { hmac } from "../../service/signing.ts";
 import { badDelivery, fresh, header, idOf, ignored, type Reading, type Scheme } from "./scheme.ts";
+import { escaped } from "./slack-text.ts";
 
 /** The interactions that an empty 200 answers. A request for a menu's options is not among them. */
 const interactions: unknown[] = [

@@ -1,0 +1,33 @@
+// The service's ports, over the Worker's bindings.
+import type { AskRegistry, Ports, Registry } from "../service/ports.ts";
+import { type Reply, unwrap } from "./bindings.ts";
+import { askDirectory } from "./directory/ask.ts";
+import { directoryOf } from "./directory/directory.ts";
+import { type Catalog, registryOf } from "./registry/catalog.ts";
+import { invokerOf } from "./thread/object.ts";
+
+/** The Registry as its stub must offer it. The type checker holds the object to this. */
+type RegistryStub = {
+  [Name in keyof Registry]: (
+    ...args: Parameters<Registry[Name]>
+  ) => Promise<Reply<ReturnType<Registry[Name]>>>;
+};
+
+export function portsOf(env: Cloudflare.Env, catalog: Catalog): Ports {
+  const askRegistry: AskRegistry = (graph, name, ...args) => {
+    const stub: RegistryStub = registryOf(env, graph);
+    return unwrap(stub[name](...args));
+  };
+  return {
+    env,
+    invoke: invokerOf(env),
+    askRegistry,
+    catalog: {
+      version: (graph, version) => catalog.version(env, graph, version),
+      forThread: (graph, thread) => catalog.forThread(env, graph, thread),
+      learn: (graph, released) => catalog.learn(graph, released).released.release,
+    },
+    directory: directoryOf(env),
+    askDirectory: (ask) => askDirectory(env, ask),
+  };
+}

@@ -1,0 +1,79 @@
+// Starting threads, listing them, and acting on many at once.
+
+import type * as z from "zod";
+import type { Status } from "../../core/status.ts";
+import type { Page } from "../../views/page.ts";
+import type { ThreadItem } from "../../views/summary.ts";
+import { refusalOf } from "../refusal.ts";
+import { bulkRequest, startRequest, threadsRequest } from "../requests.ts";
+import type { Service } from "../service.ts";
+import { startThread } from "../threads/start-thread.ts";
+import { demandScope } from "../tokens.ts";
+import type { Reply } from "./replies.ts";
+import { operation, route } from "./route.ts";
+
+export type BulkAction = "cancel" | "retry";
+export type BulkItem = Reply<"cancelled">["items"][number];
+
+const applicable: Record<BulkAction, Status[]> = {
+  cancel: ["running", "waiting", "held"],
+  retry: ["failed"],
+};
+
+export async function bulk(
+  { directory, invoke }: Service,
+  type: BulkAction,
+  { dryRun, ...filter }: z.output<typeof bulkRequest>,
+): Promise<Page<BulkItem>> {
+  const status = applicable[type].filter((one) => filter.status?.includes(one) ?? true);
+  const { items, next } = await directory.threads({ ...filter, status });
+  const act = async ({ id, status: listed }: ThreadItem): Promise<BulkItem> =>
+    dryRun
+      ? { id, status: listed }
+      : invoke(id, "submit", { type }, status).catch((error) => ({
+          id,
+          status: listed,
+          error: refusalOf(error).body,
+        }));
+  return { items: await Promise.all(items.map(act)), next };
+}
+
+export const threadsRoutes = {
+  "POST /threads": route({
+    summary: "Start a thread",
+    scope: "start",
+    body: startRequest,
+    statuses: [201, 200],
+    reply: "started",
+    async run({ service, caller, body, status }) {
+      // A version that is not released may have a laxer gate.
+      if (body.version) demandScope(caller, "operate");
+      const { id, created, dropped } = await startThread(service, body);
+      status(created ? 201 : 200);
+      return { id, dropped };
+    },
+  }),
+  /** Newest first. Lists follow the threads by a moment, and by longer when the Directory has been down. */
+  "GET /threads": operation({
+    name: "threads",
+    summary: "List threads, newest first",
+    scope: "read",
+    query: threadsRequest,
+    reply: "threads",
+    run: ({ service, query }) => service.directory.threads(query),
+  }),
+  "POST /bulk/cancel": route({
+    summary: "Cancel a page of the threads that a filter finds",
+    scope: "operate",
+    body: bulkRequest,
+    reply: "cancelled",
+    run: ({ service, body }) => bulk(service, "cancel", body),
+  }),
+  "POST /bulk/retry": route({
+    summary: "Retry a page of the failed threads that a filter finds",
+    scope: "operate",
+    body: bulkRequest,
+    reply: "retried",
+    run: ({ service, body }) => bulk(service, "retry", body),
+  }),
+};

@@ -1,0 +1,97 @@
+// What the service needs from the platform. `cloudflare/ports.ts` implements these.
+import type * as z from "zod";
+import type { Tally } from "../core/upkeep/tally.ts";
+import type { Version } from "../graph/version.ts";
+import type { Group, StatusCount } from "../views/metrics.ts";
+import type { Page } from "../views/page.ts";
+import type { ApprovalItem, ThreadItem } from "../views/summary.ts";
+import type { Release } from "./releases/policy.ts";
+import type { Author, EvalSummary, Plan, Policy } from "./releases/requests.ts";
+import type { Rollout } from "./releases/rollout.ts";
+import type { GraphView, ReleaseEvent, Standing, VersionView } from "./releases/views.ts";
+import type { approvalsRequest, threadsRequest } from "./requests.ts";
+import type { Claim, Inheritance, Terms } from "./threads/claims.ts";
+import type { Invoke } from "./threads/operations.ts";
+import type { Start } from "./threads/starts.ts";
+
+export interface Ports {
+  /** The deployment's settings and secrets. */
+  env: Cloudflare.Env;
+  invoke: Invoke;
+  askRegistry: AskRegistry;
+  catalog: Catalog;
+  directory: Directory;
+  /** Asks the Directory within a time limit. Throws `directory_unavailable` if it gives no answer. */
+  askDirectory<Answer>(ask: (directory: Directory) => Promise<Answer>): Promise<Answer>;
+}
+
+/** A graph's release, as its Registry gives it out and as KV holds it. */
+export interface Released {
+  format: number;
+  /** Rises with each change, so that a stale copy never replaces a newer one. */
+  seq: number;
+  release: Release;
+  /** The version that the Worker's own code had when it was last looked at. */
+  bundled?: string;
+}
+
+/** The one writer of a graph's versions, release and keys. Each `key` is a hash. */
+export interface Registry {
+  /** Gives whether the version is new. */
+  publish(version: Version, author: Author): boolean;
+  annotate(version: string, note: string | undefined): VersionView;
+  addEval(version: string, summary: EvalSummary, by?: string): VersionView;
+  setPolicy(change: Partial<Policy>, author: Author): Policy;
+  release(release: Release, author: Author): Released;
+  promote(author: Author): Released;
+  rollback(author: Author): Released;
+  startRollout(plan: Plan, author: Author): { released: Released; rollout: Rollout };
+  /** The release as it is, or as it would be after a deploy that bundled this version. */
+  standing(bundled?: string): Standing;
+  describe(): GraphView;
+  history(after: number, limit: number): Page<ReleaseEvent>;
+  claim(key: string, terms: Terms, start: Start): Claim;
+  /** Gives whether the fork is new. */
+  startFork(key: string, terms: Inheritance, start: Start): boolean;
+  takeKey(key: string, terms: Inheritance, thread: string, dryRun: boolean): void;
+  /** The latest thread with this key, or the one that the event with this id went to before. */
+  holder(key: string, event?: string): string | undefined;
+}
+
+/** Calls a method of this graph's Registry, wherever it lives. */
+export type AskRegistry = <Name extends keyof Registry>(
+  graph: string,
+  name: Name,
+  ...args: Parameters<Registry[Name]>
+) => Promise<ReturnType<Registry[Name]>>;
+
+/** Finds graph versions, from a cache where it can. */
+export interface Catalog {
+  version(graph: string, version: string): Promise<Version>;
+  /** The version that the graph's release gives a new thread with this id. */
+  forThread(graph: string, thread: string): Promise<Version>;
+  /** Takes in a release that was just made, so that it applies here at once. Gives the newest that is known. */
+  learn(graph: string, released: Released): Release;
+}
+
+export type ThreadQuery = z.output<typeof threadsRequest> & { ids?: string[] };
+export type ApprovalQuery = z.output<typeof approvalsRequest>;
+
+export interface GroupQuery {
+  graph?: string;
+  version?: string;
+  /** What to group by: `version`, the names of labels, or `*` for all labels. */
+  by: string[];
+}
+
+/** Lists and totals of all threads. They follow the threads by a moment. */
+export interface Directory {
+  graphs(): Promise<string[]>;
+  threads(query: ThreadQuery): Promise<Page<ThreadItem>>;
+  approvals(query: ApprovalQuery): Promise<Page<ApprovalItem>>;
+  statusCounts(filter?: Omit<GroupQuery, "by">): Promise<StatusCount[]>;
+  groups(query: GroupQuery): Promise<Group[]>;
+  /** The versions whose totals have changed since this time. */
+  active(since: number): Promise<{ graph: string; version: string }[]>;
+  tally(graph: string, version: string): Promise<Tally>;
+}

@@ -1,0 +1,45 @@
+// A start, as far as it is done outside the thread: its version is chosen and its key is claimed.
+import { randomUUID } from "node:crypto";
+import type * as z from "zod";
+import { EdgeweaveError } from "../../errors.ts";
+import { toJson } from "../../graph/json.ts";
+import { graphOf, packed } from "../../graph/version.ts";
+import type { startRequest } from "../requests.ts";
+import type { Service } from "../service.ts";
+import type { Claim } from "./claims.ts";
+import type { Start } from "./starts.ts";
+import { keyIn } from "./thread-key.ts";
+
+/** With `anyInput`, a thread of this graph that has the id counts as this start, whatever its input was. */
+export async function startThread(
+  service: Service,
+  request: z.output<typeof startRequest>,
+  anyInput?: boolean,
+): Promise<Claim> {
+  const input = toJson(request.input, "input");
+  const id = request.id ?? randomUUID();
+  const version = await (request.version
+    ? service.catalog.version(request.graph, request.version)
+    : service.catalog.forThread(request.graph, id));
+  // Better to refuse a start, which its sender repeats, than to ask people who would never hear of it.
+  const [unreachable] = service.channelFindings(graphOf(version), service.env);
+  if (unreachable)
+    throw new EdgeweaveError("not_configured", `${version.graph}: ${unreachable.message}`);
+  return begin(service, {
+    id,
+    version: packed(version),
+    pinned: request.version !== undefined,
+    anonymous: request.id === undefined,
+    anyInput,
+    input,
+  });
+}
+
+async function begin({ invoke, askRegistry }: Service, start: Start): Promise<Claim> {
+  const graph = graphOf(start.version);
+  const { fields, document } = graph;
+  const key = document.key && keyIn(graph, fields.firstView(fields.checkInput(start.input)));
+  if (!key) return { id: start.id, created: await invoke(start.id, "start", start) };
+  const terms = { spare: document.key?.onConflict === "drop", order: key.order };
+  return askRegistry(document.id, "claim", key.hash, terms, start);
+}

@@ -1,0 +1,25 @@
+// A filled form on its way to a thread. `channels/submission.ts` reads it, inside the thread's object.
+import type { ErrorBody } from "../../errors.ts";
+import type { ApprovalView } from "../../views/approval.ts";
+import type { Operations } from "./operations.ts";
+
+export interface Submission {
+  wait: string;
+  to: string;
+  via: string;
+  /** The form, URL-encoded, and how many empty rows its lists had. */
+  form: string;
+  spare?: number;
+  /** For a link: the email address that Cloudflare Access vouches for, if any. */
+  visitor?: { email: string | undefined };
+}
+
+export interface Submitted {
+  /** As it stands afterwards. */
+  request: ApprovalView;
+  refusal?: ErrorBody;
+  /** The form's control that the refusal is about. */
+  blamed?: { name: string; message: string };
+}
+
+export type SubmitForm = (operations: Operations, submission: Submission) => Submitted;

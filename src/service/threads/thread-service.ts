@@ -1,0 +1,30 @@
+// What the operations on one thread are given. The harness supplies this too.
+import { EdgeweaveError } from "../../errors.ts";
+import { idSchema } from "../../graph/names.ts";
+import type { Version } from "../../graph/version.ts";
+import type { Invoke } from "./operations.ts";
+import type { Start } from "./starts.ts";
+import type { ThreadKey } from "./thread-key.ts";
+
+export interface ThreadService {
+  invoke: Invoke;
+  /** Finds a stored version of a graph. */
+  version(graph: string, version: string): Promise<Version>;
+  /** Without this, as in the harness, a graph's key is not enforced. */
+  keys?: KeyTaker;
+}
+
+/** Keeps one thread live for each key. A method throws if the thread may not have the key. */
+export interface KeyTaker {
+  /** Gives whether the fork is new. `edited` has the fields of its `set`. */
+  startLiveFork(parent: string, start: Start, edited: string[]): Promise<boolean>;
+  /** For a fork that so far has only reused receipts. */
+  takeOwnKey(id: string): Promise<void>;
+  /** For a thread that is about to be migrated. */
+  takeNewKey(id: string, key: ThreadKey, dryRun: boolean): Promise<void>;
+}
+
+export function threadId(id: string): string {
+  if (idSchema.safeParse(id).success) return id;
+  throw new EdgeweaveError("unknown_thread", "No thread can have that id.");
+}
