@@ -154,6 +154,10 @@ test("a refusal is thrown with its code, status and findings", async () => {
   expect(error.body.findings.map(({ code }) => code)).toContain("unapproved_effect");
 });
 
+test("each route names the schema of its reply, or else its media type", () => {
+  expect(Object.entries(routes).filter(([, { reply, type }]) => !reply === !type)).toEqual([]);
+});
+
 test("the Worker serves valid OpenAPI 3.1, with the routes of its extras", async () => {
   const served = await connect(server)("GET /openapi.json");
   const validator = new Validator();

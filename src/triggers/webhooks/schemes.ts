@@ -18,9 +18,10 @@ const signedBy =
  * webhook.standard({ secret: "TICKETS_SECRET", start: support, input: (ticket) => ({ ticket }) })
  */
 export const webhook = {
-  github: signedBy(github),
-  hmac: signedBy(plainHmac),
-  slack: signedBy(() => slack),
-  standard: signedBy(() => standard),
-  stripe: signedBy(() => stripe),
+  // The calls are marked as pure so that a Worker with no webhook carries no scheme.
+  github: /* @__PURE__ */ signedBy(github),
+  hmac: /* @__PURE__ */ signedBy(plainHmac),
+  slack: /* @__PURE__ */ signedBy(() => slack),
+  standard: /* @__PURE__ */ signedBy(() => standard),
+  stripe: /* @__PURE__ */ signedBy(() => stripe),
 };
