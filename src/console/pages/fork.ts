@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { html } from "hono/html";
-import { checked, forkRequest } from "../../service/requests.ts";
+import type * as z from "zod";
+import type { forkRequest } from "../../service/requests.ts";
 import { callout } from "../parts/blocks.ts";
 import { versionName } from "../parts/graph-screen.ts";
 import { backTo, repair } from "./repairs.ts";
@@ -36,11 +37,11 @@ ${callout("warn", "Effects that are run for real happen again, under new keys, a
     carried: { id: randomUUID() },
     confirm: "Fork",
     async act({ step, set, version, effects }, { id }) {
-      const request = checked(forkRequest, {
+      const request = {
         ...{ step, set, id },
         version: version === SAME ? undefined : (versions.get(String(version)) ?? version),
         effects: effects === LIVE ? "live" : "reuse",
-      });
+      } as z.input<typeof forkRequest>;
       return backTo(visitor, await visitor.client.thread(thread.id).fork(request), "forked");
     },
   };

@@ -3,9 +3,8 @@ import { html } from "hono/html";
 import { EdgeweaveError } from "../../errors.ts";
 import { hashOf, type Json } from "../../graph/json.ts";
 import type { Schema } from "../../graph/schema/json-schema.ts";
-import { noteRequest, rolloutRequest } from "../../service/releases/requests.ts";
+import { rolloutRequest } from "../../service/releases/requests.ts";
 import type { GraphView } from "../../service/releases/views.ts";
-import { checked } from "../../service/requests.ts";
 import type { Done } from "../frame.ts";
 import { callout } from "../parts/blocks.ts";
 import { type DialogField, dialog } from "../parts/dialog.ts";
@@ -67,8 +66,7 @@ ${version !== release.version && changesHtml(visitor, changes)}`,
             "status_changed",
             "The release has changed since that page was made. This is how it stands now.",
           );
-        const noted = checked(noteRequest, { note: values.note });
-        await move.make(visitor, graph, { ...values, ...noted, version });
+        await move.make(visitor, graph, { ...values, version });
         return visitor.to(["graphs", id, "versions"], { done: "released" satisfies Done });
       },
     };

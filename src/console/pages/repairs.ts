@@ -1,9 +1,11 @@
 // The pages on which an operator repairs one thread. Each first says what cannot be taken back.
+
 import { randomUUID } from "node:crypto";
 import { html } from "hono/html";
+import type * as z from "zod";
 import { text } from "../../channels/link/markup.ts";
 import { EdgeweaveError } from "../../errors.ts";
-import { checked, resolveRequest } from "../../service/requests.ts";
+import type { resolveRequest } from "../../service/requests.ts";
 import type { ThreadView } from "../../views/thread.ts";
 import type { Done } from "../frame.ts";
 import { callout, pairs } from "../parts/blocks.ts";
@@ -74,7 +76,7 @@ ${callout("warn", `This cannot be taken back. ${unsent ? "If it is sent, it happ
     grave: true,
     async act({ outcome: words, output }) {
       const outcome = outcomes.get(String(words));
-      const request = checked(resolveRequest, { wait: wait.id, outcome, output });
+      const request = { wait: wait.id, outcome, output } as z.input<typeof resolveRequest>;
       return backTo(visitor, await visitor.client.thread(id).resolve(request), "resolved");
     },
   };
