@@ -1,5 +1,6 @@
-import { EdgeweaveError, type ErrorBody, messageOf } from "../errors.ts";
+import { EdgeweaveError, type ErrorBody } from "../errors.ts";
 import type { DirectoryObject } from "./directory/directory.ts";
+import { surelyFits } from "./message-size.ts";
 import type { RegistryObject } from "./registry/object.ts";
 import type { ThreadObject } from "./thread/object.ts";
 
@@ -33,27 +34,25 @@ export function binding<Name extends keyof Bindings>(
 /** Threads run without one. Nothing then lists them. */
 export const hasDirectory = (env: Cloudflare.Env): boolean => "EDGEWEAVE_DIRECTORY" in env;
 
-/** A refusal crosses RPC as a value: a thrown error would lose its class, and be logged as a fault. */
-export type Reply<Value> = { value: Value } | { error: ErrorBody };
+/**
+ * A refusal crosses RPC as a value: a thrown error would lose its class, and be logged as a fault. A value
+ * that might not fit one message crosses as a stream of JSON, which has no limit on its size.
+ */
+export type Reply<Value> = { value: Value } | { json: ReadableStream } | { error: ErrorBody };
 
 export async function reply<Value>(work: () => Value): Promise<Reply<Awaited<Value>>> {
   try {
-    return { value: await work() };
+    const value = await work();
+    return surelyFits(value) ? { value } : { json: Response.json(value).body as ReadableStream };
   } catch (error) {
     if (error instanceof EdgeweaveError) return { error: error.body };
     throw error;
   }
 }
 
-/** The platform's error for a message between objects has no code. */
-export const isOversize = (error: unknown): boolean => /limited to 32 ?MiB/.test(messageOf(error));
-
 export async function unwrap<Value>(pending: Promise<Reply<Value>>): Promise<Value> {
-  const result = await pending.catch((error: unknown) => {
-    const message =
-      "This needs a message of over 32 MiB between two objects. Ask for less at a time.";
-    throw isOversize(error) ? new EdgeweaveError("too_large", message) : error;
-  });
+  const result = await pending;
   if ("value" in result) return result.value;
+  if ("json" in result) return new Response(result.json).json();
   throw new EdgeweaveError(result.error.code, result.error.message, result.error);
 }

@@ -1,8 +1,10 @@
 // The service's ports, over the Worker's bindings.
+
 import type { AskRegistry, Ports, Registry } from "../service/ports.ts";
 import { type Reply, unwrap } from "./bindings.ts";
 import { askDirectory } from "./directory/ask.ts";
 import { directoryOf } from "./directory/directory.ts";
+import { sendable } from "./message-size.ts";
 import { type Catalog, registryOf } from "./registry/catalog.ts";
 import { invokerOf } from "./thread/object.ts";
 
@@ -14,9 +16,9 @@ type RegistryStub = {
 };
 
 export function portsOf(env: Cloudflare.Env, catalog: Catalog): Ports {
-  const askRegistry: AskRegistry = (graph, name, ...args) => {
+  const askRegistry: AskRegistry = async (graph, name, ...args) => {
     const stub: RegistryStub = registryOf(env, graph);
-    return unwrap(stub[name](...args));
+    return unwrap(stub[name](...sendable(args)));
   };
   return {
     env,

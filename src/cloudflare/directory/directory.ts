@@ -1,5 +1,6 @@
 // A Worker cannot list its objects, so each thread reports its summary to a Directory object. No thread
 // depends on what the Directory holds.
+
 import { DurableObject } from "#workers";
 import type { Tally } from "../../core/upkeep/tally.ts";
 import { sha256 } from "../../graph/json.ts";
@@ -17,6 +18,7 @@ import { type Group, ofNodes, regrouped } from "../../views/metrics.ts";
 import type { Page } from "../../views/page.ts";
 import type { ApprovalItem, Summary, ThreadItem } from "../../views/summary.ts";
 import { binding, type Reply, reply, unwrap } from "../bindings.ts";
+import { sendable } from "../message-size.ts";
 import { type Placed, Shard } from "./shard.ts";
 
 /**
@@ -156,7 +158,7 @@ export class Directory {
 }
 
 export const directoryOf = (env: Cloudflare.Env): Directory =>
-  new Directory(((shard, name, ...args) =>
+  new Directory((async (shard, name, ...args) =>
     unwrap(
-      binding(env, "EDGEWEAVE_DIRECTORY").getByName(String(shard)).perform(name, args),
+      binding(env, "EDGEWEAVE_DIRECTORY").getByName(String(shard)).perform(name, sendable(args)),
     )) as AskShard);

@@ -7,8 +7,9 @@ import { type Invoke, Operations, perform } from "../../service/threads/operatio
 import { withEnd } from "../../service/threads/streams.ts";
 import type { Submission, SubmitForm, Submitted } from "../../service/threads/submission.ts";
 import type { Summary } from "../../views/summary.ts";
-import { binding, hasDirectory, isOversize, type Reply, reply, unwrap } from "../bindings.ts";
+import { binding, hasDirectory, type Reply, reply, unwrap } from "../bindings.ts";
 import { directoryOf } from "../directory/directory.ts";
+import { sendable } from "../message-size.ts";
 import { makeRoom } from "./resting.ts";
 import { SqlStore } from "./store.ts";
 import { isTraced, logger, span } from "./telemetry.ts";
@@ -60,11 +61,6 @@ export class ThreadObject extends DurableObject {
     return this.#then(reply(() => perform(this.#operations, name, args)));
   }
 
-  /** As JSON in a stream, which has no limit on its size. */
-  async performLong(name: keyof Operations, args: unknown[]): Promise<ReadableStream> {
-    return Response.json(await this.perform(name, args)).body as ReadableStream;
-  }
-
   submitForm(submission: Submission): Promise<Reply<Submitted>> {
     return this.#then(reply(() => this.#submitForm(this.#operations, submission)));
   }
@@ -80,18 +76,11 @@ export class ThreadObject extends DurableObject {
   }
 }
 
-/** These change nothing, and may show more than a message holds: it takes up to three times the bytes of JSON. */
-const views: (keyof Operations)[] = ["read", "step", "steps", "news", "record", "approval"];
-
 export const invokerOf = (env: Cloudflare.Env): Invoke =>
-  ((id, name, ...args) => {
+  (async (id, name, ...args) => {
     const object = binding(env, "EDGEWEAVE_THREADS").getByName(id);
-    const again = async (error: unknown): Promise<Reply<unknown>> => {
-      if (!isOversize(error) || !views.includes(name)) throw error;
-      return new Response(await object.performLong(name, args)).json();
-    };
-    const result = unwrap(object.perform(name, args).catch(again));
-    return name === "text" ? result.then((text) => withEnd(text as ReadableStream)) : result;
+    const result = await unwrap(object.perform(name, sendable(args)));
+    return name === "text" ? withEnd(result as ReadableStream) : result;
   }) as Invoke;
 
 export const sendForm = (env: Cloudflare.Env, submission: Submission): Promise<Submitted> =>
