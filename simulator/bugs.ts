@@ -127,7 +127,7 @@ export const bugs: Record<string, Bug> = {
     seed: 202,
   },
   "fork-takes-no-key": {
-    file: "cloudflare/registry/heirs.ts",
+    file: "service/threads/heirs.ts",
     from: "if (!key) return this.#invoke(",
     to: "if (true) return this.#invoke(",
     caughtBy: "keyed",
