@@ -8,7 +8,7 @@ import type { ApprovalView } from "../views/approval.ts";
 import type { Page } from "../views/page.ts";
 import { approvalRoutes } from "./api/approvals.ts";
 import { graphRoutes } from "./api/graphs.ts";
-import { methodsOf } from "./api/methods.ts";
+import { type ClassOf, methodsOf } from "./api/methods.ts";
 import { listGraphs, overviewRoutes } from "./api/overview.ts";
 import { type BulkAction, type BulkItem, bulk, threadsRoutes } from "./api/threads.ts";
 import { approval, decide, freshLink } from "./approvals.ts";
@@ -26,7 +26,9 @@ export type Started<State> = ThreadHandle<State> & Claim;
 
 const addressOf = (to: string): string => checked(linkRequest, { to }).to;
 
-const table = { ...graphRoutes, ...threadsRoutes, ...approvalRoutes, ...overviewRoutes };
+const NamedRoutes: ClassOf<
+  typeof graphRoutes & typeof threadsRoutes & typeof approvalRoutes & typeof overviewRoutes
+> = methodsOf({ ...graphRoutes, ...threadsRoutes, ...approvalRoutes, ...overviewRoutes });
 
 /**
  * The API, for code inside the Worker. A method that is refused throws an `EdgeweaveError`. It has a
@@ -36,7 +38,7 @@ const table = { ...graphRoutes, ...threadsRoutes, ...approvalRoutes, ...overview
  * const thread = await app.client(env).start(support, { ticket }, { id: ticket.id });
  * const { status, state } = await thread.read({ wait: "5s" });
  */
-export class Client extends methodsOf(table) {
+export class Client extends NamedRoutes {
   readonly #service: Service;
 
   constructor(service: Service) {

@@ -44,15 +44,18 @@ type ServiceOf<Table extends Record<string, Entry>> =
     ? Given[keyof Given & "service"]
     : never;
 
+/** A base class that is annotated with this keeps its entries' comments in the package's declarations. */
+export type ClassOf<Table extends Record<string, Entry>, Bound extends string[] = []> = new (
+  service: ServiceOf<Table>,
+  ...bound: Bound
+) => Methods<Table, Bound>;
+
 export const paramsIn = (path: string): string[] => path.match(/(?<=:)\w+/g) ?? [];
 
 /** A class with a method for each route that has a `name`. `Bound` are the first parameters of every path. */
 export function methodsOf<Table extends Record<string, Entry>, Bound extends string[] = []>(
   table: Table,
-): new (
-  service: ServiceOf<Table>,
-  ...bound: Bound
-) => Methods<Table, Bound> {
+): ClassOf<Table, Bound> {
   class Base {
     readonly #service: unknown;
     readonly #bound: string[];

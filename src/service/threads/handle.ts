@@ -4,7 +4,7 @@ import type { JsonObject } from "../../graph/json.ts";
 import type { MigrationPlan } from "../../history/migration/migrate.ts";
 import type { Replayed } from "../../history/replay/replay.ts";
 import type { ThreadView } from "../../views/thread.ts";
-import { methodsOf } from "../api/methods.ts";
+import { type ClassOf, methodsOf } from "../api/methods.ts";
 import { read, threadRoutes } from "../api/thread.ts";
 import {
   checked,
@@ -31,13 +31,13 @@ function checkedAimed<Request>(
   return { ...checked(schema, { ...request, ...(hash && { version: hash }) }), version: target };
 }
 
+const NamedRoutes: ClassOf<typeof threadRoutes, [id: string]> = methodsOf(threadRoutes);
+
 /**
  * One thread, by its id. A method that is refused throws an `EdgeweaveError`. It has a method for each
  * named route of one thread, and those below, which take or give more than JSON can.
  */
-export class ThreadHandle<State = JsonObject> extends methodsOf<typeof threadRoutes, [id: string]>(
-  threadRoutes,
-) {
+export class ThreadHandle<State = JsonObject> extends NamedRoutes {
   readonly id: string;
   readonly #service: ThreadService;
 
