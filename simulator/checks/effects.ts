@@ -50,7 +50,12 @@ export const keys: Checker = function* (thread) {
   const [byVisit, byKey] = [new Map<string, string>(), new Map<string, string>()];
   for (const call of dossier.calls) {
     const visit = `The ${call.kind} ${call.visit}`;
-    if ((byVisit.get(visit) ?? call.key) !== call.key && !mayGoBack(thread))
+    const before = byVisit.get(visit) ?? call.key;
+    // A migration starts a held call afresh, if it is known not to have happened.
+    const isAfresh =
+      !dossier.ledger.has(before) &&
+      dossier.asked("migration").some(({ refused, sent }) => !refused && sent < call.order);
+    if (before !== call.key && !isAfresh && !mayGoBack(thread))
       yield `${visit} came under two keys.`;
     if ((byKey.get(call.key) ?? visit) !== visit) yield `${visit} shares its key with another.`;
     byVisit.set(visit, call.key);

@@ -29,7 +29,7 @@ interface Place extends Pick<DocumentInput, "nodes" | "edges"> {
 export function randomGraph(dice: Dice): DocumentInput {
   let count = 0;
   /** The nodes inside an agent have fixed names, so a graph has one at most. */
-  let wantsAgent = dice.chance(20);
+  let wantsAgent = dice.chance(14);
   const commitPercent = dice.pick([0, 0, 20, 50]);
   const maybe = <Value>(percent: number, value: Value): Value | undefined =>
     dice.chance(percent) ? value : undefined;
