@@ -1,6 +1,6 @@
 // npm run bench:limits [-- WORDS]: time and memory at a usual size and at ten times that, on the local runtime.
 import { setTimeout } from "node:timers/promises";
-import type { JsonObject } from "../src/graph/json.ts";
+import type { JsonObject } from "../src/base/json.ts";
 import { liveBytes, usedBytes } from "./harness/heap.ts";
 import { inspect } from "./harness/inspector.ts";
 import { type Runtime, startRuntime } from "./harness/runtime.ts";

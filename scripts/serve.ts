@@ -3,8 +3,8 @@
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { messageOf } from "../src/base/errors.ts";
 import { dev } from "../src/cli/project/dev.ts";
-import { messageOf } from "../src/errors.ts";
 import { root } from "./local-runtime.ts";
 import { signed } from "./signed.ts";
 

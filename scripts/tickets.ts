@@ -6,7 +6,7 @@ import { createServer } from "node:http";
 import { resolve } from "node:path";
 import { json } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
-import { messageOf } from "../src/errors.ts";
+import { messageOf } from "../src/base/errors.ts";
 import type { ApprovalWait } from "../src/views/approval.ts";
 import type { ThreadView } from "../src/views/thread.ts";
 import { Caller, PATIENCE_MS, pooled, report } from "./caller.ts";

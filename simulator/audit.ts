@@ -1,6 +1,7 @@
 // The last part of a seed: each thread is read cold, and put before the checkers.
+
+import { limits } from "../src/base/limits.ts";
 import { versionFor } from "../src/cloudflare/registry/catalog.ts";
-import { limits } from "../src/limits.ts";
 import { Host } from "../src/testing/host.ts";
 import { acknowledged } from "./checks/acknowledged.ts";
 import { type Case, type Checker, identified } from "./checks/case.ts";
@@ -46,7 +47,7 @@ async function caseOf(
   const cold = new Host({
     env: {},
     announces,
-    clock: { now: () => now, at: () => () => {} },
+    clock: { now: () => now, at: () => () => {}, jitter: () => 0 },
     handlers: () => new Map(),
     deliver: () => undefined,
     crashes: () => false,
@@ -89,7 +90,7 @@ function count({ weather, subject }: World, { view, steps, deletedAt, dossier }:
 function checkStorage(world: World, { id, host, remains, futileAlarms }: Machine): void {
   if (futileAlarms > 0) world.breach("alarms", `${id}: An alarm rang with nothing to do.`);
   if (remains && host.store.rows.length > 0)
-    world.breach("rest", `${id}: Its grave was never removed.`);
+    world.breach("rest", `${id}: Its tombstone was never removed.`);
 }
 
 async function checkRelease(world: World): Promise<void> {

@@ -1,5 +1,5 @@
 // How everyone outside makes a request: it is written down, and repeated while no reply comes.
-import { EdgeweaveError } from "../src/errors.ts";
+import { EdgeweaveError } from "../src/base/errors.ts";
 import type { Client } from "../src/service/client.ts";
 import type { ThreadView } from "../src/views/thread.ts";
 import { Injected } from "./weather.ts";

@@ -1,11 +1,12 @@
 // Stand-ins for all that a thread calls: workers, a model, a receiver of effects, and channels.
+
+import { millis } from "../src/base/duration.ts";
+import type { Json, JsonObject } from "../src/base/json.ts";
 import { noUsage } from "../src/core/bounds/usage.ts";
-import { millis } from "../src/graph/duration.ts";
-import type { Json, JsonObject } from "../src/graph/json.ts";
 import { models } from "../src/models/index.ts";
 import { type Context, type Handler, Refused, type Site } from "../src/runtime/handler.ts";
 import { builtIn } from "../src/runtime/handlers/built-in.ts";
-import type { Parcel } from "../src/views/parcels.ts";
+import type { Outgoing } from "../src/views/outgoing.ts";
 import { type Receiver, toolHandlers } from "./graphs/agent.ts";
 import { AMOUNTS } from "./graphs/state.ts";
 import { carelessModel } from "./model.ts";
@@ -162,10 +163,10 @@ export class Outside {
       : done.receipt;
   }
 
-  async deliver(thread: string, parcel: Parcel): Promise<Json> {
+  async deliver(thread: string, outgoing: Outgoing): Promise<Json> {
     const { told } = this.#witness.of(thread);
-    if (parcel.kind === "notice") told.add(parcel.notice.request.id);
-    if (parcel.kind === "news") told.add(parcel.news.status);
+    if (outgoing.kind === "notice") told.add(outgoing.notice.request.id);
+    if (outgoing.kind === "news") told.add(outgoing.news.status);
     await this.#weather.reach("channel down");
     return "message";
   }

@@ -1,7 +1,8 @@
 // The first part of a seed: commands and faults at random moments.
+
+import type { JsonObject } from "../src/base/json.ts";
 import { unwrap } from "../src/cloudflare/bindings.ts";
 import { registryOf } from "../src/cloudflare/registry/catalog.ts";
-import type { JsonObject } from "../src/graph/json.ts";
 import { insist, look, request } from "./callers.ts";
 import { compareLoads } from "./checks/loads.ts";
 import { AMOUNTS, EVENTS, SECRETS } from "./graphs/state.ts";

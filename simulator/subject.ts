@@ -1,8 +1,9 @@
 // The graph that a seed runs, in versions that have passed the real checks.
-import { compile } from "../src/check/compile.ts";
-import { EdgeweaveError, orRefusal } from "../src/errors.ts";
+
+import { millis } from "../src/base/duration.ts";
+import { EdgeweaveError, orRefusal } from "../src/base/errors.ts";
+import { compile } from "../src/graph/check/compile.ts";
 import type { Document, DocumentInput, Node } from "../src/graph/document.ts";
-import { millis } from "../src/graph/duration.ts";
 import type { Version } from "../src/graph/version.ts";
 import { builtIn } from "../src/runtime/handlers/built-in.ts";
 import { Dice } from "./dice.ts";

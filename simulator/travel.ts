@@ -19,16 +19,16 @@ export function fork(world: World, parent: ThreadView, id: string, onto?: Editio
   const { weather } = world;
   const { dice } = weather;
   const amount = dice.chance(30) ? dice.pick(AMOUNTS) : undefined;
-  const branching = {
+  const forkOptions = {
     id,
     step: dice.chance(30) ? parent.steps : dice.below(parent.steps + 1),
     version: onto?.version.version,
     set: amount && { amount },
     effects: dice.pick(["reuse", "live", "live"]),
   };
-  weather.trace(parent.id, "is forked", branching);
+  weather.trace(parent.id, "is forked", forkOptions);
   return request(world, id, { type: "fork", amount }, (client) =>
-    client.thread(parent.id).fork(branching),
+    client.thread(parent.id).fork(forkOptions),
   );
 }
 

@@ -1,5 +1,5 @@
 // What the outside world saw and did. The checkers judge by this, and by what the API shows at the end.
-import type { Json, JsonObject } from "../src/graph/json.ts";
+import type { Json, JsonObject } from "../src/base/json.ts";
 import type { ApprovalWait } from "../src/views/approval.ts";
 
 /** A node's identity, the laps and items around it, and for a tool, the invoice that it pays. */

@@ -127,9 +127,9 @@ export class World {
       new Machine(id, this.weather, {
         announces: this.announces,
         handlers: (life) => this.#handlers(id, life),
-        deliver: (_, parcel) => {
-          this.shown(`${id}: A notice`, parcel);
-          return this.outside.deliver(id, parcel);
+        deliver: (_, outgoing) => {
+          this.shown(`${id}: A notice`, outgoing);
+          return this.outside.deliver(id, outgoing);
         },
         list: (summary) => {
           this.shown(`${id}: Its entry in the lists`, summary);

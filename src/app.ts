@@ -1,18 +1,18 @@
 import { Hono } from "hono";
+import { EdgeweaveError } from "./base/errors.ts";
 import type { BuiltGraph } from "./builder/built.ts";
 import type { Channel } from "./channels/channel.ts";
-import { outboxRoutes } from "./channels/delivery/outbox.ts";
-import { PostOffice } from "./channels/delivery/post-office.ts";
+import { outboxRoutes } from "./channels/delivery/local-outbox.ts";
+import { ChannelRouter } from "./channels/delivery/router.ts";
 import { linkRoutes } from "./channels/link/routes.ts";
 import { slackRoutes } from "./channels/slack/routes.ts";
 import { submitForm } from "./channels/submission.ts";
-import { checkDeployed } from "./check/compile.ts";
 import { DirectoryObject } from "./cloudflare/directory/directory.ts";
 import { portsOf } from "./cloudflare/ports.ts";
 import { Catalog } from "./cloudflare/registry/catalog.ts";
 import { RegistryObject } from "./cloudflare/registry/object.ts";
 import { ThreadObject } from "./cloudflare/thread/object.ts";
-import { EdgeweaveError } from "./errors.ts";
+import { checkDeployed } from "./graph/check/compile.ts";
 import type { Version } from "./graph/version.ts";
 import { apiRoutes } from "./http/api.ts";
 import type { Extra } from "./http/extra.ts";
@@ -95,10 +95,10 @@ export function edgeweave(options: AppOptions = {}): App {
     options.retired?.flatMap((graph) => [...graph.handlers]) ?? [],
   );
   for (const version of bundled.values()) checkDeployed(version, handlers);
-  const postOffice = new PostOffice(options.channels);
+  const router = new ChannelRouter(options.channels);
   const deployment: Deployment = {
     handlers,
-    channelFindings: (graph, env) => postOffice.findings(graph, env),
+    channelFindings: (graph, env) => router.findings(graph, env),
   };
   const catalog = new Catalog(bundled);
   const service = (env: Cloudflare.Env): Service => serviceOver(portsOf(env, catalog), deployment);
@@ -138,7 +138,7 @@ export function edgeweave(options: AppOptions = {}): App {
         {
           handlers,
           announces: announces(env),
-          deliver: (...parcel) => postOffice.deliver(...parcel),
+          deliver: (...outgoing) => router.deliver(...outgoing),
         },
         submitForm,
       );

@@ -1,14 +1,14 @@
 export { type App, type AppOptions, edgeweave } from "./app.ts";
+export type { Duration } from "./base/duration.ts";
+export { EdgeweaveError, type ErrorCode, type Finding } from "./base/errors.ts";
+export type { Json } from "./base/json.ts";
 export { type Builder, graph } from "./builder/builder.ts";
 export { type BuiltGraph, draw } from "./builder/built.ts";
 export { type Tool, tool } from "./builder/tool.ts";
 export type { NodeSpec } from "./builder/types.ts";
 export type { Channel, Message } from "./channels/channel.ts";
 export type { Status } from "./core/status.ts";
-export { EdgeweaveError, type ErrorCode, type Finding } from "./errors.ts";
 export type { DocumentInput as GraphDocument } from "./graph/document.ts";
-export type { Duration } from "./graph/duration.ts";
-export type { Json } from "./graph/json.ts";
 export type { DecisionRecord } from "./history/record.ts";
 export type { Step } from "./history/steps.ts";
 export { type Context, type Handlers, type NamedHandler, Refused } from "./runtime/handler.ts";

@@ -1,14 +1,14 @@
 // The library's features, as the process of library-process.ts runs them.
 import assert from "node:assert/strict";
 import { text } from "node:stream/consumers";
-import { compile } from "../../src/check/compile.ts";
+import { hashOf } from "../../src/base/json.ts";
 import { evaluate } from "../../src/evals/index.ts";
-import { diff } from "../../src/graph/diff/diff.ts";
-import { hashOf } from "../../src/graph/json.ts";
+import { compile } from "../../src/graph/check/compile.ts";
 import { graphOf, type Version } from "../../src/graph/version.ts";
 import { draw, type GraphDocument } from "../../src/index.ts";
 import { builtIn } from "../../src/runtime/handlers/built-in.ts";
 import { harness, replay } from "../../src/testing/index.ts";
+import { diff } from "../../src/views/diff/diff.ts";
 import { LEVEL_STEPS, nested, STAGE_NODES, staged, triage, triageSuite } from "./documents.ts";
 import type { Feature, Timed } from "./feature.ts";
 import { steps, sumTo } from "./graphs.ts";

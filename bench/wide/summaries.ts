@@ -1,5 +1,5 @@
 // Made-up threads with which to fill the Directory: one a second, and every fifth waits for a person.
-import { subjects } from "../../src/core/upkeep/tally.ts";
+import { subjects } from "../../src/views/counters.ts";
 import type { Summary } from "../../src/views/summary.ts";
 
 const FIRST = Date.UTC(2026, 0, 1);

@@ -1,6 +1,7 @@
 // The graph that the kill test runs, with every kind of node, and what a seed has in store for each order.
+
+import { type JsonObject, sha256 } from "../../src/base/json.ts";
 import type { DocumentInput, NodeInput } from "../../src/graph/document.ts";
-import { type JsonObject, sha256 } from "../../src/graph/json.ts";
 
 export const LEAD = "email:lead@example.com";
 export const UNASKED_DOLLARS = 200;
@@ -99,9 +100,9 @@ export function documentOf(id: Order["graph"], shop: string): DocumentInput {
       const [from = "", to = "", when] = line.split(/ > | if /);
       return { from, to, ...(when && { when: { [when]: true } }) };
     });
-  const parcel: DocumentInput = {
+  const outgoing: DocumentInput = {
     format: 1,
-    id: "parcel",
+    id: "outgoing",
     state: { type: "object", properties: { order: text, item: text } },
     input: ["order", "item"],
     start: "label",
@@ -132,7 +133,7 @@ export function documentOf(id: Order["graph"], shop: string): DocumentInput {
       nap: { kind: "sleep", for: "150ms" },
       count: task("count"),
       each: { kind: "map", over: "items", as: "item", start: "pack", concurrency: 2 },
-      pack: { kind: "subgraph", graph: parcel, with: { order: $("order"), item: $("item") } },
+      pack: { kind: "subgraph", graph: outgoing, with: { order: $("order"), item: $("item") } },
       question: { kind: "ask", title: { $text: "A note for {{order}}?" }, ask, into: "note" },
       brief: {
         kind: "approval",

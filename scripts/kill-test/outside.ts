@@ -3,9 +3,9 @@
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
-import { messageOf } from "../../src/errors.ts";
+import { messageOf } from "../../src/base/errors.ts";
 import type { ApprovalWait } from "../../src/views/approval.ts";
-import type { News } from "../../src/views/parcels.ts";
+import type { News } from "../../src/views/outgoing.ts";
 import type { Caller } from "../caller.ts";
 import { type Action, chance, LEAD, type Order } from "./orders.ts";
 

@@ -1,7 +1,7 @@
 // What a checker is given. Checkers of a case take no rule from the product.
 
+import { canonical } from "../../src/base/json.ts";
 import type { NodeOf } from "../../src/graph/document.ts";
-import { canonical } from "../../src/graph/json.ts";
 import type { Replayed } from "../../src/history/replay/replay.ts";
 import type { Step } from "../../src/history/steps.ts";
 import type { ThreadView } from "../../src/views/thread.ts";

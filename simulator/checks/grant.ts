@@ -1,6 +1,7 @@
 // Nothing destructive without a yes: from people, or from a rule on a value that somebody gave.
+
+import type { JsonObject } from "../../src/base/json.ts";
 import type { NodeOf } from "../../src/graph/document.ts";
-import type { JsonObject } from "../../src/graph/json.ts";
 import { TOOL } from "../graphs/agent.ts";
 import { UNGIVEN_AMOUNT, WAIVED_AMOUNT } from "../graphs/state.ts";
 import type { Call, Position } from "../witness.ts";

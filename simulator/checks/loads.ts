@@ -1,5 +1,5 @@
 // What is stored adds up to what the live object shows, with its snapshots and without them.
-import { canonical } from "../../src/graph/json.ts";
+import { canonical } from "../../src/base/json.ts";
 import { Journal } from "../../src/runtime/journal.ts";
 import { MemoryStore } from "../../src/testing/memory-store.ts";
 import { type ThreadView, threadView } from "../../src/views/thread.ts";

@@ -1,5 +1,5 @@
 // A finished step never runs again, a join closes once, and each write and event counts once.
-import type { JsonObject } from "../../src/graph/json.ts";
+import type { JsonObject } from "../../src/base/json.ts";
 import type { Entry } from "../witness.ts";
 import { type Case, type Checker, type KnownStep, mayGoBack } from "./case.ts";
 

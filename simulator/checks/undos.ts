@@ -1,6 +1,6 @@
 // A thread that fails or is cancelled undoes its effects. An outage undoes none, and nothing undoes
 // those from before a commit.
-import type { JsonObject } from "../../src/graph/json.ts";
+import type { JsonObject } from "../../src/base/json.ts";
 import { BUSY } from "../outside.ts";
 import type { Position } from "../witness.ts";
 import { type Case, type Checker, effectOf, hasEnded, isUndo, type KnownStep } from "./case.ts";

@@ -1,10 +1,10 @@
 // The agent that a graph may have: the builder's own, with one tool that pays.
 import * as z from "zod";
+import type { Json } from "../../src/base/json.ts";
 import { graph } from "../../src/builder/builder.ts";
 import type { BuiltGraph } from "../../src/builder/built.ts";
 import { tool } from "../../src/builder/tool.ts";
 import type { NodeInput } from "../../src/graph/document.ts";
-import type { Json } from "../../src/graph/json.ts";
 import type { Context } from "../../src/runtime/handler.ts";
 import { $, positions, WAIVED_AMOUNT } from "./state.ts";
 

@@ -2,8 +2,9 @@
 //
 // Each node is told its name and its position: the lap of each loop and the item of each map around
 // it. So the outside world can tell visits apart without trusting the engine's addresses or keys.
+
+import type { Json } from "../../src/base/json.ts";
 import type { DocumentInput, NodeInput } from "../../src/graph/document.ts";
-import type { Json } from "../../src/graph/json.ts";
 import type { Dice } from "../dice.ts";
 import { agentNode } from "./agent.ts";
 import { $, EVENTS, frame, MOST_DEPTH, passedDown, WAIVED_AMOUNT } from "./state.ts";

@@ -2,8 +2,8 @@
 // The simulator has its process to itself, and replaces them for the length of a seed.
 import crypto from "node:crypto";
 import { syncBuiltinESMExports } from "node:module";
+import { limits } from "../../src/base/limits.ts";
 import { remember, type Version } from "../../src/graph/version.ts";
-import { limits } from "../../src/limits.ts";
 import { MINUTE, type Weather } from "../weather.ts";
 
 let randomId: () => string = crypto.randomUUID;
@@ -53,7 +53,7 @@ export function occupy(
   // Small graphs then meet what only large ones would: snapshots, full turns and spent slices.
   const small = {
     snapshotLength: 600,
-    turnFacts: 1 + dice.below(8),
+    transactionFacts: 1 + dice.below(8),
     sliceCalls: 1 + dice.below(4),
   };
   for (const [name, value] of Object.entries(small)) {
@@ -64,7 +64,7 @@ export function occupy(
   }
   // A look every 15 seconds through a rollout's hours would take most of the seed's time.
   Object.assign(limits, { rolloutLookMs: 20 * MINUTE });
-  weather.splitsTurns = limits.turnFacts < real.limits.turnFacts;
+  weather.splitsTurns = limits.transactionFacts < real.limits.transactionFacts;
 
   return () => {
     Date.now = real.now;

@@ -1,5 +1,7 @@
 // One thread's object: the harness's host, with faults in its storage, its alarm and its clock.
+
 import { type Reply, reply } from "../../src/cloudflare/bindings.ts";
+import { hashJitter } from "../../src/core/backoff.ts";
 import type { Commit } from "../../src/runtime/ports.ts";
 import { type Operations, perform } from "../../src/service/threads/operations.ts";
 import { Host, type Surroundings } from "../../src/testing/host.ts";
@@ -32,7 +34,11 @@ export class Machine {
       ...code,
       env: {},
       report: weather.report,
-      clock: { now: () => this.#now(), at: (time, wake) => weather.clock.at(time, wake) },
+      clock: {
+        jitter: hashJitter,
+        now: () => this.#now(),
+        at: (time, wake) => weather.clock.at(time, wake),
+      },
       list: async (summary) => {
         this.#worked();
         await list?.(summary).catch((error: unknown) => {

@@ -4,8 +4,8 @@
 //
 // so each model call and each tool call is a step, and a call enters the transcript with its result.
 
+import type { JsonObject } from "../base/json.ts";
 import type { DocumentInput, NodeInput } from "../graph/document.ts";
-import type { JsonObject } from "../graph/json.ts";
 import type { Budget } from "../graph/kinds/common.ts";
 import { type AgentInput, agentFields, type LlmInput } from "../graph/model-call.ts";
 import type { StateSchema } from "../graph/schema/json-schema.ts";

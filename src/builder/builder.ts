@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { compile } from "../check/compile.ts";
+import type { Duration } from "../base/duration.ts";
+import { compile } from "../graph/check/compile.ts";
 import type { DocumentInput } from "../graph/document.ts";
-import type { Duration } from "../graph/duration.ts";
 import type { Budget } from "../graph/kinds/common.ts";
 import { promisedModels } from "../graph/model-call.ts";
 import type { Reducer } from "../graph/reducers.ts";

@@ -1,10 +1,10 @@
 import type * as z from "zod";
+import { parse } from "../base/issues.ts";
+import { isObject } from "../base/json.ts";
 import type { DocumentInput } from "../graph/document.ts";
-import { drawing } from "../graph/drawing/mermaid.ts";
-import { parse } from "../graph/issues.ts";
-import { isObject } from "../graph/json.ts";
 import { graphOf, type Version } from "../graph/version.ts";
 import type { Handlers } from "../runtime/handler.ts";
+import { drawing } from "../views/drawing/mermaid.ts";
 
 /** A graph that has passed its checks, with the handlers that were written inline. */
 export interface BuiltGraph<State = unknown, Input = unknown, Calls = unknown> {

@@ -1,6 +1,7 @@
 // Turns a function that is written inside a graph into a node of the document and a named handler.
+
+import type { JsonObject } from "../base/json.ts";
 import type { NodeInput } from "../graph/document.ts";
-import type { JsonObject } from "../graph/json.ts";
 import { WHOLE } from "../graph/path.ts";
 import type { StateSchema } from "../graph/schema/json-schema.ts";
 import type { Context } from "../runtime/handler.ts";

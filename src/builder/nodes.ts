@@ -1,5 +1,5 @@
+import type { Duration } from "../base/duration.ts";
 import type { KindName, NodeInput } from "../graph/document.ts";
-import type { Duration } from "../graph/duration.ts";
 import type { StateSchema } from "../graph/schema/json-schema.ts";
 import type { Context } from "../runtime/handler.ts";
 import { type AgentOptions, agentNode, type LlmOptions, llmNode } from "./agent.ts";

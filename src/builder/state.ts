@@ -1,8 +1,8 @@
 // Converts a zod schema to the document's JSON Schema, and refuses one that would lose a rule on the
 // way.
 import * as z from "zod";
-import { EdgeweaveError, messageOf } from "../errors.ts";
-import { canonical, hashOf, isObject, type Json } from "../graph/json.ts";
+import { EdgeweaveError, messageOf } from "../base/errors.ts";
+import { canonical, hashOf, isObject, type Json } from "../base/json.ts";
 import { isFormat } from "../graph/schema/assertions.ts";
 import type { StateSchema } from "../graph/schema/json-schema.ts";
 

@@ -1,7 +1,7 @@
 // The document's shapes, narrowed to one state type `S`, so that a misspelling fails `tsc`.
 
+import type { Duration } from "../base/duration.ts";
 import type { KindName, kinds, NodeInput } from "../graph/document.ts";
-import type { Duration } from "../graph/duration.ts";
 import type { Budget } from "../graph/kinds/common.ts";
 import type { Mode } from "../graph/kinds/effect.ts";
 import type { Address } from "../graph/names.ts";

@@ -1,6 +1,6 @@
-import type { Json } from "../graph/json.ts";
+import type { Json } from "../base/json.ts";
 import type { Context } from "../runtime/handler.ts";
-import type { Notice } from "../views/parcels.ts";
+import type { Notice } from "../views/outgoing.ts";
 
 /** A notice on its way out. */
 export interface Message extends Notice {

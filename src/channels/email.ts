@@ -1,14 +1,14 @@
 // Email, through Resend if it has a key, and otherwise through Cloudflare's `send_email` binding.
-import { messageOf } from "../errors.ts";
-import { hashOf } from "../graph/json.ts";
+import { messageOf } from "../base/errors.ts";
+import { hashOf } from "../base/json.ts";
 import type { Context } from "../runtime/handler.ts";
 import { setting, unset } from "../runtime/settings.ts";
 import { isTransient } from "../runtime/stated-delay.ts";
 import type { Channel } from "./channel.ts";
-import { type Letter, letterOf } from "./letter.ts";
+import { type Email, emailOf } from "./email-body.ts";
 import { post, undeliverable } from "./post.ts";
 
-type Mail = Letter & { from: string; to: string; headers: Record<string, string> };
+type Mail = Email & { from: string; to: string; headers: Record<string, string> };
 
 /** An automatic reply would quote the link to whoever reads the sender's mailbox. Exchange has its own header. */
 const noAutoReply = { "Auto-Submitted": "auto-generated", "X-Auto-Response-Suppress": "All" };
@@ -64,7 +64,7 @@ export const email: Channel = {
 
   send(message, context) {
     const mail = {
-      ...letterOf(message),
+      ...emailOf(message),
       from: setting(context.env, "EDGEWEAVE_EMAIL_FROM") as string,
       to: message.recipient,
       headers: noAutoReply,

@@ -1,7 +1,7 @@
 // What was typed into a form, as values. Nothing that can be read in two ways is guessed at.
-import { EdgeweaveError } from "../errors.ts";
-import { fromText, isObject, type Json, type JsonObject } from "../graph/json.ts";
-import { capitalised, withPlainDigits } from "../text.ts";
+import { EdgeweaveError } from "../base/errors.ts";
+import { fromText, isObject, type Json, type JsonObject } from "../base/json.ts";
+import { capitalised, withPlainDigits } from "../base/text.ts";
 import { type Control, controlsOf, isGroup, type Part, type Scalar, withNewlines } from "./form.ts";
 
 /** A double holds every number of this many digits exactly as it was typed. */

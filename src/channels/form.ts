@@ -1,8 +1,8 @@
 // A field's schema as the parts of a form. The link's page and Slack's modal both draw these.
-import { isObject, type Json, sizeOf } from "../graph/json.ts";
+import { isObject, type Json, sizeOf } from "../base/json.ts";
+import { limits } from "../base/limits.ts";
 import type { Keywords, Schema } from "../graph/schema/json-schema.ts";
 import { asText } from "../graph/values.ts";
-import { limits } from "../limits.ts";
 import type { ApprovalView } from "../views/approval.ts";
 
 /** Longer lists of objects are edited as JSON. */

@@ -1,13 +1,13 @@
-import { messageOf } from "../errors.ts";
-import { isObject, type JsonObject } from "../graph/json.ts";
-import { type FaultError, fault } from "../runtime/handler.ts";
+import { messageOf } from "../base/errors.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
+import { type AttemptError, attemptError } from "../runtime/handler.ts";
 import { userAgent } from "../runtime/handlers/hosts.ts";
 import { bytesOf, decoded, jsonIn } from "../runtime/handlers/reply.ts";
 import { type Reply, statedDelayMs } from "../runtime/stated-delay.ts";
 
-/** Makes the fault of a failed send. It is permanent unless `retry` is set, and has any delay that `reply` states. */
-export const undeliverable = (message: string, retry = false, reply?: Reply): FaultError =>
-  fault("undeliverable", message, {
+/** Makes the failure of a failed send. It is permanent unless `retry` is set, and has any delay that `reply` states. */
+export const undeliverable = (message: string, retry = false, reply?: Reply): AttemptError =>
+  attemptError("undeliverable", message, {
     retry,
     retryAfterMs: reply && statedDelayMs(reply),
   });

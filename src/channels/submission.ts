@@ -1,7 +1,7 @@
 // A filled form as a decision, from the link's page or from Slack. This runs in the thread's own
 // object, so that reading the form, deciding and showing the outcome are one call.
 
-import { EdgeweaveError, orRefusal } from "../errors.ts";
+import { EdgeweaveError, orRefusal } from "../base/errors.ts";
 import { readForm } from "../http/form-text.ts";
 import {
   type AnswerRequest,

@@ -1,8 +1,9 @@
 // What every channel and page says of a request, before its own markup.
+
+import { isObject, type Json } from "../base/json.ts";
+import { capitalised, clipped, oneLine, visible } from "../base/text.ts";
 import { lapses } from "../core/people/chain.ts";
-import { isObject, type Json } from "../graph/json.ts";
 import { asText } from "../graph/values.ts";
-import { capitalised, clipped, oneLine, visible } from "../text.ts";
 import type { ApprovalView } from "../views/approval.ts";
 
 export const personOf = (address: string): string => address.slice(address.indexOf(":") + 1);

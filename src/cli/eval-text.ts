@@ -1,5 +1,6 @@
 // Reports of evals, searches and coverage in words.
 
+import { clipped, short } from "../base/text.ts";
 import type {
   Comparison,
   Coverage,
@@ -8,7 +9,6 @@ import type {
   Report,
   SearchReport,
 } from "../evals/index.ts";
-import { clipped, short } from "../text.ts";
 import { named } from "./names.ts";
 import { type Columns, facts, indented, table } from "./output.ts";
 

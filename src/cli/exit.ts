@@ -1,5 +1,5 @@
 // How a command ends when all is not well: with lines that say why, and an exit code.
-import { type EdgeweaveError, type ErrorCode, type Finding, messageOf } from "../errors.ts";
+import { type EdgeweaveError, type ErrorCode, type Finding, messageOf } from "../base/errors.ts";
 import { note, sayJson } from "./terminal.ts";
 
 /** The command's exit codes, besides 0. */

@@ -2,7 +2,7 @@
 import { createRequire } from "node:module";
 import { type BuildOptions, build } from "esbuild";
 import type { Miniflare, MiniflareOptions, V4WorkerOptions } from "miniflare";
-import { messageOf } from "../errors.ts";
+import { messageOf } from "../base/errors.ts";
 import { Stop } from "./exit.ts";
 
 export const bundling = (main: string) =>

@@ -1,6 +1,7 @@
 // What the short names on a command line stand for, as the server knows them.
+
+import { short } from "../base/text.ts";
 import type { Api } from "../client/index.ts";
-import { short } from "../text.ts";
 import { Stop } from "./exit.ts";
 
 export const isWholeVersion = (name: string): boolean => /^[0-9a-f]{64}$/.test(name);

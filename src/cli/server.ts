@@ -1,6 +1,7 @@
 // The Worker that a command talks to.
+
+import { EdgeweaveError, orRefusal } from "../base/errors.ts";
 import { type Api, connect } from "../client/index.ts";
-import { EdgeweaveError, orRefusal } from "../errors.ts";
 import { Stop } from "./exit.ts";
 import { dataFolder, kept, servedUrl } from "./project/dev-data.ts";
 

@@ -1,4 +1,4 @@
-import { clipped } from "../text.ts";
+import { clipped } from "../base/text.ts";
 
 /** Matches control characters other than the tab and the line feed, and the marks that reorder a line. */
 const UNSAFE = /(?![\t\n])[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;

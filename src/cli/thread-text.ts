@@ -1,11 +1,12 @@
 // Threads, steps and waits in words.
 
+import { clipped } from "../base/text.ts";
 import type { Failure } from "../core/visit.ts";
+import type { PauseKind } from "../graph/document.ts";
 import type { RecordedEffect } from "../history/record.ts";
+import { laneOf, ownMessage } from "../history/step-format.ts";
 import type { Step } from "../history/steps.ts";
-import { laneOf, ownMessage } from "../history/telling.ts";
-import { clipped } from "../text.ts";
-import type { ThreadView, UsageView, Wait } from "../views/thread.ts";
+import type { ThreadView, Undelivered, UsageView, Wait } from "../views/thread.ts";
 import type { Check } from "../views/why.ts";
 import { named } from "./names.ts";
 import { type Columns, facts, indented } from "./output.ts";
@@ -16,6 +17,9 @@ const brief = (value: unknown): string => clipped(inline(value), 200);
 
 export const failureText = ({ code, node, message, cause }: Failure): string =>
   `${code}${node ? ` at ${node}` : ""}: ${ownMessage({ code, message, cause })}${cause ? ` Cause: ${failureText(cause)}` : ""}`;
+
+const undeliveredText = ({ about, to, error }: Undelivered): string =>
+  `${about} to ${to}: ${error.message}`;
 
 const usageText = ({ inputTokens, outputTokens, costUsd }: UsageView): string =>
   `${inputTokens} tokens in, ${outputTokens} out${costUsd === null ? "" : `, $${costUsd.toFixed(4)}`}`;
@@ -44,8 +48,6 @@ function details(thread: string, wait: Wait): Record<string, unknown> {
         deadline: wait.deadline,
         next: `edgeweave send ${word(thread)} ${word(wait.event)}`,
       };
-    case "sleep":
-      return { deadline: wait.deadline };
     case "effect":
     case "undo":
       return {
@@ -66,6 +68,9 @@ function details(thread: string, wait: Wait): Record<string, unknown> {
         held: wait.error.message,
         next: "deploy code with a handler that fits, and it goes on by itself",
       };
+    default:
+      wait.kind satisfies PauseKind;
+      return { deadline: wait.deadline };
   }
 }
 
@@ -94,6 +99,7 @@ export function threadText(thread: ThreadView): string[] {
       status: statusText(thread),
       error: error && failureText(error),
       "not undone": thread.undoErrors.map(failureText).join("; "),
+      undelivered: thread.undelivered.map(undeliveredText).join("; "),
       "forked from": parent && `${parent.id}, after step ${parent.step}`,
       successor,
       steps,

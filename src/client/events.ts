@@ -1,7 +1,7 @@
 // Server-sent events, followed across the connections that the server closes or the network drops.
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { EdgeweaveError } from "../errors.ts";
-import { limits } from "../limits.ts";
+import { EdgeweaveError } from "../base/errors.ts";
+import { limits } from "../base/limits.ts";
 import { isType, type Sent, type Transport } from "./transport.ts";
 import type { ServerEvent } from "./types.ts";
 
@@ -29,7 +29,7 @@ export async function* follow(
     retryMs = ms;
   };
   // A server that never answered is not tried again.
-  for (let tries = 0; ; await pause(retryMs, sent.signal)) {
+  for (let tries = 0; ; await pause(retryMs * (1 + Math.random() / 2), sent.signal)) {
     try {
       const response = await transport.send(name, sent, resume);
       if (response.status === 204) return;

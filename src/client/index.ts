@@ -13,7 +13,7 @@ import type {
   ServerEvent,
 } from "./types.ts";
 
-export { EdgeweaveError, type ErrorCode } from "../errors.ts";
+export { EdgeweaveError, type ErrorCode } from "../base/errors.ts";
 export type { Connection, EventOf, ItemOf, ReplyOf, RequestOf, RouteName };
 
 /** The HTTP API. A call that is refused, or that gets no answer, throws an `EdgeweaveError`. */

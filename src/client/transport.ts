@@ -1,6 +1,6 @@
 // One request, and each way in which it can fail, as an `EdgeweaveError`.
-import { EdgeweaveError, type ErrorBody, messageOf } from "../errors.ts";
-import { limits } from "../limits.ts";
+import { EdgeweaveError, type ErrorBody, messageOf } from "../base/errors.ts";
+import { limits } from "../base/limits.ts";
 
 export interface Connection {
   /** Where the app is served, with its mount path if it has one. */

@@ -1,4 +1,4 @@
-import { EdgeweaveError, type ErrorBody } from "../errors.ts";
+import { EdgeweaveError, type ErrorBody } from "../base/errors.ts";
 import type { DirectoryObject } from "./directory/directory.ts";
 import { surelyFits } from "./message-size.ts";
 import type { RegistryObject } from "./registry/object.ts";

@@ -1,6 +1,6 @@
 // A message between objects has at most 32 MiB, and the platform's error for a longer one has no code.
 // So a message is measured before it is sent, by the costs of V8's structured clone.
-import { EdgeweaveError } from "../errors.ts";
+import { EdgeweaveError } from "../base/errors.ts";
 
 const MESSAGE_BYTES = 32 * 2 ** 20;
 

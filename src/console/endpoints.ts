@@ -1,5 +1,5 @@
 // Every address of the console that needs a session.
-import { EdgeweaveError } from "../errors.ts";
+import { EdgeweaveError } from "../base/errors.ts";
 import { bulkDialog } from "./pages/bulk.ts";
 import { cancelDialog } from "./pages/cancel.ts";
 import { diffPage } from "./pages/diff.ts";

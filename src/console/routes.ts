@@ -4,7 +4,7 @@ import { type Context, Hono } from "hono";
 import { csrf } from "hono/csrf";
 import { HTTPException } from "hono/http-exception";
 import { baseRoutePath } from "hono/route";
-import { EdgeweaveError, orRefusal } from "../errors.ts";
+import { EdgeweaveError, orRefusal } from "../base/errors.ts";
 import { readForm } from "../http/form-text.ts";
 import { type AppEnv, bounded } from "../http/guards.ts";
 import { routes } from "../service/api/routes.ts";

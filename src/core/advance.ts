@@ -1,33 +1,40 @@
 // Moves flows on for as long as that takes nothing from outside.
 
-import { EdgeweaveError, orRefusal } from "../errors.ts";
-import type { KindName, kinds, Node } from "../graph/document.ts";
+import { EdgeweaveError, orRefusal } from "../base/errors.ts";
+import type { Node, PauseKind } from "../graph/document.ts";
 import { isCall } from "../graph/traits.ts";
 import { nextTimer } from "./agenda.ts";
-import { withinBudget } from "./bounds/budgets.ts";
-import { exhaustion, withinWidth } from "./bounds/caps.ts";
-import { type Flow, forkOf, isCourier, isLane, isRoot, labelOf } from "./flow.ts";
+import { failBudget, spentBudget } from "./bounds/budgets.ts";
+import { exhaustionOf, fullMapAround, measure, waitForRoom } from "./bounds/caps.ts";
+import {
+  type Flow,
+  fanOutOf,
+  isCaller,
+  isParent,
+  type Lane,
+  labelOf,
+  type Root,
+  type UndoFlow,
+  type Worker,
+} from "./flow.ts";
 import { leave } from "./leave.ts";
+import { announce } from "./messages.ts";
 import { approval } from "./nodes/approval.ts";
 import { ask } from "./nodes/ask.ts";
-import { call } from "./nodes/call.ts";
+import type { Behaviour } from "./nodes/behaviour.ts";
+import { call, callIsDue } from "./nodes/call.ts";
 import { map } from "./nodes/map.ts";
 import { parallel } from "./nodes/parallel.ts";
 import { pause } from "./nodes/pause.ts";
-import type { Rules } from "./nodes/rules.ts";
-import { graphEnding, subgraph } from "./nodes/subgraph.ts";
+import { graphEnding, subgraph, windUpGraph } from "./nodes/subgraph.ts";
 import { wait } from "./nodes/wait.ts";
-import { announce, dispatch } from "./people/errands.ts";
 import { fail, failThread } from "./stop.ts";
 import { nodeOf, type ThreadEnd } from "./thread.ts";
-import type { Turn } from "./turn.ts";
+import type { Transaction } from "./transaction.ts";
+import type { Visit } from "./visit.ts";
 
-/** The kinds that have no `pause` of their own. */
-type Ruled = {
-  [Name in KindName]: (typeof kinds)[Name] extends { pause: object } ? never : Name;
-}[KindName];
-
-const rules = {
+/** A kind that declares a `pause` needs no entry here. */
+const behaviours = {
   task: call,
   effect: call,
   approval,
@@ -36,72 +43,97 @@ const rules = {
   parallel,
   map,
   subgraph,
-} satisfies Record<Ruled, unknown>;
-const rulesOf = ({ kind }: Node): Rules<Node> => (rules[kind as Ruled] ?? pause) as Rules<Node>;
+} satisfies Record<Exclude<Node["kind"], PauseKind>, unknown>;
 
-/** Runs a rule for a flow, and fails the flow if the rule objects. */
-export function guard(turn: Turn, flow: Flow, rule: () => void): void {
-  const error = orRefusal(rule);
+const behaviourOf = ({ kind }: Node): Behaviour<Node, Visit> =>
+  (behaviours[kind as keyof typeof behaviours] ?? pause) as Behaviour<Node, Visit>;
+
+const isVisiting = (lane: Lane): lane is Lane<Visit> => lane.visit !== undefined;
+
+/** The errors that show a fault in the graph itself, which no edge may route around. */
+const graphErrors = ["missing_value", "wrong_type", "no_grant"];
+
+/** Does some work for a flow, and fails the flow if the work throws an `EdgeweaveError`. */
+export function guard(tx: Transaction, flow: Worker, work: () => void): void {
+  const error = orRefusal(work);
   if (!(error instanceof EdgeweaveError)) return;
   // A failure of this flow alone would leave its open lanes running.
-  const forked =
-    flow.visit?.kind === "fork" &&
-    !flow.visit.closing &&
-    forkOf(flow).lanes.some((lane) => !lane.end);
-  if (forked || ["missing_value", "wrong_type", "no_grant"].includes(error.code))
-    failThread(turn, flow, error);
-  else fail(turn, flow, { code: error.code, message: error.message, node: labelOf(flow) });
+  const hasOpenLanes =
+    isParent(flow) && !flow.visit.closing && fanOutOf(flow).lanes.some((lane) => !lane.end);
+  if (hasOpenLanes || graphErrors.includes(error.code)) failThread(tx, flow, error);
+  else fail(tx, flow, { code: error.code, message: error.message, node: labelOf(flow) });
 }
 
-function arrive(turn: Turn, flow: Flow, node: Node): void {
-  if (node.commit && flow.undos.length > 0) turn.emit({ type: "committed", flow: flow.id });
-  if ((isCall(node) && !withinWidth(flow)) || !withinBudget(turn, flow, 1)) return;
-  const detail = exhaustion(turn, flow, node);
-  if (!detail) return rulesOf(node).arrive(turn, flow, node);
-  turn.begin(flow, { kind: "pause" });
+/** Takes a lane through all that comes before a visit to any node, and then begins the visit. */
+function arrive(tx: Transaction, lane: Lane, node: Node): void {
+  if (node.commit && lane.undos.length > 0) tx.emit({ type: "committed", flow: lane.id });
+  const item = isCall(node) ? fullMapAround(lane) : undefined;
+  if (item) return waitForRoom(item, lane);
+  const spent = spentBudget(tx.now, lane, { steps: 1 });
+  if (spent) return failBudget(tx, spent);
+  if (node.converge) measure(tx, lane, node);
+  const detail = exhaustionOf(tx.now, lane, node);
+  if (!detail) return behaviourOf(node).arrive(tx, lane, node);
+  tx.begin(lane, { kind: "pause" });
   const target = node.kind === "approval" ? node.authorizes : undefined;
-  leave(turn, flow, { exit: "exhausted", detail, grants: target ? { [target]: null } : undefined });
+  leave(tx, lane, { exit: "exhausted", detail, grants: target ? { [target]: null } : undefined });
 }
 
-function settleRoot(turn: Turn, root: Flow): void {
-  const ending = graphEnding(turn, root);
+function settleLane(tx: Transaction, lane: Lane): void {
+  const node = nodeOf(tx.thread, lane);
+  guard(tx, lane, () =>
+    isVisiting(lane) ? behaviourOf(node).settle?.(tx, lane, node) : arrive(tx, lane, node),
+  );
+}
+
+/** Begins the next undo, newest first, or ends the flow when none is left. */
+function settleUndo(tx: Transaction, { id, visit, undos }: UndoFlow): void {
+  if (visit) return;
+  if (undos.length > 0) tx.emit({ type: "began", flow: id, visit: { kind: "call" } });
+  else tx.emit({ type: "ended", flow: id, end: { outcome: "passed" } });
+}
+
+/** Ends the thread once its top level has ended and any undos have run. */
+function settleRoot(tx: Transaction, root: Root): void {
+  windUpGraph(tx, root);
+  const ending = graphEnding(root);
   if (!ending) return;
   const { exit, failure } = ending;
   let end: ThreadEnd = { status: "completed", verdict: exit === "rejected" ? exit : "passed" };
   if (exit === "cancelled") end = { status: exit, error: failure };
   else if (failure) end = { status: "failed", error: failure };
-  turn.emit({ type: "finished", end });
-  announce(turn, end);
+  tx.emit({ type: "finished", end });
+  announce(tx, end);
 }
 
-function settle(turn: Turn, flow: Flow): void {
+function settle(tx: Transaction, flow: Flow): void {
   if (flow.end || flow.stopped || flow.visit?.phase === "over") return;
-  if (isRoot(flow)) settleRoot(turn, flow);
-  else if (isLane(flow)) {
-    const node = nodeOf(turn.thread, flow);
-    guard(turn, flow, () =>
-      flow.visit ? rulesOf(node).settle?.(turn, flow, node) : arrive(turn, flow, node),
-    );
-  } else if (isCourier(flow)) dispatch(turn, flow);
-  else if (!flow.visit) {
-    if (flow.undos.length > 0) turn.begin(flow, { kind: "call" });
-    else turn.emit({ type: "ended", flow: flow.id, end: { outcome: "passed" } });
+  switch (flow.kind) {
+    case "lane":
+      return settleLane(tx, flow);
+    case "undo":
+      return settleUndo(tx, flow);
+    case "root":
+      return settleRoot(tx, flow);
   }
 }
 
-/** Settles flows until none has more to do, or the turn is full and the rest must wait for the next. */
-export function advance(turn: Turn): void {
-  const { unsettled } = turn.thread.live;
-  while (unsettled.length > 0 && !turn.isFull) settle(turn, unsettled.pop() as Flow);
+/** Settles flows until none has more to do, or the transaction is full and the rest must wait for the next. */
+export function advance(tx: Transaction): void {
+  const { unsettled } = tx.thread.live;
+  while (unsettled.length > 0 && !tx.isFull) settle(tx, unsettled.pop() as Flow);
+  if (unsettled.length > 0) tx.markFull();
 }
 
 /** Applies every deadline that has passed, earliest first. */
-export function catchUp(turn: Turn): void {
-  const { thread, now } = turn;
+export function catchUp(tx: Transaction): void {
+  const { thread, now } = tx;
   for (let timer = nextTimer(thread); timer && timer.at <= now; timer = nextTimer(thread)) {
     const { flow } = timer;
     const node = nodeOf(thread, flow);
-    guard(turn, flow, () => rulesOf(node).due?.(turn, flow, node));
-    advance(turn);
+    guard(tx, flow, () =>
+      isCaller(flow) ? callIsDue(tx, flow) : behaviourOf(node).due?.(tx, flow as Lane<Visit>, node),
+    );
+    advance(tx);
   }
 }

@@ -1,79 +1,132 @@
-// What the journal holds. A fact is a decision already made, so replaying one needs no rule.
+// What the journal holds. A fact is a decision already made, so applying one needs no rule.
+// `flow` is the id of the flow that the fact is about.
 
-import type { Json, JsonObject } from "../graph/json.ts";
+import type { Json, JsonObject } from "../base/json.ts";
 import type { Usage } from "./bounds/usage.ts";
 import type { Ending, Progress } from "./flow.ts";
-import type { NoticeSent, ThreadEnd } from "./thread.ts";
-import type { Errand, Failure, Grant, Visit, VisitBase } from "./visit.ts";
+import type { Payload } from "./messages.ts";
+import type { OutboxFact, StoredOutbox } from "./outbox.ts";
+import type { Thread, ThreadEnd } from "./thread.ts";
+import type {
+  Closing,
+  Failure,
+  Grant,
+  HoldReason,
+  Level,
+  Opening,
+  Question,
+  RequestVisit,
+  Vote,
+} from "./visit.ts";
 
-type Each<T, Keys extends PropertyKey> = T extends unknown ? Omit<T, Keys> : never;
-
-/** What a kind of node puts into a new visit. */
-export type Opening = Each<Visit, keyof VisitBase> & Pick<VisitBase, "wakeAt">;
-export type VisitChange = Partial<Each<Visit, "id" | "node" | "since" | "kind">>;
-
-/** A visit is over: this is a step. Without `to`, the flow goes no further. */
+/** A visit is over, which makes it a step. Without `to`, the flow goes no further. */
 export interface Left {
   type: "left";
   flow: number;
   exit: string;
   detail?: Json;
+  /** The lanes whose writes are applied, before `writes`. */
+  merge?: number[];
   writes?: JsonObject;
   /** The fields that become absent. */
   cleared?: string[];
-  /** The lanes whose writes come before `writes`. */
-  merge?: number[];
-  /** The edge's place in the document. */
+  /** The edge that is taken, by its place in the document, and the node that it leads to. */
   edge?: number;
   to?: string;
+  /** An effect's output, and the input of its undo. */
   receipt?: Json;
-  /** The input of the effect's undo. */
   undo?: Json;
-  /** A grant given, or with `null` taken back. */
+  /** A grant that is given, or with `null`, taken back. */
   grants?: Record<string, Grant | null>;
   undoFailure?: Failure;
 }
 
-export type Fact =
-  /** A new flow under `flow`: a lane that starts at `start`, or with no `lane`, their undoing. */
-  | {
+/** An `id` is given only where it is not the next one, as in a journal that began in format 1. */
+type Numbered = { id?: number };
+
+/** How flows begin, move and end. */
+export type FlowFact = { flow: number } & (
+  | ({
       type: "opened";
-      flow: number;
-      lane?: number;
-      start?: string;
+      lane: number;
+      start: string;
       input?: JsonObject;
       grants?: Record<string, Grant>;
-    }
-  | { type: "measured"; flow: number; progress: Progress }
-  | { type: "began"; flow: number; visit: Opening }
-  /** The handler is started, and has until `until`. */
-  | { type: "sent"; flow: number; until: number }
-  /** An estimate before a model is called, or the correction of it afterwards. */
-  | { type: "used"; flow: number; model: string; usage: Usage }
-  | { type: "changed"; flow: number; why: string; set: VisitChange }
-  | Left
-  | { type: "ended"; flow: number; end: Ending }
-  /** A join or a cancel cut the flow short. If it `lingers`, its effect is still seen through. */
-  | { type: "stopped"; flow: number; lingers?: true }
-  /** A retry takes the flow up again: with `set` in the same visit, and otherwise by a new arrival. */
-  | { type: "resumed"; flow: number; set?: VisitChange }
+    } & Numbered)
+  /** The flow has come to a node with `converge`. */
+  | { type: "measured"; progress: Progress }
   /** The effects that the flow has finished are final. */
-  | { type: "committed"; flow: number }
+  | { type: "committed" }
+  | ({ type: "began"; visit: Opening } & Numbered)
+  | Left
+  | { type: "ended"; end: Ending }
+  /** The fan-out's exit is decided. */
+  | { type: "closed"; closing: Closing }
+  /** A closed fan-out has cut the flow short. If the flow `lingers`, its effect is still seen through. */
+  | { type: "stopped"; lingers?: true }
+  /** An undo flow opens under the closed fan-out. */
+  | ({ type: "undoing" } & Numbered)
+  /** A retry takes the flow up again. It arrives at its node afresh, or goes on in the visit that it has. */
+  | { type: "resumed"; at: "arrival" | "call" | "closing" }
+  /** A retry opens a failed fan-out again, with a new deadline. */
+  | { type: "reopened"; wakeAt: number | null }
+);
+
+/** What happens to a call of a handler. */
+export type CallFact = { flow: number } /** The handler is started, and has until `until`. */ & (
+  | { type: "sent"; until: number }
+  /** A model's usage: an estimate before its call, or the correction of that afterwards. */
+  | { type: "used"; model: string; usage: Usage }
+  /** An attempt has failed. The next is due at `retryAt` or at once, unless a `held` fact follows. */
+  | {
+      type: "attemptFailed";
+      failure: Failure;
+      /** A crash and a service's request to wait use up no attempt. */
+      cause: "temporary" | "lasting" | "throttled" | "crash";
+      unsure: boolean;
+      retryAt?: number;
+    }
+  /** The handler asks to run again and be shown this. */
+  | { type: "repairing"; repair: Json }
+  | { type: "held"; reason: HoldReason; failure: Failure; wakeAt?: number }
+  /** The back-off is over, or the missing handler may be back. */
+  | { type: "released" }
+  /** An operator has given a held call its attempts afresh. */
+  | { type: "restarted" }
+  /** The effect was in flight when its flow was stopped, and nothing waits for its outcome. */
+  | { type: "abandoned" }
+  /** The effect takes this one of the fork's reusable receipts. */
+  | { type: "reused"; receipt: number }
+);
+
+/** What happens to an approval or a question. */
+export type RequestFact = {
+  flow: number;
+} /** A vote with edits changes the question. `seen` is the hash that the voter had before them. */ & (
+  | { type: "voted"; vote: Vote; edited?: { question: Question; seen: string } }
+  | { type: "answered"; vote: Vote; values: JsonObject }
+  | { type: "reminded" }
+  | { type: "escalated"; to: Level }
+  | { type: "decided"; outcome: NonNullable<RequestVisit["outcome"]> }
+);
+
+/** What happens to the thread as a whole. */
+export type ThreadFact =
   | { type: "signalled"; name: string; data: Json; id?: string }
+  /** A wait has taken the event at this place among those that are kept. */
   | { type: "took"; event: number }
-  | { type: "queued"; channel: string; errand: Errand }
-  /** A courier puts its errand aside, or takes up the first of those that it has. */
-  | { type: "deferred" | "recalled"; flow: number }
-  /** A courier's errand is over, done or not. */
-  | ({ type: "delivered"; flow: number } & Pick<NoticeSent, "ref" | "failure">)
+  /** The message that the flow waits on has been answered. */
+  | { type: "replied"; flow: number; data: Json }
   | { type: "superseded"; by: string }
-  /** The effect that `flow` is at takes this one of the thread's reusable receipts. */
-  | { type: "reused"; flow: number; receipt: number }
-  /** The thread goes on from this snapshot: it is a new fork, or has been migrated. */
+  /** The thread goes on from this snapshot, because it is a new fork or has been migrated. */
   | { type: "rebased"; snapshot: string }
-  | { type: "listed"; seq: number }
-  /** Ends the row of a load, which applies no deadlines. It changes nothing, and is for a replay. */
-  | { type: "loaded" }
-  /** The facts before this one were decided by the rules of format 1. */
-  | { type: "upgraded" }
-  | { type: "finished"; end: ThreadEnd };
+  | { type: "finished"; end: ThreadEnd }
+  /** The facts before this one were converted from format 1, which sent its messages in another way. */
+  | ({ type: "upgraded"; outbox: StoredOutbox<Payload> } & Pick<Thread, "counts" | "notices">);
+
+/** These change nothing. They tell a replay where a transaction was cut short, and that it followed a load. */
+export type Marker = { type: "filled" } | { type: "loaded" };
+
+export type Fact = FlowFact | CallFact | RequestFact | ThreadFact | OutboxFact<Payload> | Marker;
+
+export type FactOf<Type extends Fact["type"]> = Extract<Fact, { type: Type }>;

@@ -1,162 +1,207 @@
-// A flow has one cursor: it is about to visit a node, is visiting one, or has ended.
+// A flow has one cursor: it is about to visit a node, is visiting one, or has ended. There are three
+// kinds. The root holds the top level, a lane walks through nodes, and an undo flow undoes effects.
+
+import type { Json, JsonObject } from "../base/json.ts";
 import type { Node } from "../graph/document.ts";
 import type { GapsByKey } from "../graph/gaps.ts";
 import type { Graph } from "../graph/graph.ts";
-import type { Json, JsonObject } from "../graph/json.ts";
 import type { Usage } from "./bounds/usage.ts";
-import type { ToolApprovals } from "./tool-calls.ts";
-import type { CallVisit, Errand, Failure, Grant, Undo, Visit } from "./visit.ts";
+import type { ToolApprovals } from "./rule/tool-calls.ts";
+import type {
+  CallVisit,
+  Failure,
+  FanOutVisit,
+  Grant,
+  PauseVisit,
+  RequestVisit,
+  Undo,
+  Visit,
+} from "./visit.ts";
 
 export type Ending =
   | { outcome: "passed" | "rejected" | "skipped" }
-  /** `final`: a retry would come to the same end. */
+  /** A failure is `final` if a retry would come to the same end. */
   | { outcome: "failed"; failure: Failure; final?: true };
 
 /** How a cycle is doing, as of a node's `visit`th visit. */
 export interface Progress {
   visit: number;
-  /** The time, and what the flow had used, at the first visit. */
+  /** The time of the first visit, and what the flow had used by then. */
   since: number;
   used?: Usage;
   best?: number;
   stale: number;
 }
 
-export interface Flow {
+interface FlowBase {
   id: number;
-  parent?: number;
-  /** Its place among its parent's lanes. The flow that undoes those lanes has none. */
-  lane?: number;
-  /** The fields that are this flow's own: all at a graph's top level, the locals in a map's item. */
+  /** The visits that have begun in the flow and under it, and what their model calls have used. */
+  spent: number;
+  used?: Usage;
+  /** The undos of its finished effects, oldest first. An undo flow holds those that it has yet to run. */
+  undos: Undo[];
+  /** The number of the step that brought the flow where it is. */
+  cause?: number;
+  /** How the flow ended. `order` counts the flows of the thread as they end. */
+  end?: Ending & { order: number };
+  /** True once a join, a failure or a cancel has cut the flow short. */
+  stopped?: boolean;
+}
+
+interface LiveFlow {
+  graph: Graph;
+  /** The number of unfinished calls in the flow and under it. */
+  calls: number;
+  /** The flows under it, while it is at a fan-out. */
+  fanOut?: FanOut;
+}
+
+export interface Root extends FlowBase {
+  kind: "root";
+  visit: FanOutVisit;
+  live: LiveFlow & { parent?: undefined };
+}
+
+/** A graph's top level, a lane of a parallel node, or an item of a map. */
+export interface Lane<At extends Visit | undefined = Visit | undefined> extends FlowBase {
+  kind: "lane";
+  parent: number;
+  /** Its place among its parent's lanes. */
+  lane: number;
+  /** The node that it is about to visit. */
+  next?: string;
+  visit: At;
+  /** How often it has visited each node. */
+  visits: Record<string, number>;
+  progress?: Record<string, Progress>;
+
+  /** The fields that are its own: all of them at a graph's top level, and the locals in a map's item. */
   own: JsonObject;
   /** Its writes to other fields, for the join to apply. An empty list makes the field absent. */
   writes: Record<string, Json[]>;
   /** The parts of its fields that nothing supplied, which no rule may judge. */
   gaps?: GapsByKey;
+  /** For each approval in a loop, the paths that its rule has judged and that nothing has written since. */
+  unrenewed?: Record<string, string[]>;
+  /** True if it began in format 1, whose sums were binary. Its open approvals are for those sums. */
+  binarySums?: boolean;
+
+  /** The yeses that it holds, by the node that each is for. */
+  grants: Record<string, Grant>;
+  /** True if people were being asked here before a migration, so that no rule may approve in their place. */
+  mustAsk?: boolean;
+  /** In an agent's flow, the calls of its tools that have been approved. */
+  approvals?: ToolApprovals;
   /** The labels of the effects that have happened, or may have, in it and under it. */
   effects?: Record<string, true>;
-  /** In an agent's flow: the calls that have been approved, by the label of their tool inside the agent. */
-  approvals?: Record<string, ToolApprovals>;
-  /** The flow began in format 1, whose sums were binary. Its open approvals are for those sums. */
-  binarySums?: boolean;
-  visits: Record<string, number>;
-  /** Visits begun and model calls made, in it and under it. */
-  spent: number;
-  used?: Usage;
-  grants: Record<string, Grant>;
-  progress?: Record<string, Progress>;
-  undos: Undo[];
-  /** A courier has these, and no parent. */
-  channel?: string;
-  errands?: Errand[];
-  /** Its errands that are between attempts and have made way for others, the soonest first. */
-  deferred?: CallVisit[];
-  next?: string;
-  /** The step that brought it where it is. */
-  cause?: number;
-  /** People were being asked here before a migration, so no rule may approve in their place. */
-  mustAsk?: boolean;
-  visit?: Visit;
-  /** `order` counts the flows of the thread as they end. */
-  end?: Ending & { order: number };
-  stopped?: boolean;
-  live: LiveFlow;
+  live: LiveLane;
 }
 
-export interface LiveFlow {
-  parent?: Flow;
-  graph: Graph;
-  /** The node whose lane this is. The top level has none. */
+export interface LiveLane extends LiveFlow {
+  parent: Parent;
+  /** The node whose lane this is. The thread's top level has none. */
   opener?: Node;
-  /** Before each address in this flow: `review#2/security/`. */
+  /** What stands before each address in this lane, such as `review#2/security/`. */
   path: string;
-  /** Before each node's name in a step: `research/`. */
+  /** What stands before each node's name in its label, such as `research/`. */
   prefix: string;
-  /** Other flows' fields, as this one sees them. */
+  /** A cache of other flows' fields, as this lane sees them. */
   seen?: Map<string, Json | undefined>;
-  /** The input of the task that it is at, unless it has been loaded since it came there. */
+  /** A cache of the input of the task that the lane is at. */
   input?: Json;
-  /** Unfinished calls, in it and under it. */
-  calls: number;
-  fork?: Fork;
 }
 
-/** The lanes of the visit that a flow is at. */
-export interface Fork {
-  lanes: Flow[];
-  undo?: Flow;
-  /** How many of `lanes` there are, since those that wait for others leave gaps. */
+export interface UndoFlow<At extends CallVisit | undefined = CallVisit | undefined>
+  extends FlowBase {
+  kind: "undo";
+  parent: number;
+  visit: At;
+  live: LiveFlow & { parent: Parent };
+}
+
+export type Flow = Root | Lane | UndoFlow;
+/** A flow that takes steps. */
+export type Worker = Lane | UndoFlow;
+/** A flow that is at a fan-out, and so has flows under it. */
+export type Parent = Root | Lane<FanOutVisit>;
+/** A flow that is calling a handler. */
+export type Caller = Lane<CallVisit> | UndoFlow<CallVisit>;
+/** A lane that waits for people, an event, a reply or a time. */
+export type Waiter = Lane<RequestVisit | PauseVisit>;
+
+export const isCaller = (flow: Flow): flow is Caller => flow.visit?.kind === "call";
+export const isParent = (flow: Flow): flow is Parent => flow.visit?.kind === "fanOut";
+export const isAsking = (flow: Flow): flow is Lane<RequestVisit> => flow.visit?.kind === "request";
+export const isPausing = (flow: Flow): flow is Lane<PauseVisit> => flow.visit?.kind === "pause";
+export const isLane = (flow: Flow): flow is Lane => flow.kind === "lane";
+
+/** An index of the flows under a fan-out. */
+export interface FanOut {
+  /** The lanes by their place. One that waits for earlier lanes leaves a hole until it is opened. */
+  lanes: Lane[];
+  undo?: UndoFlow;
+  /** How many lanes have been opened, and how many have ended in each way. */
   opened: number;
   ended: Record<Ending["outcome"], number>;
-  /** Lanes with an unfinished call. */
+  /** How many lanes have an unfinished call. */
   working: number;
-  /** Lanes that wait for a place among those, each with the flows in it that wait. */
-  queue: Map<Flow, Set<Flow>>;
+  /** The map's items that wait for room to work, each with the lanes inside it that wait. */
+  queue: Map<Lane, Set<Lane>>;
 }
 
-export const forkOf = (flow: Flow): Fork => flow.live.fork as Fork;
+export const fanOutOf = (flow: Parent): FanOut => flow.live.fanOut as FanOut;
 
-// A flow is the root, a lane, a courier or a run of undos. Only a lane has nodes and a state.
-export const isRoot = ({ id }: Flow): boolean => id === 0;
-export const isLane = ({ lane }: Flow): boolean => lane !== undefined;
-export const isCourier = ({ channel }: Flow): boolean => channel !== undefined;
-export const isUndoing = (flow: Flow): boolean => flow.parent !== undefined && !isLane(flow);
+/** The lane that this one is in. The thread's top level has none. */
+export const outerLane = ({ live: { parent } }: Lane): Lane<FanOutVisit> | undefined =>
+  parent.kind === "lane" ? parent : undefined;
 
-/** Whether it is the top level of a graph or a subgraph, and so has a state of its own. */
-export const isTop = ({ live: { opener } }: Flow): boolean =>
+/** Whether the lane is the top level of a graph or a subgraph, and so has a state of its own. */
+export const isTop = ({ live: { opener } }: Lane): boolean =>
   opener === undefined || opener.kind === "subgraph";
 
-/** The name of the node that the flow is visiting, or is about to. */
-export const nameOf = (flow: Flow): string => flow.visit?.node ?? flow.next ?? "";
+/** The name of the node that the lane is visiting, or is about to. */
+export const nameOf = (lane: Lane): string => lane.visit?.node ?? lane.next ?? "";
 
-export const undoOf = ({ visit }: Flow): Undo | undefined =>
-  visit?.kind === "call" ? visit.undo : undefined;
+/** What steps, waits and errors call the flow's node: its name, after those of the subgraphs around it. */
+export const labelOf = (flow: Worker): string =>
+  flow.kind === "lane" ? flow.live.prefix + nameOf(flow) : (flow.visit?.undo?.label ?? "");
 
-/** What steps, waits and errors call the node. */
-export const labelOf = (flow: Flow): string =>
-  undoOf(flow)?.label ?? flow.live.prefix + nameOf(flow);
-
-/** A visit's path, such as `review#2/security/scan#1`. It does not depend on timing. */
-export function addressOf(flow: Flow): string {
-  const undo = undoOf(flow);
-  if (undo) return `${undo.address}/undo`;
-  if (flow.channel) return `${flow.channel}:${flow.visit?.id}`;
-  return `${flow.live.path}${nameOf(flow)}#${flow.visits[nameOf(flow)]}`;
-}
+/** The path of the flow's visit, such as `review#2/security/scan#1`. It does not depend on timing. */
+export const addressOf = (flow: Worker): string =>
+  flow.kind === "lane"
+    ? `${flow.live.path}${nameOf(flow)}#${flow.visits[nameOf(flow)]}`
+    : `${flow.visit?.undo?.address}/undo`;
 
 /** The flows directly under this one. */
-export function childrenOf({ live: { fork } }: Flow): Flow[] {
-  return fork ? [...fork.lanes, fork.undo].filter((child) => child !== undefined) : [];
+export function childrenOf({ live: { fanOut } }: Flow): Worker[] {
+  return fanOut ? [...fanOut.lanes, fanOut.undo].filter((child) => child !== undefined) : [];
 }
 
-/** All the flows under this one, each before its own. */
-export function flowsUnder(flow: Flow, found: Flow[] = []): Flow[] {
+/** All the flows under this one, each before those under it. */
+export function flowsUnder(flow: Flow, found: Worker[] = []): Worker[] {
   for (const child of childrenOf(flow)) {
     found.push(child);
-    if (child.live.fork) flowsUnder(child, found);
+    if (child.live.fanOut) flowsUnder(child, found);
   }
   return found;
 }
 
-export const subtreeOf = (flow: Flow): Flow[] => flowsUnder(flow, [flow]);
+/** These lanes of a fan-out, and all the flows under them. */
+export const subtreesOf = (parent: Parent, lanes: number[]): Worker[] =>
+  lanes.flatMap((place) => {
+    const lane = fanOutOf(parent).lanes[place] as Lane;
+    return flowsUnder(lane, [lane]);
+  });
 
 export const failureOf = ({ end }: Flow): Failure | undefined =>
   end?.outcome === "failed" ? end.failure : undefined;
 
 /** The lanes whose writes this one sees before its own. */
-export function lanesBefore({ lane, live: { opener, parent, graph } }: Flow): Flow[] {
-  const before = opener?.kind === "parallel" ? graph.lanesBefore(opener)[lane as number] : [];
-  return (before ?? []).map((index) => parent?.live.fork?.lanes[index] as Flow);
+export function lanesBefore({ lane, live: { opener, parent, graph } }: Lane): Lane[] {
+  const before = opener?.kind === "parallel" ? graph.lanesBefore(opener)[lane] : [];
+  return (before ?? []).map((place) => fanOutOf(parent).lanes[place] as Lane);
 }
 
-/** By when their visits began. */
-export const oldestFirst = (flows: Iterable<Flow>): Flow[] =>
-  [...flows].sort((a, b) => (a.visit as Visit).id - (b.visit as Visit).id);
-
-/** Notes, in the flow and in each one above it, that the effect which it is at may have happened. */
-export function noteEffect(flow: Flow, label = labelOf(flow)): void {
-  for (let above = flow; above.live.parent; above = above.live.parent) {
-    above.effects ??= {};
-    above.effects[label] = true;
-  }
-}
+/** The flows in the order in which their visits began. */
+export const oldestFirst = <Of extends { visit: Visit }>(flows: Iterable<Of>): Of[] =>
+  [...flows].sort((a, b) => a.visit.id - b.visit.id);

@@ -1,12 +1,12 @@
 // The run-time half of "nothing destructive without a yes". The proof makes these checks redundant;
 // they stand in case it is ever wrong.
-import { EdgeweaveError, orRefusal } from "../errors.ts";
+import { EdgeweaveError, orRefusal } from "../base/errors.ts";
+import { hashOf, type Json } from "../base/json.ts";
 import type { Graph } from "../graph/graph.ts";
-import { hashOf, type Json } from "../graph/json.ts";
 import { lookUp, type View } from "../graph/path.ts";
 import { isCall } from "../graph/traits.ts";
 import { inputOf, resolve } from "../graph/values.ts";
-import { type Flow, nameOf } from "./flow.ts";
+import { type Lane, nameOf } from "./flow.ts";
 import { viewOf } from "./state.ts";
 import type { Grant } from "./visit.ts";
 
@@ -20,9 +20,9 @@ export function payloadOf(graph: Graph, name: string, view: View): Json {
 }
 
 /** The flow's grant for the node that it has come to, if it is for the payload as it stands. */
-export function grantFor(flow: Flow): Grant | undefined {
-  const grant = flow.grants[nameOf(flow)];
-  return grant && grant.hash === hashOf(payloadOf(flow.live.graph, nameOf(flow), viewOf(flow)))
+export function grantFor(lane: Lane): Grant | undefined {
+  const grant = lane.grants[nameOf(lane)];
+  return grant && grant.hash === hashOf(payloadOf(lane.live.graph, nameOf(lane), viewOf(lane)))
     ? grant
     : undefined;
 }

@@ -1,24 +1,26 @@
-// When the lanes of a parallel or map node have done enough, or never can.
+// Decides when the lanes of a parallel or map node have done enough, or never can.
 
-import { quoted } from "../errors.ts";
-import { after } from "../graph/duration.ts";
+import { after } from "../base/duration.ts";
+import { quoted } from "../base/errors.ts";
 import { isRace, type JoinNode, rejects } from "../graph/traits.ts";
-import { type Ending, type Flow, failureOf, forkOf, labelOf, nameOf } from "./flow.ts";
+import { type Ending, failureOf, fanOutOf, type Lane, labelOf, nameOf } from "./flow.ts";
 import { grantFor } from "./grants.ts";
 import { leave } from "./leave.ts";
-import { close, closingOf, unwound } from "./stop.ts";
-import type { Turn } from "./turn.ts";
-import type { Failure, ForkVisit } from "./visit.ts";
+import { close, isWoundUp, startUndos } from "./stop.ts";
+import type { Transaction } from "./transaction.ts";
+import type { Failure, FanOutVisit } from "./visit.ts";
 
+/** A lane that is at a parallel or map node. */
+type Joining = Lane<FanOutVisit>;
 type JoinExit = "met" | "unmet" | "vetoed" | "expired";
-/** `blocked`: it comes after a lane that failed, so it will never start. */
+/** A lane is `blocked` if it comes after a lane that failed, so it will never start. */
 type Standing = Ending["outcome"] | "open" | "blocked";
 
-const laneCount = (flow: Flow): number => (flow.visit as ForkVisit).size;
+const laneCount = (flow: Joining): number => flow.visit.size;
 
 /** With `failing`, the standing that the lane would have if the lane of that number had failed. */
-function standing(flow: Flow, node: JoinNode, lane: number, failing?: number): Standing {
-  const { lanes, ended } = forkOf(flow);
+function standing(flow: Joining, node: JoinNode, lane: number, failing?: number): Standing {
+  const { lanes, ended } = fanOutOf(flow);
   if (lane === failing) return "failed";
   if (lanes[lane] || node.kind === "map" || (ended.failed === 0 && failing === undefined))
     return lanes[lane]?.end?.outcome ?? "open";
@@ -28,22 +30,21 @@ function standing(flow: Flow, node: JoinNode, lane: number, failing?: number): S
   return before.some(hasFailed) ? "blocked" : "open";
 }
 
-const standings = (flow: Flow, node: JoinNode, failing?: number): Standing[] =>
+const standings = (flow: Joining, node: JoinNode, failing?: number): Standing[] =>
   Array.from({ length: laneCount(flow) }, (_, lane) => standing(flow, node, lane, failing));
 
 /**
  * The join's exit, once it is decided: by vetoes first, then the lanes that are required, then the
- * count. With `failing`, the exit that it would have if that open lane failed.
+ * count. `late` says that its deadline has passed. With `failing`, the exit that it would have if that open lane failed.
  */
-export function judge(
-  flow: Flow,
+export function exitOfJoin(
+  flow: Joining,
   node: JoinNode,
-  late: boolean,
-  failing?: number,
+  { late = false, failing }: { late?: boolean; failing?: number } = {},
 ): JoinExit | undefined {
   const { policy, quorum = 1, required, veto } = node.join;
-  const { passed, rejected, skipped } = forkOf(flow).ended;
-  const failed = forkOf(flow).ended.failed + Number(failing !== undefined);
+  const { passed, rejected, skipped } = fanOutOf(flow).ended;
+  const failed = fanOutOf(flow).ended.failed + Number(failing !== undefined);
   const named = (name: string): Standing =>
     standing(
       flow,
@@ -75,9 +76,9 @@ export function judge(
   return late ? "expired" : undefined;
 }
 
-function closeJoin(turn: Turn, flow: Flow, node: JoinNode, decision: JoinExit): void {
+function closeJoin(tx: Transaction, flow: Joining, node: JoinNode, decision: JoinExit): void {
   const { policy, required, veto } = node.join;
-  const { lanes } = forkOf(flow);
+  const { lanes } = fanOutOf(flow);
   const states = standings(flow, node);
   const laneName = (lane: number): string | number =>
     node.kind === "parallel" ? (node.lanes[lane]?.start as string) : lane;
@@ -102,12 +103,12 @@ function closeJoin(turn: Turn, flow: Flow, node: JoinNode, decision: JoinExit): 
     (a, b) => order(a) - order(b),
   );
   const merge = isRace(node.join) ? winners.slice(0, 1) : received;
-  if (rejects(decision) || flow.live.graph.routes(nameOf(flow), decision).length > 0) {
+  if (rejects(decision) || flow.live.graph.edgesFrom(nameOf(flow), decision).length > 0) {
     const merged = new Set(merge);
     const undo = those("open", "failed", "passed", "rejected").filter(
       (lane) => lanes[lane] && !merged.has(lane),
     );
-    return close(turn, flow, { exit: decision, detail, merge, undo });
+    return close(tx, flow, { exit: decision, detail, merge, undo });
   }
 
   // The flow is about to fail, and whatever takes that failure undoes all of it, newest first.
@@ -137,30 +138,30 @@ function closeJoin(turn: Turn, flow: Flow, node: JoinNode, decision: JoinExit): 
     node: labelOf(flow),
     cause: cause?.cause ?? cause,
   };
-  close(turn, flow, { exit: decision, detail, failure, merge: [], undo: [] });
+  close(tx, flow, { exit: decision, detail, failure, merge: [], undo: [] });
 }
 
 export const joinDeadline = (now: number, { join }: JoinNode): number | null =>
   join.within ? after(now, join.within) : null;
 
-export function beginJoin(turn: Turn, flow: Flow, node: JoinNode, size: number): void {
-  turn.begin(flow, {
-    kind: "fork",
+export function beginJoin(tx: Transaction, lane: Lane, node: JoinNode, size: number): void {
+  tx.begin(lane, {
+    kind: "fanOut",
     size,
-    grant: grantFor(flow),
-    wakeAt: joinDeadline(turn.now, node),
+    grant: grantFor(lane),
+    wakeAt: joinDeadline(tx.now, node),
   });
 }
 
-/** Moves the join on, and says whether it still wants more from its lanes. */
-export function advanceJoin(turn: Turn, flow: Flow, node: JoinNode, late = false): boolean {
-  const closing = closingOf(flow);
-  if (closing) {
-    const { exit, detail, failure, merge } = closing;
-    if (unwound(turn, flow, closing)) leave(turn, flow, { exit, detail, failure, merge });
-    return false;
+/** Closes the join if it is decided, or leaves its node if it was closed before and is now wound up. */
+export function advanceJoin(tx: Transaction, flow: Joining, node: JoinNode, late = false): void {
+  const { closing } = flow.visit;
+  if (!closing) {
+    const exit = exitOfJoin(flow, node, { late });
+    if (exit) closeJoin(tx, flow, node, exit);
+    return;
   }
-  const decision = judge(flow, node, late);
-  if (decision) closeJoin(turn, flow, node, decision);
-  return !decision;
+  const { exit, detail, failure, merge } = closing;
+  startUndos(tx, flow);
+  if (isWoundUp(flow)) leave(tx, flow, { exit, detail, failure, merge });
 }

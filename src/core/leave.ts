@@ -1,20 +1,20 @@
-// How a visit ends: its writes, then the first edge that matches.
+// How a visit ends: its writes are checked, and then the first edge that matches is taken.
 
-import { EdgeweaveError, orRefusal } from "../errors.ts";
+import { EdgeweaveError, orRefusal } from "../base/errors.ts";
+import { isObject, type Json, type JsonObject } from "../base/json.ts";
 import { holds } from "../graph/condition.ts";
 import { isEnding, type Node } from "../graph/document.ts";
-import type { Graph, Route } from "../graph/graph.ts";
-import { isObject, type Json, type JsonObject } from "../graph/json.ts";
+import type { Graph, IndexedEdge } from "../graph/graph.ts";
 import { fieldOf, type View } from "../graph/path.ts";
 import { typeReduced } from "../graph/reducers.ts";
 import { type CallNode, isCall, rejects } from "../graph/traits.ts";
 import { inputOf, pathsIn } from "../graph/values.ts";
 import type { Left } from "./facts.ts";
-import { type Flow, isTop, labelOf, nameOf } from "./flow.ts";
+import { isCaller, isTop, type Lane, labelOf, nameOf } from "./flow.ts";
 import { batchOf, checkBatch, reserve, viewOf } from "./state.ts";
 import { fail, failThread } from "./stop.ts";
-import type { Turn } from "./turn.ts";
-import type { CallVisit, Failure } from "./visit.ts";
+import type { Transaction } from "./transaction.ts";
+import type { Failure } from "./visit.ts";
 
 export interface Exit
   extends Pick<Left, "exit" | "detail" | "writes" | "cleared" | "merge" | "receipt" | "grants"> {
@@ -39,8 +39,8 @@ export function intoWrites(
   return { [node.into]: isGiven && isWhole ? graph.fields.filled(node.into, write).value : write };
 }
 
-function unrouted(flow: Flow, exit: string, detail: Json | undefined): Failure {
-  const node = labelOf(flow);
+function unhasEdge(lane: Lane, exit: string, detail: Json | undefined): Failure {
+  const node = labelOf(lane);
   const { code, message } = isObject(detail) ? detail : ({} as JsonObject);
   if (typeof code === "string" && typeof message === "string") return { code, message, node };
   return { code: exit, message: `"${node}" left by ${exit}, which has no edge.`, node };
@@ -54,47 +54,47 @@ function withoutStale(node: CallNode, writes: JsonObject, view: View): View {
   return { fields: view.fields, get: (field) => (isStale(field) ? undefined : view.get(field)) };
 }
 
-export const firstMatch = (routes: Route[], view: View): Route | undefined =>
-  routes.find(({ when }) => !when || holds(when, view));
+export const firstMatch = (edges: IndexedEdge[], view: View): IndexedEdge | undefined =>
+  edges.find(({ when }) => !when || holds(when, view));
 
-/** Of a flow that ends by this edge, or by an exit that rejects and has none. */
-export const verdictOf = (route: Route | undefined): "passed" | "rejected" =>
-  route && !route.verdict ? "passed" : "rejected";
+/** The verdict of a flow that ends by this edge, or by an exit that rejects and has none. */
+export const verdictOf = (taken: IndexedEdge | undefined): "passed" | "rejected" =>
+  taken && !taken.verdict ? "passed" : "rejected";
 
 /** Ends the visit. Throws, having changed nothing, if its writes are not valid. */
-export function leave(turn: Turn, flow: Flow, way: Exit): void {
-  const { graph } = flow.live;
+export function leave(tx: Transaction, lane: Lane, way: Exit): void {
+  const { graph } = lane.live;
   const { exit, detail, cleared, merge, receipt, grants, failure } = way;
-  const node = graph.node(nameOf(flow));
-  const routes = graph.routes(nameOf(flow), exit);
-  const routed = routes.length > 0 || rejects(exit);
+  const node = graph.node(nameOf(lane));
+  const edges = graph.edgesFrom(nameOf(lane), exit);
+  const hasEdge = edges.length > 0 || rejects(exit);
   const writes = node.into
     ? { ...way.writes, ...intoWrites(graph, node, exit, detail) }
     : (way.writes ?? {});
-  const batch = batchOf(flow, writes, merge, cleared);
-  const view = viewOf(flow, batch);
+  const batch = batchOf(lane, writes, merge, cleared);
+  const view = viewOf(lane, batch);
   const happened = receipt !== undefined;
   const undo =
-    happened && node.kind === "effect" && node.undo && !(flow.visit as CallVisit).reused
+    happened && node.kind === "effect" && node.undo && !(isCaller(lane) && lane.visit.reused)
       ? inputOf(node.undo, withoutStale(node, writes, view))
       : undefined;
-  if (!routed) {
+  if (!hasEdge) {
     // A step that fails its flow writes nothing, so that a retry starts from the same state.
-    turn.emit({ type: "left", flow: flow.id, exit, detail, receipt, undo });
-    fail(turn, flow, failure ?? unrouted(flow, exit, detail), happened || undefined);
+    tx.emit({ type: "left", flow: lane.id, exit, detail, receipt, undo });
+    fail(tx, lane, failure ?? unhasEdge(lane, exit, detail), happened || undefined);
     return;
   }
 
   const wrote = Object.keys(writes).length > 0;
-  if (undo !== undefined) reserve(turn, undo);
-  if (wrote || merge) checkBatch(turn, flow, batch, writes);
-  const route = orRefusal(() => firstMatch(routes, view));
-  const stuck = route instanceof EdgeweaveError;
-  const edge = stuck ? undefined : route?.index;
-  const to = stuck ? undefined : (route?.to ?? (isTop(flow) ? "end" : "join"));
-  turn.emit({
+  if (undo !== undefined) reserve(tx, undo);
+  if (wrote || merge) checkBatch(tx, lane, batch, writes);
+  const taken = orRefusal(() => firstMatch(edges, view));
+  const stuck = taken instanceof EdgeweaveError;
+  const edge = stuck ? undefined : taken?.index;
+  const to = stuck ? undefined : (taken?.to ?? (isTop(lane) ? "end" : "join"));
+  tx.emit({
     type: "left",
-    flow: flow.id,
+    flow: lane.id,
     exit,
     detail,
     writes: wrote ? writes : undefined,
@@ -106,7 +106,7 @@ export function leave(turn: Turn, flow: Flow, way: Exit): void {
     undo,
     grants,
   });
-  if (stuck) return failThread(turn, flow, route);
+  if (stuck) return failThread(tx, lane, taken);
   if (isEnding(to as string))
-    turn.emit({ type: "ended", flow: flow.id, end: { outcome: verdictOf(route) } });
+    tx.emit({ type: "ended", flow: lane.id, end: { outcome: verdictOf(taken) } });
 }

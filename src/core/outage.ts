@@ -1,33 +1,50 @@
-// An outage is not a reason to undo. This looks ahead at what the failure of a flow would undo.
+// An outage is not a reason to undo. This looks ahead at what the failure of a lane would undo.
 
 import { hasJoin, isRace, rejects } from "../graph/traits.ts";
-import { childrenOf, type Flow, forkOf, isRoot, nameOf } from "./flow.ts";
-import { judge } from "./join.ts";
+import {
+  type Caller,
+  childrenOf,
+  fanOutOf,
+  isCaller,
+  type Lane,
+  nameOf,
+  outerLane,
+  type Worker,
+} from "./flow.ts";
+import { exitOfJoin } from "./join.ts";
 import { nodeOf, type Thread } from "./thread.ts";
 
+const hasEdge = (lane: Lane, exit: string): boolean =>
+  lane.live.graph.edgesFrom(nameOf(lane), exit).length > 0;
+
 /** Whether the flow, or one under it, has an effect with an undo that is finished or in flight. */
-function hasUndo(thread: Thread, flow: Flow, failing: Flow): boolean {
+function hasUndo(thread: Thread, flow: Worker, failing: Lane): boolean {
   if (flow.undos.length > 0) return true;
-  const { visit } = flow;
-  if (visit?.kind !== "call")
-    return childrenOf(flow).some((lane) => hasUndo(thread, lane, failing));
-  const node = nodeOf(thread, flow);
-  const isInFlight = visit.phase === "running" || (visit.phase !== "over" && visit.unsure === true);
+  if (!isCaller(flow)) return childrenOf(flow).some((inner) => hasUndo(thread, inner, failing));
+  const [{ phase, unsure }, node] = [flow.visit, nodeOf(thread, flow)];
+  const isInFlight = phase === "running" || (phase !== "over" && unsure === true);
   return flow !== failing && isInFlight && node.kind === "effect" && node.undo !== undefined;
 }
 
-/** Whether anything would be undone if `flow` failed now, because `failing`, which is it or under it, did. */
-export function wouldUndo(thread: Thread, flow: Flow, failing = flow): boolean {
-  if (hasUndo(thread, flow, failing)) return true;
-  const parent = flow.live.parent as Flow;
-  if (isRoot(parent)) return false;
-  const node = nodeOf(thread, parent);
-  const exit = hasJoin(node) ? judge(parent, node, false, flow.lane) : "error";
+/** Whether anything would be undone if `lane` failed now, because `failing`, which is it or under it, did. */
+function wouldUndo(thread: Thread, lane: Lane, failing: Lane): boolean {
+  if (hasUndo(thread, lane, failing)) return true;
+  const outer = outerLane(lane);
+  if (!outer) return false;
+  const node = nodeOf(thread, outer);
+  const exit = hasJoin(node) ? exitOfJoin(outer, node, { failing: lane.lane }) : "error";
   if (exit === undefined || exit === "met") return false;
-  const isRouted = rejects(exit) || parent.live.graph.routes(nameOf(parent), exit).length > 0;
-  if (!isRouted) return wouldUndo(thread, parent, failing);
+  if (!rejects(exit) && !hasEdge(outer, exit)) return wouldUndo(thread, outer, failing);
   // The join goes on by an edge, and undoes the lanes that it leaves behind.
-  const isLeft = (lane: Flow): boolean =>
-    !lane.end || lane.end.outcome === "failed" || (hasJoin(node) && isRace(node.join));
-  return forkOf(parent).lanes.some((lane) => isLeft(lane) && hasUndo(thread, lane, failing));
+  const isLeft = ({ end }: Lane): boolean =>
+    !end || end.outcome === "failed" || (hasJoin(node) && isRace(node.join));
+  return fanOutOf(outer).lanes.some((other) => isLeft(other) && hasUndo(thread, other, failing));
 }
+
+/** Whether a call whose attempts have run out in an outage is held, instead of failing. */
+export const isHeldInOutage = (thread: Thread, flow: Caller): boolean =>
+  flow.kind === "lane" &&
+  !flow.stopped &&
+  !thread.formerRules &&
+  !hasEdge(flow, "error") &&
+  wouldUndo(thread, flow, flow);

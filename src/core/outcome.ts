@@ -1,54 +1,40 @@
-// What follows from an attempt's result or its fault. A task that may have run is run again; an
+// What follows from an attempt's result or its failure. A task that may have run is run again. An
 // effect is never assumed not to have happened.
 
-import { EdgeweaveError, orRefusal, quoted } from "../errors.ts";
-import { millis } from "../graph/duration.ts";
-import { describe, isObject, type Json, type JsonObject } from "../graph/json.ts";
+import { millis } from "../base/duration.ts";
+import { EdgeweaveError, orRefusal, quoted } from "../base/errors.ts";
+import { describe, isObject, type Json, type JsonObject } from "../base/json.ts";
+import { limits } from "../base/limits.ts";
 import { replaces } from "../graph/reducers.ts";
 import type { CallNode } from "../graph/traits.ts";
 import { asText } from "../graph/values.ts";
-import { limits } from "../limits.ts";
-import { type Flow, isCourier, isLane, labelOf, nameOf } from "./flow.ts";
+import { type AttemptFailure, jittered, throttledMs } from "./backoff.ts";
+import { cutoffsOf } from "./evolve/calls.ts";
+import type { FactOf } from "./facts.ts";
+import { addressOf, type Caller, type Lane, labelOf } from "./flow.ts";
 import { leave } from "./leave.ts";
-import { wouldUndo } from "./outage.ts";
-import { announce } from "./people/errands.ts";
+import { announce } from "./messages.ts";
+import { isHeldInOutage } from "./outage.ts";
 import { nodeOf, type Thread } from "./thread.ts";
-import type { Turn } from "./turn.ts";
-import type { CallVisit, Failure, Problem } from "./visit.ts";
+import type { Transaction } from "./transaction.ts";
+import type { Failure, HoldReason } from "./visit.ts";
 
-export interface Fault extends Problem {
-  /** Whether the work may have been done all the same. */
-  unknown: boolean;
-  /** Whether another attempt could go better, and how long it must wait at least. */
-  retry: boolean;
-  retryAfterMs?: number;
-  /** Asks to run again at once, at no cost in attempts, and be shown this. The handler bounds how often. */
-  repair?: Json;
-}
+export type Outcome = { output: Json } | { failure: AttemptFailure };
 
-export type Outcome = { output: Json } | { fault: Fault };
-export const visitOf = (flow: Flow): CallVisit => flow.visit as CallVisit;
-export const callNodeOf = (thread: Thread, flow: Flow): CallNode =>
+export const callNodeOf = (thread: Thread, flow: Caller): CallNode =>
   nodeOf(thread, flow) as CallNode;
 
-function endUndo(turn: Turn, flow: Flow, result: { receipt: Json } | { failure: Problem }): void {
-  const left = { type: "left", flow: flow.id, to: "end" } as const;
-  if ("receipt" in result) turn.emit({ ...left, exit: "undone", receipt: result.receipt });
-  else {
-    const undoFailure = { ...result.failure, node: labelOf(flow) };
-    turn.emit({ ...left, exit: "undo_failed", detail: { ...result.failure }, undoFailure });
-  }
+/** Ends the call as failed: a lane leaves by `error`, and an undo is reported while the others go on. */
+export function giveUp(tx: Transaction, flow: Caller, { code, message }: Failure): void {
+  const detail = { code, message };
+  if (flow.kind === "lane") return leave(tx, flow, { exit: "error", detail });
+  const undoFailure = { ...detail, node: labelOf(flow) };
+  tx.emit({ type: "left", flow: flow.id, to: "end", exit: "undo_failed", detail, undoFailure });
 }
 
-export function giveUp(turn: Turn, flow: Flow, { code, message }: Failure): void {
-  if (isCourier(flow)) turn.emit({ type: "delivered", flow: flow.id, failure: { code, message } });
-  else if (visitOf(flow).undo) endUndo(turn, flow, { failure: { code, message } });
-  else leave(turn, flow, { exit: "error", detail: { code, message } });
-}
-
-/** The fields that an `http` reply lacks, which become absent. Throws for one that cannot. */
+/** The fields that an `http` reply lacks, which become absent. Throws for one that cannot be. */
 function clearedBy(
-  { live: { graph } }: Flow,
+  { live: { graph } }: Lane,
   node: CallNode,
   writes: JsonObject,
 ): string[] | undefined {
@@ -62,25 +48,23 @@ function clearedBy(
   throw new EdgeweaveError("missing_value", message);
 }
 
-/** Ends the visit with the handler's output. Throws, having changed nothing, if that is not valid. */
-export function complete(turn: Turn, flow: Flow, node: CallNode, output: Json): void {
-  if (isCourier(flow))
-    return turn.emit({ type: "delivered", flow: flow.id, ref: output ?? undefined });
-  if (visitOf(flow).undo) return endUndo(turn, flow, { receipt: output });
+/** Ends the call with the handler's output. Throws, having changed nothing, if that is not valid. */
+export function complete(tx: Transaction, flow: Caller, output: Json): void {
+  if (flow.kind === "undo")
+    return tx.emit({ type: "left", flow: flow.id, to: "end", exit: "undone", receipt: output });
+  const node = callNodeOf(tx.thread, flow);
   const invalid = (message: string): EdgeweaveError => new EdgeweaveError("invalid_write", message);
-  if (output !== null && !isObject(output) && (node.kind === "task" || node.writes.length > 0)) {
+  if (output !== null && !isObject(output) && (node.kind === "task" || node.writes.length > 0))
     throw invalid(`The result is ${describe(output)}, not an object of fields.`);
-  }
   const {
     $exit: named,
     $reason: reason,
     ...given
   } = isObject(output) ? output : ({} as JsonObject);
-  if (named !== undefined && (typeof named !== "string" || !node.exits.includes(named))) {
+  if (named !== undefined && (typeof named !== "string" || !node.exits.includes(named)))
     throw invalid(
       `The result takes the exit ${describe(named)}, but the node's exits are: ${quoted(node.exits) || "none"}.`,
     );
-  }
   const writes: JsonObject = {};
   for (const field of Object.keys(given)) {
     if (node.writes.includes(field)) writes[field] = given[field] as Json;
@@ -88,8 +72,8 @@ export function complete(turn: Turn, flow: Flow, node: CallNode, output: Json): 
     else if (node.kind === "task")
       throw invalid(`The result has "${field}", which is not in the node's writes.`);
   }
-  const isReply = node.handler === "http" && !named && !turn.thread.formerRules;
-  leave(turn, flow, {
+  const isReply = node.handler === "http" && !named && !tx.thread.formerRules;
+  leave(tx, flow, {
     exit: named ?? "completed",
     detail: named && { code: named, message: asText(reason ?? named) },
     writes,
@@ -98,75 +82,99 @@ export function complete(turn: Turn, flow: Flow, node: CallNode, output: Json): 
   });
 }
 
-function retryMs({ retry }: CallNode, faults: number, leastMs = 0): number {
-  const grown = millis(retry.delay) * retry.factor ** (faults - 1) || 0;
-  return Math.ceil(Math.min(Math.max(1, grown, leastMs), limits.backoffMs));
-}
-
-export function hold(turn: Turn, flow: Flow, set: Partial<CallVisit> & { problem: Failure }): void {
-  const isNews = !(set.lacked && visitOf(flow).lacked);
-  turn.change(flow, "held", { ...set, phase: "held" });
-  if (isNews) announce(turn, { status: "held", error: { ...set.problem, node: labelOf(flow) } });
-}
-
-/** A crash loop is crashes with no step between them. The step budget keeps this from starting over for ever. */
-const cutoffsOf = ({ thread }: Turn, { cutoffs = 0, cutAt }: CallVisit): number =>
-  cutAt === thread.counts.steps ? cutoffs : 0;
-
-/** Whether the flow is held when its attempts run out in an outage, instead of failing. */
-const outlastsOutage = ({ thread }: Turn, flow: Flow): boolean =>
-  isLane(flow) &&
-  !flow.stopped &&
-  !thread.formerRules &&
-  flow.live.graph.routes(nameOf(flow), "error").length === 0 &&
-  wouldUndo(thread, flow);
-
-/** `cutOff`: by a crash, which uses up no attempt and has a cap of its own. */
-export function takeFault(
-  turn: Turn,
-  flow: Flow,
-  node: CallNode,
-  what: Fault,
-  cutOff = false,
+/** Holds the call. The outgoing webhook is told when the thread becomes held, and not again for each further call. */
+export function hold(
+  tx: Transaction,
+  flow: Caller,
+  reason: HoldReason,
+  failure: Failure,
+  wakeAt?: number,
 ): void {
-  const visit = visitOf(flow);
-  const problem = { code: what.code, message: what.message.slice(0, limits.messageLength) };
-  const faults = (visit.faults ?? 0) + (cutOff ? 0 : 1);
-  const cuts = cutOff && { cutoffs: cutoffsOf(turn, visit) + 1, cutAt: turn.thread.counts.steps };
+  // A call that lacks its handler is released now and then to look for it, and held again.
+  const isNews =
+    tx.thread.live.phases.held.size === 0 && !(reason === "handler" && flow.visit.hold === reason);
+  tx.emit({ type: "held", flow: flow.id, reason, failure, wakeAt });
+  if (isNews) announce(tx, { status: "held", error: { ...failure, node: labelOf(flow) } });
+}
+
+type Cause = FactOf<"attemptFailed">["cause"];
+
+/** Being told how long to wait uses up no attempt, until that has gone on for too long. */
+function causeOf(
+  { now }: Transaction,
+  { visit }: Caller,
+  node: CallNode,
+  what: AttemptFailure,
+): Cause {
+  if (!what.retry) return "lasting";
+  const isPatient =
+    node.retry.attempts > 1 && now - (visit.throttledSince ?? now) < limits.throttledMs;
+  return (what.retryAfterMs ?? 0) > 0 && isPatient ? "throttled" : "temporary";
+}
+
+function retryTime(tx: Transaction, flow: Caller, { retry }: CallNode, statedMs = 0): number {
+  const { now } = tx;
+  const { failures = 0, sends, throttledSince = now } = flow.visit;
+  const jitter = tx.jitterFor(`${addressOf(flow)}/${sends}`);
+  const grownMs = Math.min(millis(retry.delay) * retry.factor ** failures || 0, limits.backoffMs);
+  return (
+    now +
+    Math.max(
+      jittered(jitter, grownMs),
+      statedMs > 0 ? throttledMs(jitter, statedMs, now - throttledSince) : 0,
+    )
+  );
+}
+
+/** Tries the call again, holds it, or gives it up. */
+export function takeFailure(
+  tx: Transaction,
+  flow: Caller,
+  what: AttemptFailure,
+  given?: Cause,
+): void {
+  const [{ visit }, node] = [flow, callNodeOf(tx.thread, flow)];
+  const failure = { code: what.code, message: what.message.slice(0, limits.messageLength) };
+  const cause = given ?? causeOf(tx, flow, node, what);
   const unsure = node.kind === "effect" && (what.unknown || visit.unsure === true);
-  // By default, an effect that may have happened is held, and not sent again.
-  const mayResend = unsure ? node.onUnknown === "retry" : !flow.stopped || visit.undo !== undefined;
-  const throttle = isCourier(flow) && { throttled: (what.retryAfterMs ?? 0) > 0 };
-  const set = { ...cuts, ...throttle, faults, unsure, problem };
-  if (mayResend && what.retry && (cutOff || faults < node.retry.attempts)) {
-    const wakeAt = cutOff ? null : turn.now + retryMs(node, faults, what.retryAfterMs);
-    turn.change(flow, "faulted", { ...set, phase: cutOff ? "ready" : "backoff", wakeAt });
-  } else if (unsure) hold(turn, flow, { ...set, wakeAt: null });
-  else if ((what.retry || cutOff) && outlastsOutage(turn, flow))
-    hold(turn, flow, { ...set, wakeAt: null, outage: true });
-  else giveUp(turn, flow, problem);
+  const fact = { type: "attemptFailed", flow: flow.id, failure, cause, unsure } as const;
+
+  // By default, an effect that may have happened is not sent again. Nor is a call whose lane was stopped.
+  const mayResend = unsure ? node.onUnknown === "retry" : !flow.stopped || flow.kind === "undo";
+  const hasAttempts = cause !== "temporary" || (visit.failures ?? 0) + 1 < node.retry.attempts;
+  if (mayResend && what.retry && hasAttempts)
+    return tx.emit({
+      ...fact,
+      retryAt: cause === "crash" ? undefined : retryTime(tx, flow, node, what.retryAfterMs),
+    });
+
+  const reason = unsure
+    ? "doubt"
+    : cause !== "lasting" && isHeldInOutage(tx.thread, flow) && "outage";
+  if (!reason) return giveUp(tx, flow, failure);
+  tx.emit(fact);
+  hold(tx, flow, reason, failure);
 }
 
-export function takeResult(turn: Turn, flow: Flow, outcome: Outcome): void {
-  const node = callNodeOf(turn.thread, flow);
-  if ("fault" in outcome) {
-    const { repair } = outcome.fault;
-    if (repair === undefined) return takeFault(turn, flow, node, outcome.fault);
-    const repairs = [...(visitOf(flow).repairs ?? []), repair];
-    return turn.change(flow, "repairing", { phase: "ready", wakeAt: null, repairs });
+export function takeResult(tx: Transaction, flow: Caller, outcome: Outcome): void {
+  if ("failure" in outcome) {
+    const { repair } = outcome.failure;
+    if (repair === undefined) takeFailure(tx, flow, outcome.failure);
+    else tx.emit({ type: "repairing", flow: flow.id, repair });
+    return;
   }
-  const error = orRefusal(() => complete(turn, flow, node, outcome.output));
-  if (error) takeFault(turn, flow, node, { ...error.body, unknown: true, retry: false });
+  const error = orRefusal(() => complete(tx, flow, outcome.output));
+  if (error) takeFailure(tx, flow, { ...error.body, unknown: true, retry: false });
 }
 
-/** The handler was started, and whatever ran it is gone. */
-export function interrupt(turn: Turn, flow: Flow): void {
-  const retry = cutoffsOf(turn, visitOf(flow)) < limits.cutoffs;
+/** Deals with a handler that was started, when whatever ran it is gone. A crash has a cap of its own. */
+export function interrupt(tx: Transaction, flow: Caller): void {
+  const retry = cutoffsOf(tx.thread, flow.visit) < limits.cutoffs;
   const what = retry
     ? { code: "interrupted", message: "A restart cut the handler off." }
     : {
         code: "crash_loop",
         message: `The thread crashed ${limits.cutoffs + 1} times while this handler ran.`,
       };
-  takeFault(turn, flow, callNodeOf(turn.thread, flow), { ...what, unknown: true, retry }, true);
+  takeFailure(tx, flow, { ...what, unknown: true, retry }, "crash");
 }

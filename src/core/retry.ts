@@ -1,20 +1,22 @@
 // A thread goes on from where it failed, or from where an outage has held it. Lanes that had
 // finished stay finished.
 
-import { EdgeweaveError } from "../errors.ts";
+import { EdgeweaveError } from "../base/errors.ts";
+import { limits } from "../base/limits.ts";
 import { hasJoin } from "../graph/traits.ts";
-import { limits } from "../limits.ts";
-import type { VisitChange } from "./facts.ts";
-import { childrenOf, type Flow, forkOf, isRoot } from "./flow.ts";
+import { type Caller, childrenOf, type Flow, isCaller, isParent } from "./flow.ts";
 import { joinDeadline } from "./join.ts";
-import { sendAgain } from "./nodes/call.ts";
-import { interrupt, visitOf } from "./outcome.ts";
-import { nodeOf, rootOf, type Thread } from "./thread.ts";
-import type { Turn } from "./turn.ts";
+import { interrupt } from "./outcome.ts";
+import { nodeOf, rootOf, type Thread, topOf } from "./thread.ts";
+import type { Transaction } from "./transaction.ts";
 
 /** A join that had closed on an exit with an edge, and was stopped on its way out, keeps its decision. */
-const isDecided = ({ end, visit, id }: Flow): boolean =>
-  id !== 0 && !end && visit?.kind === "fork" && Boolean(visit.closing) && !visit.closing?.failure;
+const isDecided = (flow: Flow): boolean =>
+  flow.kind === "lane" &&
+  !flow.end &&
+  isParent(flow) &&
+  flow.visit.closing !== undefined &&
+  !flow.visit.closing.failure;
 
 /** The failed and stopped flows from `flow` down, outermost first. */
 const unfinished = (flow: Flow): Flow[] =>
@@ -22,52 +24,53 @@ const unfinished = (flow: Flow): Flow[] =>
     ? []
     : [flow, ...(isDecided(flow) ? [] : childrenOf(flow).flatMap(unfinished))];
 
+/** Why the thread cannot go on from its failure, if it cannot. */
 function obstacle(thread: Thread, flows: Flow[]): string | undefined {
   if (thread.end?.status !== "failed")
     return "Only a thread that has failed, or is held by an outage, can be retried.";
   if (thread.successor) return `The thread "${thread.successor}" has taken its place.`;
-  if (flows.some((flow) => flow.live.fork?.undo)) {
+  if (flows.some((flow) => flow.live.fanOut?.undo))
     return "Its effects have been undone, so it cannot go on. Start a new thread.";
-  }
-  const spent =
-    thread.end.error?.code === "budget_exhausted" && !forkOf(rootOf(thread)).lanes[0]?.end;
+  const spent = thread.end.error?.code === "budget_exhausted" && !topOf(thread).end;
   const final = flows.some(({ end }) => end?.outcome === "failed" && end.final);
   return spent || final
     ? `It would fail in the same way: ${thread.end.error?.message} A retry keeps the thread's version, so fork it onto a mended one.`
     : undefined;
 }
 
-function reopening(turn: Turn, flow: Flow): VisitChange | undefined {
-  const { visit } = flow;
-  if (visit?.kind === "call" && visit.unsure && !flow.end)
-    return { phase: "running", wakeAt: null };
-  if (visit?.kind !== "fork") return undefined;
-  if (isDecided(flow)) return { phase: "forked" };
-  const node = isRoot(flow) ? undefined : nodeOf(turn.thread, flow);
-  const wakeAt = node && hasJoin(node) ? joinDeadline(turn.now, node) : null;
-  return { phase: "forked", closing: null, wakeAt };
+function resume(tx: Transaction, flow: Flow): void {
+  if (isDecided(flow)) return tx.emit({ type: "resumed", flow: flow.id, at: "closing" });
+  if (isParent(flow)) {
+    const node = flow.kind === "lane" ? nodeOf(tx.thread, flow) : undefined;
+    const wakeAt = node && hasJoin(node) ? joinDeadline(tx.now, node) : null;
+    return tx.emit({ type: "reopened", flow: flow.id, wakeAt });
+  }
+  // An effect that was abandoned in flight is still in doubt.
+  const isAbandoned = isCaller(flow) && flow.visit.unsure && !flow.end;
+  tx.emit({ type: "resumed", flow: flow.id, at: isAbandoned ? "call" : "arrival" });
+  if (isAbandoned) interrupt(tx, flow);
 }
 
-/** An effect in doubt is among these only if its receiver honours its key, and still knows it. */
-function isHeldByOutage({ thread, now }: Turn, flow: Flow): boolean {
-  const [{ outage, faults, since }, node] = [visitOf(flow), nodeOf(thread, flow)];
-  if (outage) return true;
+/** An effect in doubt counts only if its attempts ran out, and its receiver honours its key and still knows it. */
+function isHeldByOutage(thread: Thread, now: number, flow: Caller): boolean {
+  const [{ hold, failures, since }, node] = [flow.visit, nodeOf(thread, flow)];
+  if (hold !== "doubt") return hold === "outage";
   const isRepeatable = node.kind === "effect" && node.onUnknown === "retry";
   return (
-    isRepeatable && !flow.stopped && faults === node.retry.attempts && now - since < limits.keyMs
+    isRepeatable && !flow.stopped && failures === node.retry.attempts && now - since < limits.keyMs
   );
 }
 
-export function retry(turn: Turn): void {
-  const held = [...turn.thread.live.phases.held].filter((flow) => isHeldByOutage(turn, flow));
-  for (const flow of held) sendAgain(turn, flow);
+/** The held calls that a retry would send again. */
+export const heldByOutage = (thread: Thread, now: number): Caller[] =>
+  [...thread.live.phases.held].filter((flow) => isHeldByOutage(thread, now, flow));
+
+export function retry(tx: Transaction): void {
+  const held = heldByOutage(tx.thread, tx.now);
+  for (const { id } of held) tx.emit({ type: "restarted", flow: id });
   if (held.length > 0) return;
-  const flows = unfinished(rootOf(turn.thread));
-  const message = obstacle(turn.thread, flows);
+  const flows = unfinished(rootOf(tx.thread));
+  const message = obstacle(tx.thread, flows);
   if (message) throw new EdgeweaveError("cannot_retry", message);
-  for (const flow of flows) {
-    turn.emit({ type: "resumed", flow: flow.id, set: reopening(turn, flow) });
-    // An effect that was abandoned in flight is still in doubt.
-    if (flow.visit?.kind === "call") interrupt(turn, flow);
-  }
+  for (const flow of flows) resume(tx, flow);
 }

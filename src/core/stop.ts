@@ -1,63 +1,91 @@
-// How flows end before their time: a failure, a join that closes, a cancel. All three go the same
-// way: stop what is open, see through the effects that matter, undo, and only then move on.
+// How flows end before their time: by a failure, a join that closes, or a cancel. All three go the same
+// way. The fan-out is closed, its open lanes are stopped, the effects that matter are seen through,
+// the lanes that were given up are undone, and only then does anything move on.
 
-import type { EdgeweaveError } from "../errors.ts";
-import { type Flow, flowsUnder, forkOf, labelOf, subtreeOf } from "./flow.ts";
-import { refresh } from "./people/errands.ts";
+import { EdgeweaveError } from "../base/errors.ts";
+import {
+  fanOutOf,
+  flowsUnder,
+  isAsking,
+  isCaller,
+  isLane,
+  labelOf,
+  type Parent,
+  subtreesOf,
+  type Worker,
+} from "./flow.ts";
+import { updateNotices } from "./people/notices.ts";
+import { toolCallerOf } from "./rule/tool-calls.ts";
 import { nodeOf, rootOf } from "./thread.ts";
-import { callerOf } from "./tool-calls.ts";
-import type { Turn } from "./turn.ts";
-import type { Closing, Failure, ForkVisit } from "./visit.ts";
+import type { Transaction } from "./transaction.ts";
+import type { Closing, Failure } from "./visit.ts";
 
-export const closingOf = (flow: Flow): Closing | undefined =>
-  (flow.visit as ForkVisit).closing ?? undefined;
+export function fail(tx: Transaction, flow: Worker, failure: Failure, final?: true): void {
+  tx.emit({ type: "ended", flow: flow.id, end: { outcome: "failed", failure, final } });
+}
 
-export function fail(turn: Turn, flow: Flow, failure: Failure, final?: true): void {
-  turn.emit({ type: "ended", flow: flow.id, end: { outcome: "failed", failure, final } });
+/** Closes the fan-out of a thread's root or of a subgraph node, whose one lane has failed. */
+export function failGraph(tx: Transaction, parent: Parent, failure: Failure): void {
+  close(tx, parent, { exit: "error", failure, merge: [], undo: [0] });
 }
 
 /**
- * For a fault of the graph itself, which no edge may route around and no retry would mend. In a tool
- * it comes of the model's arguments, so only that call fails, and the model is told.
+ * Fails the whole thread for a fault of its graph, which no edge may route around and no retry would
+ * mend. In an agent's tool the fault comes of the model's arguments, so only that call fails.
  */
-export function failThread(turn: Turn, flow: Flow, { code, message }: EdgeweaveError): void {
+export function failThread(tx: Transaction, flow: Worker, { code, message }: EdgeweaveError): void {
   const failure = { code, message, node: labelOf(flow) };
-  const caller = code !== "no_grant" && !turn.thread.formerRules && callerOf(flow);
-  const owner = caller || rootOf(turn.thread);
-  fail(turn, flow, failure, true);
-  if (!closingOf(owner)) close(turn, owner, { exit: "error", failure, merge: [], undo: [0] });
+  const mayBeTool = isLane(flow) && code !== "no_grant" && !tx.thread.formerRules;
+  const parent = (mayBeTool && toolCallerOf(flow)) || rootOf(tx.thread);
+  fail(tx, flow, failure, true);
+  if (!parent.visit.closing) failGraph(tx, parent, failure);
 }
 
-function stop(turn: Turn, flow: Flow): void {
+export function cancel(tx: Transaction): void {
+  const [{ end }, root] = [tx.thread, rootOf(tx.thread)];
+  if (end && end.status !== "cancelled")
+    throw new EdgeweaveError("thread_ended", `The thread has already ${end.status}.`);
+  const { closing } = root.visit;
+  if (!closing) close(tx, root, { exit: "cancelled", merge: [], undo: [0] });
+  // A failure is already being wound up. Its undos go on, and the thread ends as cancelled.
+  else if (closing.exit !== "cancelled")
+    tx.emit({ type: "closed", flow: root.id, closing: { ...closing, exit: "cancelled" } });
+}
+
+function stop(tx: Transaction, flow: Worker): void {
   if (flow.end || flow.stopped) return;
-  const { visit } = flow;
   let lingers = false;
-  if (visit?.kind === "call") {
-    const node = nodeOf(turn.thread, flow);
-    const inDoubt = node.kind === "effect" && (visit.phase === "running" || visit.unsure === true);
+  if (isCaller(flow)) {
+    const node = nodeOf(tx.thread, flow);
+    const inDoubt =
+      node.kind === "effect" && (flow.visit.phase === "running" || flow.visit.unsure === true);
     // Cutting these off would leave it unknown whether money moved, or whether to undo.
     lingers =
-      visit.undo !== undefined ||
-      (inDoubt && (node.mode === "destructive" || node.undo !== undefined));
-    if (inDoubt && !lingers) turn.change(flow, "abandoned", { unsure: true });
+      flow.kind === "undo" || (inDoubt && (node.mode === "destructive" || node.undo !== undefined));
+    if (inDoubt && !lingers) tx.emit({ type: "abandoned", flow: flow.id });
   }
-  if (visit?.kind === "approval") refresh(turn, visit.id);
-  turn.emit({ type: "stopped", flow: flow.id, lingers: lingers || undefined });
+  if (isAsking(flow)) updateNotices(tx, flow.visit.id);
+  tx.emit({ type: "stopped", flow: flow.id, lingers: lingers || undefined });
 }
 
-/** Fixes how the fork that `flow` is at ends, and stops all that is still open under it. */
-export function close(turn: Turn, flow: Flow, closing: Closing): void {
-  turn.change(flow, "closed", { closing, wakeAt: null });
-  for (const inner of flowsUnder(flow)) stop(turn, inner);
+/** Fixes how the fan-out ends, and stops all that is still open under it. */
+export function close(tx: Transaction, parent: Parent, closing: Closing): void {
+  tx.emit({ type: "closed", flow: parent.id, closing });
+  for (const inner of flowsUnder(parent)) stop(tx, inner);
 }
 
-/** Whether a closed fork has come to rest, with its undos done. Starts them when it is their time. */
-export function unwound(turn: Turn, flow: Flow, closing: Closing): boolean {
-  const { lanes, undo } = forkOf(flow);
-  if (flow.live.calls > 0) return false;
-  if (undo) return undo.end !== undefined;
-  const undone = closing.undo.flatMap((lane) => subtreeOf(lanes[lane] as Flow));
-  if (undone.every(({ undos }) => undos.length === 0)) return true;
-  turn.emit({ type: "opened", flow: flow.id });
-  return false;
+const owesUndos = (parent: Parent): boolean =>
+  subtreesOf(parent, parent.visit.closing?.undo ?? []).some(({ undos }) => undos.length > 0);
+
+/** Opens the undo flow of a closed fan-out, once its last call has ended, if it has anything to undo. */
+export function startUndos(tx: Transaction, parent: Parent): void {
+  if (parent.live.calls === 0 && !fanOutOf(parent).undo && owesUndos(parent))
+    tx.emit({ type: "undoing", flow: parent.id });
+}
+
+/** True once every call under a closed fan-out has ended and every undo has run. */
+export function isWoundUp(parent: Parent): boolean {
+  if (parent.live.calls > 0) return false;
+  const { undo } = fanOutOf(parent);
+  return undo ? undo.end !== undefined : !owesUndos(parent);
 }

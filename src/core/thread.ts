@@ -2,60 +2,71 @@
 //
 // - A thread is a tree of flows, each with one cursor. A flow's stay at a node is a visit, a finished
 //   visit is a step, and a visit that needs something from outside is a wait.
-// - A visit to a parallel, map or subgraph node is a fork: it has flows of its own, its lanes.
-//   (A thread that goes on from a step of another is called a fork too, and has a `parent`.)
-// - The root flow has no nodes. Its one lane is the graph's top level.
-// - An effect's output is its receipt. When lanes are given up, one more flow under their fork
-//   undoes their effects.
-// - A courier is a flow outside the tree. It sends one channel's messages, which are its errands.
-// - `decide` turns an input into facts, `evolve` applies each, and `agenda.ts` says what to run next.
+// - A visit to a parallel, map or subgraph node is a fan-out. It has flows of its own, its lanes.
+//   The root flow is a fan-out too, and its one lane is the graph's top level.
+// - An effect's output is its receipt. When a fan-out gives lanes up, an undo flow undoes their effects.
+// - Whatever the thread has to tell the world is a message in its outbox.
+// - `decide` turns an input into facts, `evolve` applies each fact, and `agenda.ts` says what to run next.
 //
-// All of it is plain JSON, except `live`, which is derived and rebuilt after a load.
+// All of a thread is stored, except each `live`, which holds indexes that a load builds again.
 
 import type TinyQueue from "tinyqueue";
+import { type Json, sha256 } from "../base/json.ts";
 import type { Node, PeopleNode } from "../graph/document.ts";
 import type { Graph } from "../graph/graph.ts";
-import type { Json } from "../graph/json.ts";
-import { sha256 } from "../graph/json.ts";
 import type { SensitivePaths } from "../graph/sensitive.ts";
-import { type Flow, forkOf, nameOf, undoOf } from "./flow.ts";
-import { policyOf } from "./people/errands.ts";
-import type { Tally } from "./upkeep/tally.ts";
-import type { ApprovalVisit, Failure, Phase, Problem, Visit } from "./visit.ts";
+import {
+  type Caller,
+  type Flow,
+  fanOutOf,
+  type Lane,
+  labelOf,
+  nameOf,
+  type Root,
+  type Waiter,
+  type Worker,
+} from "./flow.ts";
+import type { Payload } from "./messages.ts";
+import type { Outbox } from "./outbox.ts";
+import type { Failure, RequestVisit, Visit } from "./visit.ts";
 
-/** What an effect of a fork's parent was given, by its hash, and what came of it. */
+/** An effect of a fork's parent: where it ran, the hash of its input, and its receipt. */
 export interface Reusable {
   label: string;
   address: string;
   hash: string;
   receipt: Json;
-  /** It was done by the step that was forked at, so not even a live fork repeats it. */
+  /** True if it was done by the step that was forked at, so that not even a live fork repeats it. */
   past?: boolean;
 }
 
-/** What an effect's node calls, and with what. `target` has the handler, and the address for `http`. */
+/** Hashes of what an effect's node calls (its handler, and for `http` its address) and of its input. */
 export interface EffectSignature {
   target: string;
   input: string;
+  destructive: boolean;
 }
 
-/** How a notice fared. `ref` is the channel's own name for the message, if it can change it later. */
-export interface NoticeSent {
-  place: string;
+/** A notice about a request, from when it is put in the outbox. */
+export interface NoticeRecord {
+  /** The id of its message. */
+  message: number;
+  to: string;
   level: number;
+  /** The channel's own name for what it sent, if the channel can change that later. */
   ref?: Json;
-  failure?: Problem;
+  failure?: Failure;
 }
 
-export interface Closed {
+export interface ClosedRequest {
   label: string;
-  visit: ApprovalVisit;
-  /** Its node, if that was in a version before a migration. */
+  visit: RequestVisit;
+  /** The request's node, if that belongs to a version from before a migration. */
   former?: PeopleNode;
 }
 
 /** A request that is over keeps its votes, and not what people were shown. */
-export const closedOf = (label: string, visit: ApprovalVisit): Closed => ({
+export const closedRequest = (label: string, visit: RequestVisit): ClosedRequest => ({
   label,
   visit: { ...visit, phase: "over", payload: null, shown: undefined, context: undefined },
 });
@@ -66,80 +77,89 @@ export interface ThreadEnd {
   error?: Failure;
 }
 
-export interface Thread {
+/** What a thread is given when it is made. The first row of its journal holds this. */
+export interface Identity {
   id: string;
-  /** Random, so that no other thread has the same effect keys or links, even under the same id. */
+  /** A random value, so that no other thread has the same effect keys or links, even under the same id. */
   nonce: string;
   version: string;
-  /** The text of `version`, once the thread has been migrated from the one that its journal starts with. */
-  document?: string;
   inputHash: string;
-  /** Nobody chose its id, so nobody will start it again. */
-  anonymous?: boolean;
-  /** It is being read from the part of its journal that was written in format 1. */
-  formerRules?: boolean;
   startedAt: number;
+  /** True if nobody chose the id, so that nobody will start it again. */
+  anonymous?: boolean;
+  /** True while the thread is read from facts that were decided by the rules of format 1. */
+  formerRules?: boolean;
+}
+
+export interface Thread extends Identity {
+  /** The text of `version`, once the thread has been migrated from the one that it started on. */
+  document?: string;
   updatedAt: number;
   endedAt?: number;
+  end?: ThreadEnd;
   counts: Record<"steps" | "visits" | "flows" | "endings" | "facts" | "rebases", number>;
-  /** Its count of facts when the Directory last took its summary. */
-  listed: number;
-  tally: Tally;
-  /** More of the tally, by a subgraph's prefix. */
-  quick: Record<string, number[]>;
-  /** Its totals on versions that it was migrated from before the Directory had them, oldest first. */
-  unlisted: Pick<Thread, "version" | "tally" | "quick" | "counts">[];
-  secrets: Set<string>;
-  /** Paths that stay sensitive, though only an earlier version of the thread marks them. */
-  sensitive?: SensitivePaths;
-  /** The finished effects that its version has changed or lacks, as they were, by label. */
-  formerEffects?: Record<string, EffectSignature>;
-  /** Of a fork: why no fork of it may be live. */
-  cannotAct?: string;
-  /** The steps that have a receipt. */
-  effects: number[];
-  /** Of a fork: where it came from, and the receipts that it may still take. */
-  parent?: { id: string; step: number; effects: "reuse" | "live" };
-  reusable: Reusable[];
   flows: Map<number, Flow>;
+  outbox: Outbox<Payload>;
+
+  /** The events that no wait has taken yet, and the ids of all that have come. */
   events: { name: string; data: Json }[];
   eventIds: Set<string>;
-  /** Approvals that are no longer open, so that a late or repeated decision gets its answer. */
-  closed: Record<number, Closed>;
+  /** The requests that are over, by visit, so that a late or repeated decision gets its answer. */
+  closed: Record<number, ClosedRequest>;
+  /** The notices about each request, by its visit. */
+  notices: Record<number, NoticeRecord[]>;
+
+  /** The numbers of the steps that have a receipt. */
+  effects: number[];
   undoFailures: Failure[];
-  /** By the id of the visit that they are about. */
-  deliveries: Record<number, NoticeSent[]>;
-  /** The thread that took over its key. */
+  /** The finished effects that the thread's version has changed or lacks, as they were, by label. */
+  formerEffects?: Record<string, EffectSignature>;
+
+  /** The values that sensitive fields have held. */
+  secrets: Set<string>;
+  /** The paths that stay sensitive, though only an earlier version of the thread marks them. */
+  sensitive?: SensitivePaths;
+
+  /** Where a fork came from. */
+  parent?: { id: string; step: number; effects: "reuse" | "live" };
+  /** The parent's receipts that a fork may still take. */
+  reusable: Reusable[];
+  /** Why no fork of this fork may be live, if none may. */
+  cannotAct?: string;
+  /** The thread that took over this one's key. */
   successor?: string;
-  end?: ThreadEnd;
   live: LiveThread;
 }
 
 export interface Timer {
   at: number;
-  flow: Flow;
+  flow: Worker;
   visit: Visit;
 }
 
 export interface LiveThread {
   graph: Graph;
-  phases: Record<Exclude<Phase, "over">, Set<Flow>>;
-  couriers: Map<string, Flow>;
-  /** May hold timers that are no longer wanted. */
+  /** The flows that have an open visit, by its phase. */
+  phases: Record<"ready" | "running" | "backoff" | "held", Set<Caller>> & { waiting: Set<Waiter> };
+  /** The deadlines, soonest first. It may hold some that are no longer wanted. */
   timers: TinyQueue<Timer>;
-  /** A stack of flows that may have something to do. */
+  /** A stack of the flows that may have something to do. */
   unsettled: Flow[];
   /** At least this many more bytes of state would fit. */
   roomBytes: number;
 }
 
-export const rootOf = (thread: Thread): Flow => thread.flows.get(0) as Flow;
-export const topOf = (thread: Thread): Flow => forkOf(rootOf(thread)).lanes[0] as Flow;
-export function nodeOf(thread: Thread, flow: Flow): Node {
-  if (flow.channel) return policyOf(flow);
-  const undo = undoOf(flow);
-  return undo ? thread.live.graph.nodeAt(undo.label) : flow.live.graph.node(nameOf(flow));
-}
+export const rootOf = (thread: Thread): Root => thread.flows.get(0) as Root;
 
-/** The idempotency key of the visit at this address. */
-export const keyOf = ({ nonce }: Thread, address: string): string => sha256(`${nonce}/${address}`);
+/** The lane that is the top level of the thread's graph. */
+export const topOf = (thread: Thread): Lane => fanOutOf(rootOf(thread)).lanes[0] as Lane;
+
+/** The node that a lane is at, or the effect that an undo flow is undoing. */
+export const nodeOf = (thread: Thread, flow: Worker): Node =>
+  flow.kind === "lane"
+    ? flow.live.graph.node(nameOf(flow))
+    : thread.live.graph.nodeAt(labelOf(flow));
+
+/** The idempotency key of the visit or the message at this address. */
+export const keyOf = ({ nonce }: Pick<Thread, "nonce">, address: string): string =>
+  sha256(`${nonce}/${address}`);

@@ -1,30 +1,26 @@
-// One flow's stay at one node. There are four kinds: a call, a request to people, a fork and a pause.
-import type { Json, JsonObject } from "../graph/json.ts";
+// A visit is one flow's stay at one node. There are four kinds: a call of a handler, a request to
+// people, a fan-out into lanes, and a pause.
+import type { Json, JsonObject } from "../base/json.ts";
 import type { Usage } from "./bounds/usage.ts";
-import type { ThreadEnd } from "./thread.ts";
 
-export type Problem = { code: string; message: string };
-
-export interface Failure extends Problem {
+export type Failure = {
+  code: string;
+  message: string;
   node?: string;
   /** The failure inside a lane or a subgraph that led to this one. */
   cause?: Failure;
-}
+};
 
-/**
- * `ready`, `running` and `backoff` are a handler's. `held` needs an operator or a deploy, `waiting`
- * a person, an event or a timer, and `forked` its lanes. `over` is kept only for a retry.
- */
-export type Phase = "ready" | "running" | "backoff" | "held" | "waiting" | "forked" | "over";
-
-export interface VisitBase {
-  /** Unique in the thread. */
+/** A visit is `over` once it has ended. Its flow keeps it only if the flow failed or was stopped there. */
+interface VisitBase<Phase> {
+  /** No other visit of the thread has this id. */
   id: number;
   node: string;
   since: number;
-  phase: Phase;
+  phase: Phase | "over";
+  /** The visit's next deadline. */
   wakeAt?: number | null;
-  /** By it and its lanes. */
+  /** What the model calls of the visit and of its lanes have used. */
   used?: Usage;
 }
 
@@ -42,42 +38,46 @@ export interface Undo {
   input: Json;
 }
 
-export interface CallVisit extends VisitBase {
+/** Why a call is held, and so what can release it. */
+export type HoldReason =
+  /** An effect may or may not have happened. An operator resolves it. */
+  | "doubt"
+  /** A fork has come to an effect for which it has no receipt. An operator resolves it. */
+  | "new_effect"
+  /** The attempts ran out in an outage, and failing would undo something. An operator retries it. */
+  | "outage"
+  /** The deployed code has no handler that fits. A deploy releases it. */
+  | "handler";
+
+/** A call is `ready` to start, `running`, in `backoff` between attempts, or `held`. */
+export interface CallVisit extends VisitBase<"ready" | "running" | "backoff" | "held"> {
   kind: "call";
-  /** An effect's input. A task's is derived from state. */
+  /** An effect's input. A task's is derived from the state. */
   input?: Json;
   grant?: Grant;
+  /** What is being undone, in an undo flow. */
   undo?: Undo;
-  errand?: Errand;
-  /** The errand's service said how long to wait, which goes for the whole channel. */
-  throttled?: boolean;
-  /** It has been held for want of a handler, and that has been announced. */
-  lacked?: boolean;
-  /** It is held because its attempts ran out in an outage, and failing would undo something. */
-  outage?: boolean;
-  /** How often the handler was started, how often it failed, and how often a crash cut it off. */
+  /** How often the handler has been started. */
   sends?: number;
-  faults?: number;
+  /** How many attempts have been used up. */
+  failures?: number;
+  /** When a service first told this call how long to wait. */
+  throttledSince?: number;
+  /** How many crashes in a row have cut the handler off, and the thread's count of steps at the last. */
   cutoffs?: number;
-  /** The thread's count of steps at the last cut-off. */
   cutAt?: number;
-  /** An attempt of this effect may have happened. Only a success or an operator settles that. */
+  /** True if an attempt of this effect may have happened. Only a success or an operator settles that. */
   unsure?: boolean;
-  problem?: Failure | null;
+  /** What the last attempt failed with, or what holds the call. */
+  failure?: Failure;
+  /** Why the call is held, or was when it was last held. */
+  hold?: HoldReason;
   /** What the handler asked to be reminded of, each time that it asked to correct itself. */
   repairs?: Json[];
   model?: string;
-  /** In a fork: it took its parent's receipt. */
+  /** True if the effect took the receipt of the fork's parent. */
   reused?: boolean;
 }
-
-export type Errand =
-  | { kind: "ask" | "remind"; wait: number; flow: number; level: number; place: string }
-  | { kind: "update"; wait: number }
-  | ({ kind: "news"; at: number; status: ThreadEnd["status"] | "held" } & Omit<
-      ThreadEnd,
-      "status"
-    >);
 
 /** Who decided, when, through which channel, and on which payload. */
 export interface Vote {
@@ -85,39 +85,52 @@ export interface Vote {
   at: number;
   via: string;
   hash: string;
+  /** An answer to a question has none. */
   approved?: boolean;
   edits?: JsonObject;
   comment?: string;
 }
 
-/** Of an approval, or of a question. */
-export interface ApprovalVisit extends VisitBase {
-  kind: "approval";
+/** What is put before people. */
+export interface Question {
   title: string;
   payload: Json;
   /** The payload with its sensitive parts masked, if the graph has any. */
   shown?: Json;
   context?: Json;
-  /** Why the rule left this to people, where it was not that its condition was false. */
-  whyAsked?: string;
+  /** The hash of the payload and the edits, which a decision must quote. */
   hash: string;
-  /** The editable fields as they stand, and those of them that differ from the state. */
+  /** The editable fields as they stand, or a question's answer. */
   values: JsonObject;
+  /** The editable fields that differ from the state. */
   edits: JsonObject;
-  /** Who may decide at each step of the escalation chain, and the step that it is at. */
-  people: string[][];
+}
+
+/** Which level of the escalation chain is being asked, and until when. */
+export interface Level {
   level: number;
   deadline: number | null;
-  /** The yeses that stand, and every vote that was cast. */
+  /** The time of the reminder, or else the deadline. */
+  wakeAt?: number | null;
+}
+
+/** An approval or a question. */
+export interface RequestVisit extends VisitBase<"waiting">, Question, Level {
+  kind: "request";
+  /** Who may decide at each level of the chain. It is empty if a rule has approved. */
+  people: string[][];
+  /** Why the rule left this to people, unless its condition was simply false. */
+  whyAsked?: string;
+  /** The people whose yes stands, and every vote that was cast. */
   yes: string[];
   votes: Vote[];
-  /** The last edit: who made it, and the hash that they had before them. */
+  /** Who made the last edit, and the hash that they had seen. */
   edited?: { by: string; hash: string };
   outcome?: "approved" | "rejected" | "answered" | "expired";
   comment?: string;
 }
 
-/** How a fork ends. It is fixed at once, and acted on when its lanes have come to rest. */
+/** How a fan-out ends. This is fixed at once, and acted on when its lanes have come to rest. */
 export interface Closing {
   exit: string;
   detail?: Json;
@@ -127,15 +140,25 @@ export interface Closing {
   undo: number[];
 }
 
-export interface ForkVisit extends VisitBase {
-  kind: "fork";
+export interface FanOutVisit extends VisitBase<"open"> {
+  kind: "fanOut";
+  /** How many lanes it has in all. */
   size: number;
+  /** A yes for the whole batch, which is shared out as lanes open. */
   grant?: Grant;
-  closing?: Closing | null;
+  closing?: Closing;
 }
 
-export interface PauseVisit extends VisitBase {
+/** A wait for an event, a time, or the reply to a message. */
+export interface PauseVisit extends VisitBase<"waiting"> {
   kind: "pause";
+  /** The id of the message whose reply it waits for. */
+  message?: number;
 }
 
-export type Visit = CallVisit | ApprovalVisit | ForkVisit | PauseVisit;
+export type Visit = CallVisit | RequestVisit | FanOutVisit | PauseVisit;
+
+/** What a kind of node puts into a new visit. */
+export type Opening<Of extends Visit = Visit> = Of extends unknown
+  ? Omit<Of, "id" | "node" | "since" | "phase">
+  : never;

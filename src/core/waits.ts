@@ -1,13 +1,13 @@
 // A wait's id names its thread and its visit, and is good for no other.
-import { EdgeweaveError } from "../errors.ts";
+import { EdgeweaveError } from "../base/errors.ts";
 import type { PeopleNode } from "../graph/document.ts";
-import { type Flow, labelOf } from "./flow.ts";
-import type { Closed, Thread } from "./thread.ts";
-import type { CallVisit } from "./visit.ts";
+import { type Caller, isAsking, type Lane, labelOf } from "./flow.ts";
+import type { ClosedRequest, Thread } from "./thread.ts";
+import type { CallVisit, RequestVisit, Visit } from "./visit.ts";
 
 const prefixOf = ({ id, nonce }: Thread): string => `${id}~${nonce.slice(0, 8)}-`;
 
-/** Each hold of an effect has its own, so that what an operator found of one attempt settles no later one. */
+/** Each hold of an effect has an id of its own, so that what an operator found of one attempt settles no later one. */
 export const waitId = (thread: Thread, { id, sends }: Pick<CallVisit, "id" | "sends">): string =>
   prefixOf(thread) + id + (sends ? `-${sends}` : "");
 
@@ -19,6 +19,7 @@ export const unknownWait = (id: string): EdgeweaveError =>
     `There is no wait "${id}". A thread lists its waits and their ids.`,
   );
 
+/** The id of the visit that a wait's id names. Throws if the thread has had no such visit. */
 function visitNumber(thread: Thread, id: string): number {
   const [number = 0, sends] = id.slice(prefixOf(thread).length).split("-", 2).map(Number);
   if (id !== waitId(thread, { id: number, sends }) || !(number <= thread.counts.visits))
@@ -26,24 +27,43 @@ function visitNumber(thread: Thread, id: string): number {
   return number;
 }
 
-export function findWait(thread: Thread, id: string, phase: "waiting" | "held"): Flow | undefined {
+function findIn<Of extends { visit: Visit }>(
+  thread: Thread,
+  flows: Set<Of>,
+  id: string,
+): Of | undefined {
   const number = visitNumber(thread, id);
-  for (const flow of thread.live.phases[phase])
-    if (flow.visit?.id === number && waitId(thread, flow.visit) === id) return flow;
+  for (const flow of flows)
+    if (flow.visit.id === number && waitId(thread, flow.visit) === id) return flow;
   return undefined;
 }
 
-/** An approval or a question, open or not. Only an open one has a `flow`. */
-export interface Found extends Closed {
-  flow?: Flow;
-  node: PeopleNode;
+/** The held effect with this id. Throws unless it is one that an operator can resolve. */
+export function findHeld(thread: Thread, id: string): Caller {
+  const flow = findIn(thread, thread.live.phases.held, id);
+  if (flow?.visit.hold === "doubt" || flow?.visit.hold === "new_effect") return flow;
+  throw new EdgeweaveError(
+    "not_held",
+    flow?.visit.hold === "outage"
+      ? `"${id}" is held by an outage, and nothing is in doubt. Retry the thread, or cancel it.`
+      : `"${id}" is not an effect whose outcome is unknown.`,
+  );
 }
 
-export function findApproval(thread: Thread, id: string): Found {
-  const flow = findWait(thread, id, "waiting");
-  const found: Omit<Found, "node"> | undefined =
-    flow?.visit?.kind === "approval"
-      ? { flow, label: labelOf(flow), visit: flow.visit }
+/** An approval or a question. Only one that is still open has a `lane`. */
+export interface Request<Of extends PeopleNode = PeopleNode> {
+  node: Of;
+  visit: RequestVisit;
+  lane?: Lane<RequestVisit>;
+}
+
+export type FoundRequest = Request & ClosedRequest;
+
+export function findRequest(thread: Thread, id: string): FoundRequest {
+  const lane = findIn(thread, thread.live.phases.waiting, id);
+  const found: Omit<FoundRequest, "node"> | undefined =
+    lane && isAsking(lane)
+      ? { lane, label: labelOf(lane), visit: lane.visit }
       : thread.closed[visitNumber(thread, id)];
   if (!found || waitId(thread, found.visit) !== id) throw unknownWait(id);
   return { ...found, node: found.former ?? (thread.live.graph.nodeAt(found.label) as PeopleNode) };

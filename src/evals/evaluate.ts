@@ -1,10 +1,10 @@
 // Evals of one version, and of two on the same cases.
-import { type Coverage, coverage, type Tally } from "../graph/coverage.ts";
-import { diff } from "../graph/diff/diff.ts";
-import type { Change } from "../graph/diff/differences.ts";
+import { type CounterTable, type Coverage, coverage } from "../graph/coverage.ts";
 import { graphOf } from "../graph/version.ts";
 import { type AnyGraph, versionOf } from "../testing/any-graph.ts";
-import { addTally } from "../views/metrics.ts";
+import { diff } from "../views/diff/diff.ts";
+import type { Change } from "../views/diff/differences.ts";
+import { addCounters } from "../views/metrics.ts";
 import { type CaseResult, type Report, reportOf } from "./report.ts";
 import { Meter } from "./run/meter.ts";
 import type { Runnable } from "./run/runnable.ts";
@@ -127,8 +127,8 @@ export async function compare<State>(
  * @example
  * coverageOf(support, [await thread.tally()]).untakenErrorEdges
  */
-export const coverageOf = (graph: AnyGraph, tallies: Tally[]): Coverage =>
+export const coverageOf = (graph: AnyGraph, tallies: CounterTable[]): Coverage =>
   coverage(
     graphOf(versionOf(graph)),
-    tallies.reduce((sum, tally) => addTally(sum, tally), {}),
+    tallies.reduce((sum, tally) => addCounters(sum, tally), {}),
   );

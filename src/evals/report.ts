@@ -1,7 +1,8 @@
 // Turns the results of cases into the report that a person, or a release, reads.
-import { pathOf } from "../core/upkeep/tally.ts";
-import { type Coverage, coverage, type Tally } from "../graph/coverage.ts";
+
+import { type CounterTable, type Coverage, coverage } from "../graph/coverage.ts";
 import { graphOf, type Version } from "../graph/version.ts";
+import { pathOf } from "../views/counters.ts";
 import { OUT_OF_BUDGET, type Spent } from "./run/meter.ts";
 import type { CaseRun } from "./run/trial.ts";
 import { type Estimate, mean, percentile, proportion } from "./statistics.ts";
@@ -109,7 +110,7 @@ export const cutShort = (results: CaseResult[]): number =>
 export function reportOf(
   version: Version,
   settings: Settings,
-  { results, tally }: { results: CaseResult[]; tally: Tally },
+  { results, tally }: { results: CaseResult[]; tally: CounterTable },
   spent: Spent,
 ): Report {
   const whole = sliceOf("version", version.version, results);

@@ -1,10 +1,10 @@
 // Evals and searches of a stored version, inside one request.
 import * as z from "zod";
+import { EdgeweaveError } from "../base/errors.ts";
+import { limits } from "../base/limits.ts";
 import type { BuiltGraph } from "../builder/built.ts";
-import { EdgeweaveError } from "../errors.ts";
 import { graphOf } from "../graph/version.ts";
 import type { Extra } from "../http/extra.ts";
-import { limits } from "../limits.ts";
 import { type Call, type OverHttp, type Routes, route } from "../service/api/route.ts";
 import { Client } from "../service/client.ts";
 import type { AnyGraph } from "../testing/any-graph.ts";

@@ -1,10 +1,10 @@
 // Tries variations of a graph on some cases, and reports the best of them on the others.
 import * as z from "zod";
-import { diff } from "../graph/diff/diff.ts";
-import type { JsonObject } from "../graph/json.ts";
-import { limits } from "../limits.ts";
+import type { JsonObject } from "../base/json.ts";
+import { limits } from "../base/limits.ts";
 import { checked } from "../service/requests.ts";
 import type { AnyGraph } from "../testing/any-graph.ts";
+import { diff } from "../views/diff/diff.ts";
 import { contrastOf, type RunOptions } from "./evaluate.ts";
 import { Runner } from "./run/runner.ts";
 import { checkEvidence } from "./search/constraints.ts";

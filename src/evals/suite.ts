@@ -1,15 +1,15 @@
 // What a user declares: cases, what stands in for the world, and how a case is scored.
 import * as z from "zod";
+import { durationUpTo } from "../base/duration.ts";
+import { EdgeweaveError } from "../base/errors.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
+import { limits } from "../base/limits.ts";
 import type { BuiltGraph } from "../builder/built.ts";
-import { EdgeweaveError } from "../errors.ts";
 import type { Condition } from "../graph/condition.ts";
 import type { DocumentInput } from "../graph/document.ts";
-import { durationUpTo } from "../graph/duration.ts";
-import { isObject, type JsonObject } from "../graph/json.ts";
 import { condition } from "../graph/kinds/common.ts";
 import { idSchema } from "../graph/names.ts";
 import { anyJson } from "../graph/schema/json-schema.ts";
-import { limits } from "../limits.ts";
 import type { Handlers } from "../runtime/handler.ts";
 import type { AnyGraph } from "../testing/any-graph.ts";
 import type { Replacement } from "../testing/calls.ts";

@@ -1,6 +1,6 @@
-import { EdgeweaveError, orRefusal } from "../errors.ts";
-import { metered, spend } from "./effort.ts";
-import { describe, isObject, type Json, type JsonObject, same } from "./json.ts";
+import { metered, spend } from "../base/effort.ts";
+import { EdgeweaveError, orRefusal } from "../base/errors.ts";
+import { describe, isObject, type Json, type JsonObject, same } from "../base/json.ts";
 import { demand, lookUp, type View } from "./path.ts";
 import { pathsIn, resolve, valueProblem } from "./values.ts";
 
@@ -93,7 +93,7 @@ const everyHolds = <T>(entries: T[], judge: (entry: T) => boolean): boolean =>
   });
 
 /** A message gives a value's type alone, since the value may be sensitive. */
-function typeInWords(value: Json): string {
+export function typeInWords(value: Json | undefined): string {
   if (typeof value === "string") return "text";
   return typeof value === "number" || typeof value === "boolean"
     ? `a ${typeof value}`
@@ -133,14 +133,25 @@ export function pathsTested(condition: Condition | undefined): string[] {
   );
 }
 
+/** Each single comparison in a condition. */
+export const comparisonsIn = (
+  condition: Condition | undefined,
+): [path: string, operator: string, operand: Json][] =>
+  Object.entries(condition ?? {}).flatMap(([key, test]) =>
+    isCombinator(key)
+      ? ([test].flat() as Condition[]).flatMap(comparisonsIn)
+      : comparisons(test).map(([operator, operand]): [string, string, Json] => [
+          key,
+          operator,
+          operand,
+        ]),
+  );
+
 /** The paths whose values decide a condition, on either side of a comparison. `$exists` compares nothing. */
 export const pathsCompared = (condition: Condition | undefined): string[] =>
-  Object.entries(condition ?? {}).flatMap(([key, test]) => {
-    if (isCombinator(key)) return ([test].flat() as Condition[]).flatMap(pathsCompared);
-    return comparisons(test).flatMap(([operator, operand]) =>
-      operator === "$exists" ? [] : [key, ...pathsIn(operand)],
-    );
-  });
+  comparisonsIn(condition).flatMap(([path, operator, operand]) =>
+    operator === "$exists" ? [] : [path, ...pathsIn(operand)],
+  );
 
 function comparisonProblem([operator, operand]: [string, Json]): string | undefined {
   if (!isOperator(operator)) return `unknown operator "${operator}"`;

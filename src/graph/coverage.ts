@@ -7,7 +7,7 @@ import { conditionInWords } from "./words.ts";
 
 export type Counters = Record<string, number>;
 /** Counters by a node's label, or by a subject that starts with `/`, which no label does. Coverage reads `exit:NAME` and `edge:INDEX`. */
-export type Tally = Record<string, Counters>;
+export type CounterTable = Record<string, Counters>;
 
 export interface Covered<Item> {
   covered: number;
@@ -40,7 +40,7 @@ function possibleExits(graph: Graph, label: string): string[] {
 }
 
 /** Works out a graph's coverage. A node counts as covered once a visit to it has finished. */
-export function coverage(top: Graph, tally: Tally): Coverage {
+export function coverage(top: Graph, tally: CounterTable): Coverage {
   const parts = top.everyNode().map(({ label: node, name, node: { kind }, graph }) => {
     const count = (counter: string): number =>
       (Object.hasOwn(tally, node) && tally[node]?.[counter]) || 0;
@@ -49,7 +49,7 @@ export function coverage(top: Graph, tally: Tally): Coverage {
       exit,
       count: count(`exit:${exit}`),
     }));
-    const edges = graph.routes(name).map(({ index, on, to, when }) => ({
+    const edges = graph.edgesFrom(name).map(({ index, on, to, when }) => ({
       node,
       edge: index,
       exit: on,

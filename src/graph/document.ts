@@ -1,8 +1,8 @@
 // The graph document, format 1: what users publish, what the builder compiles to and what is stored.
 
 import * as z from "zod";
-import { limits } from "../limits.ts";
-import { durationSchema } from "./duration.ts";
+import { durationSchema } from "../base/duration.ts";
+import { limits } from "../base/limits.ts";
 import { approval } from "./kinds/approval.ts";
 import { ask } from "./kinds/ask.ts";
 import { budget, condition, names, positive, value } from "./kinds/common.ts";
@@ -22,6 +22,13 @@ const subgraph = subgraphOf(() => documentSchema);
 export const kinds = { task, effect, approval, ask, wait, sleep, parallel, map, subgraph };
 
 export type KindName = keyof typeof kinds;
+/** The kinds that declare a `pause`, and so need nothing in the core. */
+export type PauseKind = {
+  [Name in KindName]: (typeof kinds)[Name] extends { pause: object } ? Name : never;
+}[KindName];
+export const pauseKinds = Object.entries(kinds).flatMap(([name, kind]) =>
+  "pause" in kind && kind.pause ? (name as PauseKind) : [],
+);
 type Shape = (typeof kinds)[KindName]["shape"];
 
 const node = z.discriminatedUnion(

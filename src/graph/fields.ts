@@ -1,7 +1,7 @@
-import { abridged, EdgeweaveError, type ErrorCode, orRefusal, quoted } from "../errors.ts";
-import { metered } from "./effort.ts";
-import { describe, freeze, isObject, type Json, type JsonObject } from "./json.ts";
-import { memoize } from "./memoize.ts";
+import { metered } from "../base/effort.ts";
+import { abridged, EdgeweaveError, type ErrorCode, orRefusal, quoted } from "../base/errors.ts";
+import { describe, freeze, isObject, type Json, type JsonObject } from "../base/json.ts";
+import { memoize } from "../base/memoize.ts";
 import type { View } from "./path.ts";
 import { type Reducer, reduce, reducerProblem, replaces, typeReduced } from "./reducers.ts";
 import { type Filled, withDefaults } from "./schema/defaults.ts";

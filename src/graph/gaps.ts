@@ -1,8 +1,11 @@
 // Which parts of a value nothing supplied: they are defaults, or are left from an earlier pass.
-import { isObject, type JsonObject, put } from "./json.ts";
+import { isObject, type JsonObject, put } from "../base/json.ts";
 
-/** `true` stands for the whole value. An object has the gaps of its parts, by key or by index. */
-export type Gaps = true | GapsByKey;
+/**
+ * `true` stands for the whole value, and `"partial"` for a total that lacks one of its parts, which
+ * no later write makes whole. An object has the gaps of the value's parts, by key or by index.
+ */
+export type Gaps = true | "partial" | GapsByKey;
 export type GapsByKey = { [key: string]: Gaps };
 
 /** The gaps in the part of a value that `keys` lead to. */
@@ -26,6 +29,7 @@ export function gapsOfParts(parts: [key: string, Gaps | undefined][]): GapsByKey
 
 export function unionOf(a: Gaps | undefined, b: Gaps | undefined): Gaps | undefined {
   if (!a || !b) return a ?? b;
+  if (a === "partial" || b === "partial") return "partial";
   if (a === true || b === true) return true;
   const keys = Object.keys({ ...a, ...b });
   return gapsOfParts(keys.map((key) => [key, unionOf(gapsAt(a, [key]), gapsAt(b, [key]))]));

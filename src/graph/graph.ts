@@ -1,7 +1,7 @@
+import { spend } from "../base/effort.ts";
+import { memoize } from "../base/memoize.ts";
 import { type Document, type Edge, isEnding, type Node, type NodeOf } from "./document.ts";
-import { spend } from "./effort.ts";
 import { Fields } from "./fields.ts";
-import { memoize } from "./memoize.ts";
 import type { AgentInput } from "./model-call.ts";
 import { fieldOf, WHOLE } from "./path.ts";
 import { type Sensitive, sensitiveOf } from "./sensitive.ts";
@@ -10,14 +10,14 @@ import {
   directWrites,
   isAgentTask,
   isDestructive,
-  isFork,
+  isFanOut,
   laneStarts,
   localsOf,
   normalExit,
 } from "./traits.ts";
 import { pathsIn } from "./values.ts";
 
-export interface Route extends Edge {
+export interface IndexedEdge extends Edge {
   on: string;
   /** The edge's index among the document's edges. */
   index: number;
@@ -34,16 +34,16 @@ interface Labelled {
 export class Graph {
   readonly document: Document;
   readonly fields: Fields;
-  readonly #routes = new Map<string, Route[]>();
+  readonly #edges = new Map<string, IndexedEdge[]>();
 
   constructor(document: Document) {
     this.document = document;
     this.fields = new Fields(document);
     for (const [index, edge] of document.edges.entries()) {
       if (!this.has(edge.from)) continue;
-      const routes = this.#routes.get(edge.from) ?? [];
-      routes.push({ ...edge, on: edge.on ?? normalExit(this.node(edge.from)), index });
-      this.#routes.set(edge.from, routes);
+      const edges = this.#edges.get(edge.from) ?? [];
+      edges.push({ ...edge, on: edge.on ?? normalExit(this.node(edge.from)), index });
+      this.#edges.set(edge.from, edges);
     }
   }
 
@@ -68,11 +68,11 @@ export class Graph {
   }
 
   /** The edges that leave a node, by any exit or by one, in the order that they are tried. */
-  routes(name: string, exit?: string): Route[] {
-    const routes = this.#routes.get(name) ?? [];
-    spend(20 + routes.length);
-    const wanted = (route: Route): boolean => exit === undefined || route.on === exit;
-    return routes.every(wanted) ? routes : routes.filter(wanted);
+  edgesFrom(name: string, exit?: string): IndexedEdge[] {
+    const edges = this.#edges.get(name) ?? [];
+    spend(20 + edges.length);
+    const wanted = (edge: IndexedEdge): boolean => exit === undefined || edge.on === exit;
+    return edges.every(wanted) ? edges : edges.filter(wanted);
   }
 
   /** The graph of a subgraph node. */
@@ -124,7 +124,7 @@ export class Graph {
   readonly flow = memoize((start: string): string[] => {
     const reached = new Set(this.has(start) ? [start] : []);
     for (const name of reached) {
-      for (const { to } of this.routes(name)) if (!isEnding(to) && this.has(to)) reached.add(to);
+      for (const { to } of this.edgesFrom(name)) if (!isEnding(to) && this.has(to)) reached.add(to);
     }
     spend(100 * reached.size);
     return [...reached];
@@ -132,9 +132,9 @@ export class Graph {
 
   /** The edges of the flow that starts at `start`, by the node that they lead to. */
   readonly incoming = memoize(
-    (start: string): Map<string, Route[]> =>
+    (start: string): Map<string, IndexedEdge[]> =>
       Map.groupBy(
-        this.flow(start).flatMap((name) => this.routes(name)),
+        this.flow(start).flatMap((name) => this.edgesFrom(name)),
         ({ to }) => to,
       ),
   );
@@ -207,6 +207,14 @@ export class Graph {
     ...new Set(this.flow(start).flatMap(this.writes)),
   ]);
 
+  /** The fields that the other nodes on a way from this one back to it may write. */
+  readonly loopWrites = memoize((name: string): Set<string> => {
+    const loop = new Set([name]);
+    for (const node of loop)
+      for (const { from } of this.incoming(name).get(node) ?? []) loop.add(from);
+    return new Set([...loop].slice(1).flatMap(this.writes));
+  });
+
   /** The nodes of a flow that a grant can be for: destructive effects, and nodes with one inside. */
   readonly guarded = memoize((start: string): string[] =>
     this.flow(start).filter(
@@ -219,7 +227,8 @@ export class Graph {
   /** The paths that the payload of an approval for this node is made of. */
   readonly payloadPaths = memoize((name: string): string[] => {
     const node = this.node(name);
-    if (!isFork(node) || node.kind === "subgraph") return "with" in node ? pathsIn(node.with) : [];
+    if (!isFanOut(node) || node.kind === "subgraph")
+      return "with" in node ? pathsIn(node.with) : [];
     const inside = laneStarts(node).flatMap(this.guarded).flatMap(this.payloadPaths);
     spend(20 * inside.length);
     if (node.kind === "parallel") return [...new Set(inside)];

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { limits } from "../limits.ts";
+import { limits } from "../base/limits.ts";
 
 /** Checks stop at the first fault, so that no pattern runs on a long text and a long list is given up early. */
 const abort = true;

@@ -1,7 +1,7 @@
 import { ucs2length } from "@cfworker/json-schema";
-import { EdgeweaveError } from "../errors.ts";
-import { spend } from "./effort.ts";
-import { isObject, type Json, type JsonObject } from "./json.ts";
+import { spend } from "../base/effort.ts";
+import { EdgeweaveError } from "../base/errors.ts";
+import { isObject, type Json, type JsonObject } from "../base/json.ts";
 
 /** State as one flow sees it. */
 export interface View {

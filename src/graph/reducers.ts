@@ -1,8 +1,16 @@
 // A closed set, so that no deploy can change what a stored journal adds up to.
 import * as z from "zod";
-import { exactSum, type Sum } from "./decimal.ts";
-import { spend } from "./effort.ts";
-import { canonical, describe, freeze, isObject, type Json, type JsonObject, put } from "./json.ts";
+import { exactSum, type Sum } from "../base/decimal.ts";
+import { spend } from "../base/effort.ts";
+import {
+  canonical,
+  describe,
+  freeze,
+  isObject,
+  type Json,
+  type JsonObject,
+  put,
+} from "../base/json.ts";
 
 export const reducerSchema = z.union(
   [

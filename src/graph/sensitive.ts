@@ -1,6 +1,7 @@
 // The parts of a state that a document marks as sensitive. In a path, `*` stands for each item of a list.
+
+import { isObject, type Json } from "../base/json.ts";
 import type { Document } from "./document.ts";
-import { isObject, type Json } from "./json.ts";
 import type { View } from "./path.ts";
 
 export const MASK = "[masked]";

@@ -1,6 +1,6 @@
 // The replies about a graph's document. Import this only as types.
 import * as z from "zod";
-import { count, json, text } from "../shapes.ts";
+import { count, json, text } from "../base/shapes.ts";
 
 export const change = z.object({
   kind: z.enum(["structure", "condition", "prompt", "model", "policy"]),

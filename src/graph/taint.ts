@@ -1,9 +1,10 @@
 // Which calls may be given a sensitive value, or anything made from one. Whatever a handler writes
 // after it has read such a value counts as made from it, so this needs no search for the value.
+
+import { isObject, type Json } from "../base/json.ts";
+import { memoizeWeakly } from "../base/memoize.ts";
 import type { NodeOf } from "./document.ts";
 import type { Graph } from "./graph.ts";
-import { isObject, type Json } from "./json.ts";
-import { memoizeWeakly } from "./memoize.ts";
 import { fieldOf, WHOLE } from "./path.ts";
 import { overlaps } from "./sensitive.ts";
 import { type CallNode, directWrites, isCall } from "./traits.ts";

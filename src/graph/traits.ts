@@ -25,7 +25,7 @@ export const isAgentTask = (node: Node): node is NodeOf<"task"> & { handler: "ag
 export const hasJoin = (node: Node): node is JoinNode =>
   node.kind === "parallel" || node.kind === "map";
 
-export const isFork = (node: Node): node is ForkNode => hasJoin(node) || node.kind === "subgraph";
+export const isFanOut = (node: Node): node is ForkNode => hasJoin(node) || node.kind === "subgraph";
 
 export const asksPeople = (node: Node): node is PeopleNode =>
   node.kind === "approval" || node.kind === "ask";

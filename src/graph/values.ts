@@ -1,8 +1,9 @@
 // Values in a document: plain JSON with `$state` and `$text` in it. Only the document is expanded.
-import { EdgeweaveError } from "../errors.ts";
-import { limits, mebibytes } from "../limits.ts";
-import { metered, spend } from "./effort.ts";
-import { isObject, type Json, type JsonObject, put, sizeOf } from "./json.ts";
+
+import { metered, spend } from "../base/effort.ts";
+import { EdgeweaveError } from "../base/errors.ts";
+import { isObject, type Json, type JsonObject, put, sizeOf } from "../base/json.ts";
+import { limits, mebibytes } from "../base/limits.ts";
 import { demand, fieldOf, lookUp, type View } from "./path.ts";
 
 /**

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
-import { checkFormat } from "../errors.ts";
-import { limits } from "../limits.ts";
+import { checkFormat } from "../base/errors.ts";
+import { limits } from "../base/limits.ts";
 import { Graph } from "./graph.ts";
 
 /** One immutable version of a graph. */
@@ -13,26 +13,35 @@ export interface Version {
   text: string;
 }
 
+/** A version whose text is compressed, since each new thread is sent a copy and stores it. */
+export interface PackedVersion extends Omit<Version, "text"> {
+  /** The text, deflated and in base64. */
+  deflated: string;
+}
+
+export type AnyVersion = Version | PackedVersion;
+
 interface Entry {
   version: Version;
-  packed?: Version;
+  packed?: PackedVersion;
   graph?: Graph;
 }
 
-/** A shorter document fits a page of storage as it is. */
+/** A document shorter than this fits a page of storage as it is. */
 const PACKED_FROM = 2048;
 
 /** Requests and threads share an isolate, and so one copy of a version. The least recently used go first. */
 const recent = new Map<string, Entry>();
 let recentLength = 0;
 
-const unpacked = (version: Version): Version =>
-  version.text.startsWith("{")
-    ? version
-    : { ...version, text: inflateRawSync(Buffer.from(version.text, "base64")).toString() };
+function unpacked(given: AnyVersion): Version {
+  if ("text" in given) return given;
+  const { deflated, ...names } = given;
+  return { ...names, text: inflateRawSync(Buffer.from(deflated, "base64")).toString() };
+}
 
-/** Takes a version that is packed or not. */
-export function remember(version: Version): Entry {
+/** Returns the cache's entry for a version, and adds one if there is none. */
+export function remember(version: AnyVersion): Entry {
   const entry = recent.get(version.version) ?? { version: unpacked(version) };
   if (!recent.delete(version.version)) recentLength += entry.version.text.length;
   for (const [oldest, old] of recent) {
@@ -46,24 +55,22 @@ export function remember(version: Version): Entry {
 
 export const recall = (hash: string): Version | undefined => recent.get(hash)?.version;
 
-export function graphOf(version: Version): Graph {
-  const entry = remember(version);
-
-  if (!entry.graph) {
-    const document = JSON.parse(entry.version.text);
-    checkFormat("graph document", document.format, 1);
-    entry.graph = new Graph(document);
-  }
-  return entry.graph;
+export function graphOf(version: AnyVersion): Graph {
+  if (recent.get(version.version)?.graph) return remember(version).graph as Graph;
+  // The text is parsed before it is cached, so that a bad copy cannot spoil the version for other threads.
+  const plain = recall(version.version) ?? unpacked(version);
+  const document = JSON.parse(plain.text);
+  checkFormat("graph document", document.format, 1);
+  const graph = new Graph(document);
+  remember(plain).graph = graph;
+  return graph;
 }
 
-/** With a long text deflated and in base64. Each new thread is sent a copy and stores it. */
-export function packed(version: Version): Version {
-  const entry = remember(version);
-  const { text } = entry.version;
-  entry.packed ??=
-    text.length < PACKED_FROM
-      ? entry.version
-      : { ...version, text: deflateRawSync(text).toString("base64") };
+/** Returns the form of a version to send and to store: packed if it is long, and otherwise plain. */
+export function compact(given: AnyVersion): AnyVersion {
+  const entry = remember(given);
+  const { graph, version, text } = entry.version;
+  if (text.length < PACKED_FROM) return entry.version;
+  entry.packed ??= { graph, version, deflated: deflateRawSync(text).toString("base64") };
   return entry.packed;
 }

@@ -1,6 +1,7 @@
 // Conditions as a person would read them.
+
+import { isObject, type Json } from "../base/json.ts";
 import { type Condition, comparisons } from "./condition.ts";
-import { isObject, type Json } from "./json.ts";
 
 const signs: Record<string, string> = {
   $eq: "=",

@@ -1,49 +1,48 @@
-// Where a thread's flows stand, and how one is set back. For copies only: the plain data is changed
-// directly, and the derived part is right again after a snapshot and a load.
+// Where a thread's lanes stand, and how one is set back. This is for copies only: it changes the
+// stored data directly, and the indexes are right again after a snapshot and a load.
 
 import { sum, type Usage } from "../core/bounds/usage.ts";
-import { childrenOf, type Flow, flowsUnder, isLane } from "../core/flow.ts";
+import { rewind, spend } from "../core/evolve/flows.ts";
+import { childrenOf, type Flow, flowsUnder, isLane, type Lane } from "../core/flow.ts";
+import { fromSnapshot, toSnapshot } from "../core/snapshot.ts";
 import { rootOf, type Thread } from "../core/thread.ts";
-import { fromSnapshot, toSnapshot } from "../core/upkeep/snapshot.ts";
 import { laneStarts } from "../graph/traits.ts";
 
 export const copyOf = (thread: Thread, graph = thread.live.graph): Thread =>
   fromSnapshot(graph, toSnapshot(thread));
 
-/** The flows that have nodes and a state, which those of undos and notices do not. */
-export const lanesOf = (thread: Thread): Flow[] => flowsUnder(rootOf(thread)).filter(isLane);
+export const lanesOf = (thread: Thread): Lane[] => flowsUnder(rootOf(thread)).filter(isLane);
 
-/** Those that still have somewhere to go. */
-export const openFlows = (thread: Thread): Flow[] =>
+/** The lanes that still have somewhere to go. */
+export const openLanes = (thread: Thread): Lane[] =>
   lanesOf(thread).filter(({ end, stopped }) => !end && !stopped);
 
-/** The first node of the flow, in the graph that it is on. */
-export const startOf = ({ lane, live: { opener, graph } }: Flow): string =>
-  (opener && laneStarts(opener)[opener.kind === "map" ? 0 : (lane as number)]) ??
-  graph.document.start;
+/** The thread's lane with the id of this one, which belongs to a copy of that thread. */
+export const twinIn = (thread: Thread, { id }: Lane): Lane | undefined =>
+  thread.flows.get(id) as Lane | undefined;
 
-export function dropLanes(thread: Thread, flow: Flow): void {
-  for (const lane of flowsUnder(flow)) thread.flows.delete(lane.id);
-  flow.live.fork = undefined;
+/** The first node of the lane, in the graph that it is on. */
+export const startOf = ({ lane, live: { opener, graph } }: Lane): string =>
+  (opener && laneStarts(opener)[opener.kind === "map" ? 0 : lane]) ?? graph.document.start;
+
+export function dropLanes(thread: Thread, lane: Lane): void {
+  for (const inner of flowsUnder(lane)) thread.flows.delete(inner.id);
+  lane.live.fanOut = undefined;
 }
 
-/** Gives back to each budget around the flow what it will have to spend again. */
-export function refund(flow: Flow, steps: number, usage: Usage | undefined): void {
-  for (let above: Flow | undefined = flow; above; above = above.live.parent) {
-    above.spent -= steps;
-    for (const spender of usage ? [above, above.visit] : [])
+/** Gives back to each budget around the lane what it will have to spend again. */
+export function refund(lane: Lane, steps: number, usage: Usage | undefined): void {
+  spend(lane, -steps);
+  for (let above: Flow | undefined = lane; above && usage; above = above.live.parent)
+    for (const spender of [above, above.visit])
       if (spender?.used) spender.used = sum(spender.used, usage, -1);
-  }
 }
 
-/** Gives up the flow's visit, as if it had not begun, so that the flow arrives at that node again. */
-export function arriveAgain(thread: Thread, flow: Flow): void {
-  if (!flow.visit) return;
-  const { node, used } = flow.visit;
-  const steps = childrenOf(flow).reduce((all, { spent }) => all + spent, 1);
-  refund(flow, steps, used);
-  dropLanes(thread, flow);
-  flow.visits[node] = (flow.visits[node] as number) - 1;
-  flow.visit = undefined;
-  flow.next = node;
+/** Gives up the lane's visit and all that is under it, as if it had not begun. */
+export function arriveAgain(thread: Thread, lane: Lane): void {
+  if (!lane.visit) return;
+  const steps = childrenOf(lane).reduce((all, { spent }) => all + spent, 1);
+  refund(lane, steps, lane.visit.used);
+  dropLanes(thread, lane);
+  rewind(lane);
 }

@@ -1,16 +1,16 @@
 // Whether a thread that has been edited, or put onto another version, may go on as it stands.
 
-import { gatesBefore, pastGates } from "../check/reliance.ts";
-import { type Flow, labelOf, lanesBefore, nameOf } from "../core/flow.ts";
+import { EdgeweaveError, orRefusal } from "../base/errors.ts";
+import { same, sizeOf } from "../base/json.ts";
+import { limits } from "../base/limits.ts";
+import { type Lane, labelOf, lanesBefore, nameOf } from "../core/flow.ts";
+import { noteSecrets } from "../core/secrets.ts";
 import { batchOf, stateTooLarge, viewOf } from "../core/state.ts";
 import type { Thread } from "../core/thread.ts";
-import { noteSecrets } from "../core/upkeep/secrets.ts";
-import { EdgeweaveError, orRefusal } from "../errors.ts";
-import { same, sizeOf } from "../graph/json.ts";
+import { gatesBefore, pastGates } from "../graph/check/reliance.ts";
 import { lookUp } from "../graph/path.ts";
-import { limits } from "../limits.ts";
 import { scrubOf } from "../views/mask.ts";
-import { lanesOf, openFlows, startOf } from "./cursors.ts";
+import { lanesOf, openLanes, startOf } from "./cursors.ts";
 import { doesNotFit } from "./refit.ts";
 import { type Renames, renamer } from "./renames.ts";
 import { checkHidden } from "./sensitive.ts";
@@ -27,7 +27,7 @@ export function planned<Plan>(thread: Thread, plan: () => Plan): Plan {
   throw new EdgeweaveError(refusal, scrubOf(thread)(message), { field });
 }
 
-function checkValues(thread: Thread, flow: Flow): void {
+function checkValues(thread: Thread, flow: Lane): void {
   const { fields, document } = flow.live.graph;
   const stray = Object.keys({ ...flow.own, ...flow.writes }).find(
     (field) => fields.schema(field) === undefined,
@@ -37,7 +37,7 @@ function checkValues(thread: Thread, flow: Flow): void {
   for (const [field, value] of Object.entries(flow.own))
     fields.demand(field, value, "does_not_fit");
   for (const [field, writes] of Object.entries(flow.writes)) {
-    const [parent, before] = [flow.live.parent as Flow, lanesBefore(flow)];
+    const [parent, before] = [flow.live.parent as Lane, lanesBefore(flow)];
     const merged = before.map(({ lane }) => lane as number);
     for (const value of writes) noteSecrets(thread, flow, { [field]: value });
     fields.checkWrites(field, writes, viewOf(parent, batchOf(parent, {}, merged)));
@@ -63,9 +63,9 @@ export function checkFit(thread: Thread, source: Thread): void {
   }
   for (const flow of flows) {
     checkValues(thread, flow);
-    const node = flow.live.fork && flow.live.graph.node(nameOf(flow));
+    const node = flow.live.fanOut && flow.live.graph.node(nameOf(flow));
     if (node?.kind !== "map") continue;
-    const before = source.flows.get(flow.id) as Flow;
+    const before = source.flows.get(flow.id) as Lane;
     if (!same(lookUp(viewOf(flow), node.over), lookUp(viewOf(before), node.over)))
       throw doesNotFit(
         `"${node.over}" cannot change while "${labelOf(flow)}" is working through it.`,
@@ -74,8 +74,8 @@ export function checkFit(thread: Thread, source: Thread): void {
 }
 
 /** An approval whose yes the flow's place takes for granted, though its place in `before` did not. */
-function skippedGate(flow: Flow, before: Flow, renames: Renames): string | undefined {
-  const gatesOf = (at: Flow): string[] => gatesBefore(at.live.graph, startOf(at), nameOf(at));
+function skippedGate(flow: Lane, before: Lane, renames: Renames): string | undefined {
+  const gatesOf = (at: Lane): string[] => gatesBefore(at.live.graph, startOf(at), nameOf(at));
   const passed = gatesOf(before).map(renamer(renames, before.live.prefix));
   return gatesOf(flow).find((gate) => {
     const node = flow.live.graph.node(gate);
@@ -86,16 +86,16 @@ function skippedGate(flow: Flow, before: Flow, renames: Renames): string | undef
 
 /** Takes every grant away, and throws if a flow then stands past a gate, or outside its own nodes. */
 export function checkPlaces(thread: Thread, source: Thread, renames: Renames = {}): void {
-  for (const flow of thread.flows.values()) {
+  for (const flow of lanesOf(thread)) {
     flow.grants = {};
-    if (flow.visit?.kind === "call" || flow.visit?.kind === "fork") flow.visit.grant = undefined;
+    if (flow.visit?.kind === "call" || flow.visit?.kind === "fanOut") flow.visit.grant = undefined;
   }
-  for (const flow of openFlows(thread)) {
+  for (const flow of openLanes(thread)) {
     const { graph, prefix } = flow.live;
     if (!graph.flow(startOf(flow)).includes(nameOf(flow)))
       throw doesNotFit(`"${labelOf(flow)}" is not in the flow that the thread is in.`);
     const guarded = pastGates(graph, startOf(flow)).get(nameOf(flow));
-    const gate = guarded ?? skippedGate(flow, source.flows.get(flow.id) as Flow, renames);
+    const gate = guarded ?? skippedGate(flow, source.flows.get(flow.id) as Lane, renames);
     if (gate === undefined) continue;
     const message = `At "${labelOf(flow)}" the thread would be past the approval ${guarded ? "of " : ""}"${prefix}${gate}". It must be at that approval or before it.`;
     throw new EdgeweaveError("past_gate", message);

@@ -1,7 +1,7 @@
 // A thread as it was at its past steps, found by replaying the journal from the snapshot before them.
 import { evolve } from "../core/evolve.ts";
 import type { Fact, Left } from "../core/facts.ts";
-import type { Flow } from "../core/flow.ts";
+import type { Worker } from "../core/flow.ts";
 import type { Thread } from "../core/thread.ts";
 import type { Journal } from "../runtime/journal.ts";
 import { parseRow } from "../runtime/rows.ts";
@@ -9,7 +9,7 @@ import { parseRow } from "../runtime/rows.ts";
 /** A step about to be applied. The thread is the same object throughout, changed in place. */
 export interface Moment {
   thread: Thread;
-  flow: Flow;
+  flow: Worker;
   fact: Left;
   at: number;
   step: number;
@@ -36,7 +36,7 @@ export function* momentsAfter(
         continue;
       }
       const apply = (): void => void (thread.counts.steps < step && evolve(thread, fact, at));
-      yield { thread, flow: thread.flows.get(fact.flow) as Flow, fact, at, step, apply };
+      yield { thread, flow: thread.flows.get(fact.flow) as Worker, fact, at, step, apply };
       apply();
     }
   }

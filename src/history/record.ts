@@ -1,17 +1,26 @@
 // A thread's decision record: each effect, linked to all that it rested on.
 
 import type * as z from "zod";
+import { EdgeweaveError } from "../base/errors.ts";
+import { hashOf, sizeOf } from "../base/json.ts";
+import { limits, mebibytes } from "../base/limits.ts";
+import { iso } from "../base/text.ts";
 import type { Fact } from "../core/facts.ts";
-import { addressOf, type Flow, forkOf, labelOf, lanesBefore } from "../core/flow.ts";
+import {
+  addressOf,
+  type Flow,
+  isLane,
+  type Lane,
+  labelOf,
+  lanesBefore,
+  outerLane,
+  type Worker,
+} from "../core/flow.ts";
 import { keyOf, nodeOf, type Thread } from "../core/thread.ts";
-import { EdgeweaveError } from "../errors.ts";
 import type { Node } from "../graph/document.ts";
-import { hashOf, sizeOf } from "../graph/json.ts";
 import { fieldOf, WHOLE } from "../graph/path.ts";
 import { hasJoin, localsOf, ownReads } from "../graph/traits.ts";
-import { limits, mebibytes } from "../limits.ts";
 import type { Journal } from "../runtime/journal.ts";
-import { iso } from "../text.ts";
 import { scrubOf } from "../views/mask.ts";
 import { shownPayload, threadView } from "../views/thread.ts";
 import { type Moment, momentsAfter } from "./moments.ts";
@@ -41,16 +50,21 @@ class Trails {
   /** By a flow's id, which a migration keeps. */
   readonly #trails = new Map<number, Trail>();
 
-  of({ id }: Flow): Trail {
+  of({ id }: Worker): Trail {
     if (!this.#trails.has(id)) this.#trails.set(id, new Map());
     return this.#trails.get(id) as Trail;
   }
 
   /** In the flow, the lanes that it comes after, and the flows above it. */
-  seen(flow: Flow, name: string): Step[] {
+  seen(flow: Worker, name: string): Step[] {
     const found: Trail = new Map();
     let names = [name];
-    for (let inner = flow; inner.live.parent; inner = inner.live.parent) {
+    const first = isLane(flow) ? flow : flow.live.parent;
+    for (
+      let inner = first.kind === "lane" ? (first as Lane) : undefined;
+      inner;
+      inner = outerLane(inner)
+    ) {
       const { opener, parent } = inner.live;
       for (const lane of [inner, ...lanesBefore(inner)])
         for (const each of names) extend(found, name, this.of(lane).get(each) ?? []);
@@ -63,7 +77,7 @@ class Trails {
   }
 }
 
-const fieldsRead = (flow: Flow, node: Node): string[] =>
+const fieldsRead = (flow: Pick<Flow, "live">, node: Node): string[] =>
   ownReads(node).flatMap((path) => (path === WHOLE ? flow.live.graph.fields.names : fieldOf(path)));
 
 export function decisionRecord(journal: Journal, current: Thread): DecisionRecord {
@@ -100,13 +114,13 @@ export function decisionRecord(journal: Journal, current: Thread): DecisionRecor
   const abandoned = new Map<string, Abandoned>();
   function between(thread: Thread, fact: Fact, at: number): void {
     for (const { address } of fact.type === "committed"
-      ? (thread.flows.get(fact.flow) as Flow).undos
+      ? (thread.flows.get(fact.flow) as Lane).undos
       : []) {
       const effect = effects.get(address);
       if (effect) effect.committed = true;
     }
-    if (fact.type !== "changed" || fact.why !== "abandoned") return;
-    const flow = thread.flows.get(fact.flow) as Flow;
+    if (fact.type !== "abandoned") return;
+    const flow = thread.flows.get(fact.flow) as Lane;
     const [address, payload] = [addressOf(flow), scrub(shownPayload(flow) ?? null)];
     abandoned.set(address, {
       node: labelOf(flow),
@@ -123,7 +137,7 @@ export function decisionRecord(journal: Journal, current: Thread): DecisionRecor
     const lanes =
       node.kind === "subgraph"
         ? []
-        : (fact.merge ?? []).map((lane) => forkOf(flow).lanes[lane] as Flow);
+        : (fact.merge ?? []).map((lane) => flow.live.fanOut?.lanes[lane] as Lane);
     const step = stepOf(moment, scrub);
     for (const lane of lanes)
       for (const [name, steps] of trails.of(lane))

@@ -1,12 +1,12 @@
 // Puts a copy of a thread onto another version, for a fork, a migration or a replay.
 
-import { childrenOf, type Flow, isTop, labelOf, nameOf } from "../core/flow.ts";
-import { setGaps } from "../core/supplied.ts";
+import { EdgeweaveError } from "../base/errors.ts";
+import { type Json, same } from "../base/json.ts";
+import { childrenOf, isLane, isTop, type Lane, labelOf, nameOf } from "../core/flow.ts";
+import { setGaps } from "../core/rule/supplied.ts";
 import { type Thread, topOf } from "../core/thread.ts";
-import { EdgeweaveError } from "../errors.ts";
 import type { Node } from "../graph/document.ts";
 import type { Graph } from "../graph/graph.ts";
-import { type Json, same } from "../graph/json.ts";
 import type { SensitivePaths } from "../graph/sensitive.ts";
 import { laneStarts } from "../graph/traits.ts";
 import { graphOf, type Version } from "../graph/version.ts";
@@ -64,7 +64,13 @@ function checkLanes(label: string, old: Node, node: Node, rename: (name: string)
   if (taken) throw doesNotFit(`The open lane "${taken}" cannot take the name of another.`);
 }
 
-function refitCursor(flow: Flow, graph: Graph, renames: Renames): void {
+const renamedKeys = <Value>(
+  record: Record<string, Value>,
+  rename: (key: string) => string,
+): Record<string, Value> =>
+  Object.fromEntries(Object.entries(record).map(([key, value]) => [rename(key), value]));
+
+function refitCursor(flow: Lane, graph: Graph, renames: Renames): void {
   const { graph: old, prefix } = flow.live;
   const [rename, name, label] = [renamer(renames, prefix), nameOf(flow), labelOf(flow)];
   // No name's count ever falls, so no address, and so no key, comes twice.
@@ -74,13 +80,16 @@ function refitCursor(flow: Flow, graph: Graph, renames: Renames): void {
     flow.visits[to] = (flow.visits[to] ?? 0) + (graph.has(from) ? 1 : count);
     if (!graph.has(from) && flow.progress?.[from]) flow.progress[to] = flow.progress[from];
   }
+  const renameTool = (key: string): string =>
+    relabelled(renames, prefix + key).slice(relabelled(renames, prefix).length);
   if (flow.approvals) {
-    const tools = Object.entries(flow.approvals).map(([tool, approvals]) => [
-      relabelled(renames, prefix + tool).slice(relabelled(renames, prefix).length),
-      approvals,
-    ]);
-    flow.approvals = Object.fromEntries(tools);
+    const { calls, byRule } = flow.approvals;
+    flow.approvals = {
+      calls: renamedKeys(calls, renameTool),
+      byRule: renamedKeys(byRule, renameTool),
+    };
   }
+  flow.unrenewed &&= renamedKeys(flow.unrenewed, rename);
   if (name === "") return;
   const to = rename(name);
   if (!graph.has(to))
@@ -88,10 +97,10 @@ function refitCursor(flow: Flow, graph: Graph, renames: Renames): void {
       `The thread is at "${label}", and the new version has no node "${to}" there. A migration says in "nodes" where it is to go.`,
     );
   const node = graph.node(to);
-  if (flow.live.fork) checkLanes(label, old.node(name), node, rename);
+  if (flow.live.fanOut) checkLanes(label, old.node(name), node, rename);
   if (flow.visit) flow.visit.node = to;
   else flow.next = to;
-  for (const lane of childrenOf(flow))
+  for (const lane of childrenOf(flow).filter(isLane))
     refitCursor(lane, node.kind === "subgraph" ? graph.child(to) : graph, renames);
 }
 

@@ -4,12 +4,13 @@
 // or because it is new and the finished one has gone. The thread may then reach it only as it could
 // have reached the finished one before: by going round the same loop.
 
-import { type Flow, forkOf, isLane, labelOf, nameOf } from "../core/flow.ts";
+import { canonical, hashOf, isObject, same } from "../base/json.ts";
+import { memoize } from "../base/memoize.ts";
+import { fanOutOf, isLane, isParent, type Lane, labelOf, nameOf } from "../core/flow.ts";
 import { type EffectSignature, type Thread, topOf } from "../core/thread.ts";
 import { isEnding, type NodeOf } from "../graph/document.ts";
-import type { Graph, Route } from "../graph/graph.ts";
-import { canonical, hashOf, isObject, same } from "../graph/json.ts";
-import { memoize } from "../graph/memoize.ts";
+import type { Graph, IndexedEdge } from "../graph/graph.ts";
+import { without } from "../graph/names.ts";
 import { laneStarts } from "../graph/traits.ts";
 import { lanesOf, startOf } from "./cursors.ts";
 import { type Renames, relabelled, renamer } from "./renames.ts";
@@ -20,6 +21,7 @@ function signatureOf({ handler, mode, with: given }: NodeOf<"effect">): EffectSi
   return {
     target: hashOf([handler, address ?? null]),
     input: isBlank ? "" : hashOf([mode, given]),
+    destructive: mode === "destructive",
   };
 }
 
@@ -66,24 +68,45 @@ class Effects {
     return Object.hasOwn(this.#renames, label) || now.target === this.asDone(label)?.target;
   }
 
+  /** The label in the old version of an effect of the new one, if it had one there. */
+  originOf(label: string): string | undefined {
+    return this.#origins.get(label);
+  }
+
   /** The labels of the new version's effects that could be this finished one. */
   suspects(done: string): string[] {
-    const [was, isIntact] = [this.asDone(done), this.isIntact(done)];
-    const now = this.next.get(this.home(done));
-    const isGone = now === undefined;
-    // Its name may now be another's, of the same handler. Then it is among those that have changed.
-    const mayHaveSwapped = now?.input !== was?.input && !Object.hasOwn(this.#renames, done);
-    return [...this.next].flatMap(([label, { target, input }]) => {
+    const [was, now, isIntact] = [
+      this.asDone(done),
+      this.next.get(this.home(done)),
+      this.isIntact(done),
+    ];
+    const isUnchanged =
+      isIntact && (now?.input === was?.input || Object.hasOwn(this.#renames, done));
+    return [...this.next].flatMap(([label, { target, input, destructive }]) => {
       if (label === this.home(done)) return label;
-      const before = this.old.get(this.#origins.get(label) ?? "");
-      const hasBecomeAlike =
-        (target === was?.target && target !== before?.target) ||
-        (input !== "" && input === was?.input && input !== before?.input) ||
-        (mayHaveSwapped && target === was?.target && input !== before?.input);
-      const isMapped = Object.hasOwn(this.#renames, this.#origins.get(label) ?? "");
-      const isUnknown = before ? isGone && !isMapped && target !== before.target : !isIntact;
-      return hasBecomeAlike || isUnknown ? label : [];
+      const before = this.old.get(this.originOf(label) ?? "");
+      const [hasTarget, hasInput] = [target === was?.target, input === was?.input];
+      // One handler may send many things, so a milder effect beside the unchanged original must be its very image.
+      const isAlike =
+        isUnchanged && !destructive
+          ? hasTarget && hasInput
+          : (hasInput && (input !== "" || hasTarget)) ||
+            (hasTarget && (target !== before?.target || input !== before?.input));
+      const isMapped = Object.hasOwn(this.#renames, this.originOf(label) ?? "");
+      const isUnknown = before ? !now && !isMapped && target !== before.target : !isIntact;
+      return isAlike || isUnknown ? label : [];
     });
+  }
+
+  /** Whether an effect of the new version is one that the old version had too, just as it was or under a name that the caller gave. */
+  isOwn(label: string): boolean {
+    const origin = this.originOf(label) ?? "";
+    const [before, now] = [this.old.get(origin), this.next.get(label)];
+    return (
+      before !== undefined &&
+      (Object.hasOwn(this.#renames, origin) ||
+        (before.target === now?.target && before.input === now.input))
+    );
   }
 }
 
@@ -108,11 +131,21 @@ function holds(graph: Graph, name: string, label: string): boolean {
 }
 
 /** The old edge that is taken whenever this new one is, if there is one. */
-function twinOf({ old, next }: Way, oldName: string, route: Route): Route | undefined {
-  const tried = next.routes(route.from, route.on).filter(({ index }) => index < route.index);
-  const isFalse = ({ when }: Route): boolean => tried.some((other) => same(other.when, when));
-  const first = old.routes(oldName, route.on).find((other) => !isFalse(other));
-  return first && same(first.when, route.when) ? first : undefined;
+function twinOf({ old, next }: Way, oldName: string, edge: IndexedEdge): IndexedEdge | undefined {
+  const tried = next.edgesFrom(edge.from, edge.on).filter(({ index }) => index < edge.index);
+  const isFalse = ({ when }: IndexedEdge): boolean => tried.some((other) => same(other.when, when));
+  const first = old.edgesFrom(oldName, edge.on).find((other) => !isFalse(other));
+  return first && same(first.when, edge.when) ? first : undefined;
+}
+
+/** The old node that the way leads on to, past tasks that the new version has dropped and that wrote nothing. */
+function pastRemoved(way: Way, name: string | undefined): string | undefined {
+  const { old, next, rename } = way;
+  if (name === undefined || !old.has(name) || next.has(rename(name))) return name;
+  const [edge, ...others] = old.edgesFrom(name);
+  const isIdle =
+    old.node(name).kind === "task" && old.writes(name).length === 0 && others.length === 0;
+  return isIdle && old.node(name).maxVisits === undefined ? pastRemoved(way, edge?.to) : name;
 }
 
 /**
@@ -122,24 +155,35 @@ function twinOf({ old, next }: Way, oldName: string, route: Route): Route | unde
 function reachedAnew(
   way: Way,
   { name, exits }: Cursor,
-  suspectAt: (name: string) => string | undefined,
-  isDoneAt: (oldName: string) => boolean,
+  suspectsAt: (name: string) => string[],
+  wasAt: (suspect: string, oldName: string) => boolean,
 ): string | undefined {
   const places = new Map<string, [name: string, oldName: string | undefined]>();
   const leave = (from: string, oldName: string | undefined, by?: string[]): void => {
     const isInStep = oldName !== undefined && way.rename(oldName) === from;
-    for (const route of way.next.routes(from)) {
-      if (isEnding(route.to) || by?.includes(route.on) === false) continue;
-      const oldTo = isInStep ? twinOf(way, oldName, route)?.to : oldName;
-      places.set(`${route.to}/${oldTo}`, [route.to, oldTo]);
+    // A node that no longer writes what it did may no longer end the loop.
+    const isSame =
+      isInStep &&
+      way.old.has(oldName) &&
+      without(way.old.writes(oldName), way.next.writes(from)).every(
+        (field) => way.next.fields.schema(field) === undefined,
+      );
+    for (const edge of way.next.edgesFrom(from)) {
+      if (isEnding(edge.to) || by?.includes(edge.on) === false) continue;
+      const oldTo = isInStep
+        ? isSame
+          ? pastRemoved(way, twinOf(way, oldName, edge)?.to)
+          : undefined
+        : oldName;
+      places.set(`${edge.to}/${oldTo}`, [edge.to, oldTo]);
     }
   };
   if (exits) leave(way.rename(name), name, exits.length > 0 ? exits : undefined);
   else places.set("", [way.rename(name), name]);
   for (const [at, oldName] of places.values()) {
-    const suspect = suspectAt(at);
-    const isSamePlace = oldName !== undefined && way.rename(oldName) === at;
-    if (suspect && !(isSamePlace && way.old.has(oldName) && isDoneAt(oldName))) return suspect;
+    const isSamePlace = oldName !== undefined && way.rename(oldName) === at && way.old.has(oldName);
+    const suspect = suspectsAt(at).find((label) => !(isSamePlace && wasAt(label, oldName)));
+    if (suspect) return suspect;
     leave(at, oldName);
   }
   return undefined;
@@ -148,8 +192,8 @@ function reachedAnew(
 /** A place from which a flow, or a lane that is yet to open, goes on. */
 interface Ahead {
   /** The flow on each version. For a lane that is yet to open, the flow that will open it. */
-  before: Flow;
-  flow: Flow;
+  before: Lane;
+  flow: Lane;
   start: string;
   cursor: Cursor;
   /** The effects that have happened in this very flow. */
@@ -160,15 +204,15 @@ function* placesAhead(source: Thread, thread: Thread, turning?: Turning): Genera
   for (const before of lanesOf(source)) {
     // A flow that has failed or was stopped may go on after a retry.
     if (before.end && before.end.outcome !== "failed") continue;
-    const [flow, name] = [thread.flows.get(before.id) as Flow, nameOf(before)];
+    const [flow, name] = [thread.flows.get(before.id) as Lane, nameOf(before)];
     if (name === "") continue;
     const exit = turning?.flow === before.id ? turning.exit : undefined;
-    const exits = exit === undefined ? before.live.fork && [] : [exit];
+    const exits = exit === undefined ? before.live.fanOut && [] : [exit];
     const own = before.effects ?? {};
     yield { before, flow, start: startOf(before), cursor: { name, exits }, own };
-    if (!before.live.fork) continue;
+    if (!isParent(before)) continue;
     const starts = laneStarts(before.live.graph.node(name));
-    const { lanes } = forkOf(before);
+    const { lanes } = fanOutOf(before);
     const isMap = before.live.graph.node(name).kind === "map";
     for (const [lane, start] of starts.entries())
       if (isMap || !lanes[lane]) yield { before, flow, start, cursor: { name: start }, own: {} };
@@ -194,7 +238,9 @@ export function repeatIn(
   const suspectsOf = memoize((done: string) => effects.suspects(done));
   // A fork that goes through some of its past again finds each receipt by the effect's name.
   for (const done of source.reusable.some(({ past }) => past) ? finished : []) {
-    const other = effects.next.has(done) && suspectsOf(done).find((label) => label !== done);
+    const other =
+      effects.next.has(done) &&
+      suspectsOf(done).find((label) => label !== done && !effects.isOwn(label));
     if (other)
       return `"${done}" has happened, and on that version it may be "${other}", which could do it again.`;
   }
@@ -211,9 +257,14 @@ export function repeatIn(
       // Another item or another visit did it, and this one has its own still to do.
       if (!own[done] && old.flow(start).some(isDoneAt)) continue;
       const near = suspectsOf(done).filter((label) => label.startsWith(flow.live.prefix));
-      const suspectAt = (name: string): string | undefined =>
-        near.find((label) => holds(way.next, name, label.slice(flow.live.prefix.length)));
-      const suspect = near.length > 0 && reachedAnew(way, cursor, suspectAt, isDoneAt);
+      const suspectsAt = (name: string): string[] =>
+        near.filter((label) => holds(way.next, name, label.slice(flow.live.prefix.length)));
+      // A look-alike that the thread was to reach anyway is an effect of its own.
+      const wasAt = (label: string, name: string): boolean =>
+        isDoneAt(name) ||
+        (effects.isOwn(label) &&
+          holds(old, name, (effects.originOf(label) as string).slice(prefix.length)));
+      const suspect = near.length > 0 && reachedAnew(way, cursor, suspectsAt, wasAt);
       if (suspect)
         return `"${done}" has happened, and on that version the thread could go on from "${labelOf(before)}" to "${suspect}", which could do it again.`;
     }
@@ -237,7 +288,7 @@ export function carryEffects(source: Thread, thread: Thread, renames: Renames): 
     // Whatever could be a finished effect counts as one from now on.
     const labels = Object.keys(flow.effects).flatMap((done) => [
       effects.home(done),
-      ...suspectsOf(done),
+      ...suspectsOf(done).filter((label) => !effects.isOwn(label)),
     ]);
     flow.effects = Object.fromEntries(labels.map((label) => [label, true]));
   }

@@ -1,10 +1,10 @@
 // What was sensitive stays so, on whatever version a thread is put, and wherever a mapping copies it.
 
-import { checkShown } from "../check/sensitive.ts";
-import type { Thread } from "../core/thread.ts";
-import { EdgeweaveError } from "../errors.ts";
+import { EdgeweaveError } from "../base/errors.ts";
+import { isObject, type Json, type JsonObject, same } from "../base/json.ts";
+import { type Thread, topOf } from "../core/thread.ts";
+import { checkShown } from "../graph/check/sensitive.ts";
 import type { Graph } from "../graph/graph.ts";
-import type { JsonObject } from "../graph/json.ts";
 import { without } from "../graph/names.ts";
 import { WHOLE } from "../graph/path.ts";
 import { overlaps, type SensitivePaths } from "../graph/sensitive.ts";
@@ -39,8 +39,18 @@ export function stillSensitive(
   return Object.keys(found).length > 0 ? found : undefined;
 }
 
+/** The paths in a value, under `path`, whose leaves are values that a sensitive field has held. */
+function pathsToSecrets(thread: Thread, value: Json, path: string): string[] {
+  if (typeof value !== "object" || value === null)
+    return thread.secrets.has(String(value)) ? [path] : [];
+  return Object.entries(value).flatMap(([key, part]) =>
+    pathsToSecrets(thread, part, `${path}.${Array.isArray(value) ? "*" : key}`),
+  );
+}
+
 /** The paths that a migration's mapping fills from sensitive ones. */
-export function sensitiveCopies({ live: { graph } }: Thread, state: JsonObject): SensitivePaths {
+export function sensitiveCopies(thread: Thread, state: JsonObject): SensitivePaths {
+  const { graph } = thread.live;
   const marked = [...graph.sensitive()].flatMap(([field, found]) =>
     found.map((keys) => [field, ...keys]),
   );
@@ -53,7 +63,14 @@ export function sensitiveCopies({ live: { graph } }: Thread, state: JsonObject):
         .map((one) => [field, ...(isPlainCopy ? one.slice(keys.length) : [])].join("."));
     }),
   );
-  return { "": [...new Set(copies)] };
+  // A function's result comes as literals, in which a copy is known only by its value.
+  const results = Object.entries(state).flatMap(([field, value]) => {
+    const literal = isObject(value) ? value.$literal : undefined;
+    return literal === undefined || same(literal, topOf(thread).own[field])
+      ? []
+      : pathsToSecrets(thread, literal, field);
+  });
+  return { "": [...new Set([...copies, ...results])] };
 }
 
 /** Throws if the thread's version would have to show what stays sensitive. */

@@ -1,6 +1,6 @@
 // The replies about a thread's past. Import this only as types.
 import * as z from "zod";
-import { count, json, object, text, time } from "../shapes.ts";
+import { count, json, object, text, time } from "../base/shapes.ts";
 import { check, thread, tried, usage } from "../views/shapes.ts";
 
 const vote = z.object({
@@ -26,6 +26,8 @@ export const step = z.object({
   /** Where the step led, and by which of its document's edges. A step that failed its flow led nowhere. */
   to: text.optional(),
   edge: count.optional(),
+  /** True if an agent only passed a call to its tool, or the result back. Timelines leave such a step out. */
+  routing: z.literal(true).optional(),
   /** The edges that were tried, in order. */
   why: z.array(tried),
   /** An approval's `autoApprove`, and the `when` of each lane that has one. */

@@ -1,5 +1,5 @@
-import { EdgeweaveError } from "../errors.ts";
-import { limits } from "../limits.ts";
+import { EdgeweaveError } from "../base/errors.ts";
+import { limits } from "../base/limits.ts";
 
 /** A URL-encoded form. Each look for a field goes through them all, so their number is bounded first. */
 export function readForm(text: string): URLSearchParams {

@@ -3,10 +3,10 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { basePath } from "hono/route";
-import { EdgeweaveError, messageOf } from "../errors.ts";
-import { fromText } from "../graph/json.ts";
-import type { LongIntegers } from "../graph/long-integers.ts";
-import { limits, mebibytes } from "../limits.ts";
+import { EdgeweaveError, messageOf } from "../base/errors.ts";
+import { fromText } from "../base/json.ts";
+import { limits, mebibytes } from "../base/limits.ts";
+import type { LongIntegers } from "../base/long-integers.ts";
 import { setting } from "../runtime/settings.ts";
 
 export type AppEnv = { Bindings: Cloudflare.Env };

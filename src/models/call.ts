@@ -1,11 +1,11 @@
 // One call of a model: charged before it is made, streamed, and charged again for what it really used.
 import type { LanguageModelV4CallOptions } from "@ai-sdk/provider";
+import { memoizeWeakly } from "../base/memoize.ts";
 import { noUsage, sum, type Usage } from "../core/bounds/usage.ts";
-import { memoizeWeakly } from "../graph/memoize.ts";
 import type { LlmInput } from "../graph/model-call.ts";
-import { type Context, type FaultError, fault, type Site } from "../runtime/handler.ts";
+import { type AttemptError, attemptError, type Context, type Site } from "../runtime/handler.ts";
 import { Completion } from "./completion.ts";
-import { modelFault, wasTurnedAway } from "./faults.ts";
+import { modelError, wasTurnedAway } from "./errors.ts";
 import type { ModelTable, Price } from "./model-table.ts";
 
 /** A rough ratio for estimating tokens, used only while the provider has given no count. */
@@ -76,18 +76,18 @@ function endingOf({ finish }: Completion, provider: string, most = Infinity): st
 /** Throws unless the model came to the end of what it had to say. */
 function checkFinish(reply: Completion, ending: string, model: string): void {
   if (ending === "content-filter")
-    throw fault("model_refused", `${model} refused${reply.text ? `: ${reply.text}` : "."}`);
+    throw attemptError("model_refused", `${model} refused${reply.text ? `: ${reply.text}` : "."}`);
   if (ending === "length")
-    throw fault(
+    throw attemptError(
       "reply_cut_off",
       `${model} reached its limit of output tokens before the end of its reply.`,
     );
   if (ending === "error")
-    throw fault("model_error", `The reply of ${model} broke off.`, { retry: true });
+    throw attemptError("model_error", `The reply of ${model} broke off.`, { retry: true });
 }
 
-export const silence = (model: string): FaultError =>
-  fault("empty_reply", `${model} replied with nothing.`, { retry: true });
+export const silence = (model: string): AttemptError =>
+  attemptError("empty_reply", `${model} replied with nothing.`, { retry: true });
 
 export async function callModel(
   table: ModelTable,
@@ -118,7 +118,7 @@ export async function callModel(
     }
   } catch (error) {
     free = reply.length === 0 && wasTurnedAway(error);
-    throw modelFault(error, model.modelId);
+    throw modelError(error, model.modelId);
   } finally {
     site.charge({
       model: model.modelId,

@@ -1,7 +1,7 @@
 // What a model says in one call, gathered from its stream.
 import type { LanguageModelV4StreamPart, SharedV4ProviderMetadata } from "@ai-sdk/provider";
-import { limits, mebibytes } from "../limits.ts";
-import { fault } from "../runtime/handler.ts";
+import { limits, mebibytes } from "../base/limits.ts";
+import { attemptError } from "../runtime/handler.ts";
 
 /**
  * One part of a model's reply. It keeps the provider's metadata, which must be sent back because some
@@ -100,6 +100,6 @@ export class Completion {
       this.length += delta.length;
     }
     if (this.length > limits.resultBytes)
-      throw fault("too_large", `The reply is over ${mebibytes(limits.resultBytes)}.`);
+      throw attemptError("too_large", `The reply is over ${mebibytes(limits.resultBytes)}.`);
   }
 }

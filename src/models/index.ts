@@ -1,5 +1,5 @@
-import { parse } from "../graph/issues.ts";
-import type { JsonObject } from "../graph/json.ts";
+import { parse } from "../base/issues.ts";
+import type { JsonObject } from "../base/json.ts";
 import { agentInput, llmInput } from "../graph/model-call.ts";
 import type { Handler, Handlers } from "../runtime/handler.ts";
 import { callModel } from "./call.ts";

@@ -2,9 +2,9 @@
 import type { LanguageModelV4 } from "@ai-sdk/provider";
 import { wrapLanguageModel } from "ai";
 import * as z from "zod";
-import { quoted } from "../errors.ts";
+import { quoted } from "../base/errors.ts";
+import { isObject } from "../base/json.ts";
 import type { Graph } from "../graph/graph.ts";
-import { isObject } from "../graph/json.ts";
 import type { Call } from "../graph/kinds/task.ts";
 
 type AnyModel = Parameters<typeof wrapLanguageModel>[0]["model"];

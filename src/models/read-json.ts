@@ -1,5 +1,5 @@
-import { EdgeweaveError } from "../errors.ts";
-import { fromText, type Json, toJson } from "../graph/json.ts";
+import { EdgeweaveError } from "../base/errors.ts";
+import { fromText, type Json, toJson } from "../base/json.ts";
 
 export const badReply = (message: string): EdgeweaveError =>
   new EdgeweaveError("invalid_reply", message);

@@ -1,12 +1,12 @@
 // The fields that a model is to write: how they are asked for, read from its reply, and corrected.
 import type { JSONSchema7, LanguageModelV4Message } from "@ai-sdk/provider";
-import { EdgeweaveError, orRefusal, quoted } from "../errors.ts";
+import { EdgeweaveError, orRefusal, quoted } from "../base/errors.ts";
+import { isObject, type Json, type JsonObject, same } from "../base/json.ts";
+import { clipped } from "../base/text.ts";
 import type { Graph } from "../graph/graph.ts";
-import { isObject, type Json, type JsonObject, same } from "../graph/json.ts";
 import type { LlmInput } from "../graph/model-call.ts";
 import { asText } from "../graph/values.ts";
-import { fault, type Site } from "../runtime/handler.ts";
-import { clipped } from "../text.ts";
+import { attemptError, type Site } from "../runtime/handler.ts";
 import { silence } from "./call.ts";
 import { badReply, readJson } from "./read-json.ts";
 
@@ -99,7 +99,7 @@ export class ReplyFormat {
   writesOfSilence(): JsonObject {
     const { model } = this.#input;
     if (!this.#site.repairs.includes(null))
-      throw fault("empty_reply", `${model} replied with nothing.`, { repair: null });
+      throw attemptError("empty_reply", `${model} replied with nothing.`, { repair: null });
     const writes = orRefusal(() => this.#read(""));
     if (writes instanceof EdgeweaveError) throw silence(model);
     return writes;
@@ -116,6 +116,6 @@ export class ReplyFormat {
     const repair = left
       ? { reply: clipped(text, SHOWN_BACK) || "(nothing)", problem: writes.message }
       : undefined;
-    throw fault("invalid_reply", writes.message, { repair });
+    throw attemptError("invalid_reply", writes.message, { repair });
   }
 }

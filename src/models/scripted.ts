@@ -5,7 +5,7 @@ import type {
   LanguageModelV4Message,
   LanguageModelV4StreamPart,
 } from "@ai-sdk/provider";
-import type { Json } from "../graph/json.ts";
+import type { Json } from "../base/json.ts";
 
 /** One scripted reply: text, an error to throw, or a reply in full. */
 export type Line =

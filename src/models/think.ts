@@ -1,8 +1,8 @@
 // One turn of an agent. The model proposes calls; the graph around this node runs them.
 import type { LanguageModelV4FunctionTool, LanguageModelV4ToolCall } from "@ai-sdk/provider";
-import { orRefusal, quoted } from "../errors.ts";
+import { orRefusal, quoted } from "../base/errors.ts";
+import { canonical, isObject, type JsonObject } from "../base/json.ts";
 import type { Graph } from "../graph/graph.ts";
-import { canonical, isObject, type JsonObject } from "../graph/json.ts";
 import { type AgentInput, agentFields } from "../graph/model-call.ts";
 import type { Context, Site } from "../runtime/handler.ts";
 import { callModel } from "./call.ts";

@@ -6,7 +6,7 @@ import type {
   LanguageModelV4ToolResultOutput,
   SharedV4ProviderMetadata,
 } from "@ai-sdk/provider";
-import { hashOf, type Json, type JsonObject, same } from "../graph/json.ts";
+import { hashOf, type Json, type JsonObject, same } from "../base/json.ts";
 import { asText } from "../graph/values.ts";
 import type { Said } from "./completion.ts";
 import { userSays } from "./reply-format.ts";

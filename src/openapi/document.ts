@@ -1,12 +1,12 @@
 // OpenAPI 3.1, from the table that the server itself serves.
 import * as z from "zod";
+import { errorBody, finding } from "../base/shapes.ts";
 import { documentSchema } from "../graph/document.ts";
 import { step } from "../history/shapes.ts";
 import { paramsIn } from "../service/api/methods.ts";
 import { replies } from "../service/api/replies.ts";
 import type { Route, Routes } from "../service/api/route.ts";
 import { routes } from "../service/api/routes.ts";
-import { errorBody, finding } from "../shapes.ts";
 import { check, failure, metrics, usage, wait } from "../views/shapes.ts";
 import { asWritten } from "./json-schema.ts";
 

@@ -1,19 +1,20 @@
 // What is kept of the error of a call that was given a sensitive value. Whoever wrote that error may
 // have echoed the value in any encoding, so free text is left out before the error is stored.
-import { type Flow, labelOf, undoOf } from "../core/flow.ts";
+
+import { codeIn, type Vet, vetAgainst } from "../base/echoes.ts";
+import { type Json, same } from "../base/json.ts";
+import { limits } from "../base/limits.ts";
+import { memoize } from "../base/memoize.ts";
+import type { AttemptFailure } from "../core/backoff.ts";
+import { type Caller, labelOf } from "../core/flow.ts";
 import { callOf, givenTo } from "../core/nodes/call.ts";
-import type { Fault } from "../core/outcome.ts";
+import { SECRET_LENGTH } from "../core/secrets.ts";
 import type { Thread } from "../core/thread.ts";
-import { SECRET_LENGTH } from "../core/upkeep/secrets.ts";
-import { codeIn, type Vet, vetAgainst } from "../graph/echoes.ts";
-import { type Json, same } from "../graph/json.ts";
-import { memoize } from "../graph/memoize.ts";
 import { MASK, mapLeaves } from "../graph/sensitive.ts";
 import { isTainted } from "../graph/taint.ts";
 import { pathsIn } from "../graph/values.ts";
-import { limits } from "../limits.ts";
 import { derivedFromSecrets, scrubOf } from "../views/mask.ts";
-import { type Context, FaultError, QuotingFault } from "./handler.ts";
+import { AttemptError, type Context, QuotingError } from "./handler.ts";
 
 /** Gives what vets an attempt's errors, or undefined if it was given nothing sensitive. Asking can take a search of its input. */
 export type Discretion = () => Vet | undefined;
@@ -39,9 +40,8 @@ function longTextsIn(input: Json): string[] {
 }
 
 /** Undefined if the thread has nothing sensitive that this call could be given. */
-export function discretionFor(thread: Thread, flow: Flow): Discretion | undefined {
-  if (flow.channel) return undefined;
-  const tainted = isTainted(thread.live.graph, labelOf(flow), undoOf(flow) !== undefined);
+export function discretionFor(thread: Thread, flow: Caller): Discretion | undefined {
+  const tainted = isTainted(thread.live.graph, labelOf(flow), flow.kind === "undo");
   if (!tainted && thread.secrets.size === 0) return undefined;
   const { call } = callOf(thread, flow);
   const input = givenTo(flow, call);
@@ -59,7 +59,7 @@ export function discretionFor(thread: Thread, flow: Flow): Discretion | undefine
   return memoize<void, Vet | undefined>(() => (isGiven() ? passes : undefined));
 }
 
-/** The built-in handlers word these faults themselves, and vet whatever they quote in them. */
+/** The built-in handlers word these failures themselves, and vet whatever they quote in them. */
 const ownWords = [
   "http_error",
   "host_not_allowed",
@@ -75,13 +75,18 @@ export const LEFT_OUT =
   "Its text is left out, since it could repeat a secret or a sensitive value.";
 
 /** A handler's own message stays if it is plain words, apart from copies that will be masked. */
-export function vettedFault(fault: Fault, error: unknown, thread: Thread, vet: Vet): Fault {
-  if (error instanceof QuotingFault)
-    return { ...fault, message: `${error.summary}${codeIn(error.quoted, vet)}. ${LEFT_OUT}` };
-  if (error instanceof FaultError && ownWords.includes(fault.code)) return fault;
-  const message = fault.message.slice(0, limits.messageLength);
+export function vettedFailure(
+  failure: AttemptFailure,
+  error: unknown,
+  thread: Thread,
+  vet: Vet,
+): AttemptFailure {
+  if (error instanceof QuotingError)
+    return { ...failure, message: `${error.summary}${codeIn(error.quoted, vet)}. ${LEFT_OUT}` };
+  if (error instanceof AttemptError && ownWords.includes(failure.code)) return failure;
+  const message = failure.message.slice(0, limits.messageLength);
   const shown = scrubOf(thread)(message);
-  if (shown !== MASK && vet(shown.replaceAll(MASK, " "))) return { ...fault, message };
-  const what = fault.code === "refused" ? "refused" : "failed";
-  return { ...fault, message: `The handler ${what}${codeIn(error, vet)}. ${LEFT_OUT}` };
+  if (shown !== MASK && vet(shown.replaceAll(MASK, " "))) return { ...failure, message };
+  const what = failure.code === "refused" ? "refused" : "failed";
+  return { ...failure, message: `The handler ${what}${codeIn(error, vet)}. ${LEFT_OUT}` };
 }

@@ -1,12 +1,13 @@
 // Users' code, and how what it returns or throws becomes an outcome.
 
-import type { Declaration } from "../check/handlers.ts";
+import { type Duration, millis } from "../base/duration.ts";
+import { EdgeweaveError, type ErrorCode, messageOf } from "../base/errors.ts";
+import { type Json, toJson } from "../base/json.ts";
+import type { AttemptFailure } from "../core/backoff.ts";
 import type { Charge } from "../core/nodes/call.ts";
-import type { Fault, Outcome } from "../core/outcome.ts";
-import { EdgeweaveError, type ErrorCode, messageOf } from "../errors.ts";
-import { type Duration, millis } from "../graph/duration.ts";
+import type { Outcome } from "../core/outcome.ts";
+import type { Declaration } from "../graph/check/handlers.ts";
 import type { Graph } from "../graph/graph.ts";
-import { type Json, toJson } from "../graph/json.ts";
 import type { Call } from "../graph/kinds/task.ts";
 import type { CallNode } from "../graph/traits.ts";
 
@@ -51,30 +52,33 @@ export interface Handler extends Declaration {
 export type Handlers = ReadonlyMap<string, Handler>;
 
 /** An error that says what is known of the attempt that threw it. */
-export class FaultError extends Error {
-  readonly fault: Fault;
+export class AttemptError extends Error {
+  readonly failure: AttemptFailure;
 
-  constructor(fault: Fault) {
-    super(fault.message);
-    this.fault = fault;
+  constructor(failure: AttemptFailure) {
+    super(failure.message);
+    this.failure = failure;
   }
 }
 
-/** A fault whose message quotes a service. `summary` says the same with no quote, and `quoted` may hold the service's code. */
-export class QuotingFault extends FaultError {
+/** A failure whose message quotes a service. `summary` says the same with no quote, and `quoted` may hold the service's code. */
+export class QuotingError extends AttemptError {
   readonly summary: string;
   readonly quoted: unknown;
 
-  constructor(fault: Fault, summary: string, quoted: unknown) {
-    super(fault);
+  constructor(failure: AttemptFailure, summary: string, quoted: unknown) {
+    super(failure);
     this.summary = summary;
     this.quoted = quoted;
   }
 }
 
 /** By default, known not to have happened, and not worth another attempt. */
-export const fault = (code: ErrorCode, message: string, more?: Partial<Fault>): FaultError =>
-  new FaultError({ code, message, unknown: false, retry: false, ...more });
+export const attemptError = (
+  code: ErrorCode,
+  message: string,
+  more?: Partial<AttemptFailure>,
+): AttemptError => new AttemptError({ code, message, unknown: false, retry: false, ...more });
 
 /**
  * Throw this when the work is known not to have happened. The node takes its `error` exit with no
@@ -83,7 +87,7 @@ export const fault = (code: ErrorCode, message: string, more?: Partial<Fault>): 
  * @example
  * if (reply.status === 402) throw new Refused("The card was declined.");
  */
-export class Refused extends FaultError {
+export class Refused extends AttemptError {
   override readonly name: string = "Refused";
 
   constructor(message: string, { retryAfter }: { retryAfter?: Duration } = {}) {
@@ -98,8 +102,8 @@ export class Refused extends FaultError {
   }
 }
 
-export function faultOf(error: unknown, retry: boolean): Fault {
-  if (error instanceof FaultError) return error.fault;
+export function failureOf(error: unknown, retry: boolean): AttemptFailure {
+  if (error instanceof AttemptError) return error.failure;
   const code = error instanceof EdgeweaveError ? error.code : "handler_error";
   return { code, message: messageOf(error), unknown: true, retry };
 }
@@ -109,6 +113,6 @@ export function outcomeOf(result: unknown): Outcome {
   try {
     return { output: toJson(result ?? null, "result") };
   } catch (error) {
-    return { fault: faultOf(error, false) };
+    return { failure: failureOf(error, false) };
   }
 }

@@ -1,121 +1,150 @@
 // A thread in storage. The first row is its identity and its own copy of its graph version. Each
 // later row is a time and the facts decided at that time.
 
-import { type Identity, newThread } from "../core/beginnings.ts";
+import { checkFormat, EdgeweaveError } from "../base/errors.ts";
+import { limits } from "../base/limits.ts";
+import { newThread } from "../core/evolve/thread.ts";
 import { evolve } from "../core/evolve.ts";
 import type { Fact } from "../core/facts.ts";
-import type { Thread } from "../core/thread.ts";
-import { fromSnapshot, toSnapshot } from "../core/upkeep/snapshot.ts";
-import { checkFormat, EdgeweaveError } from "../errors.ts";
-import { graphOf, packed, remember, type Version } from "../graph/version.ts";
-import { limits } from "../limits.ts";
-import type { Summary } from "../views/summary.ts";
+import type { Payload } from "../core/messages.ts";
+import type { StoredOutbox } from "../core/outbox.ts";
+import { fromSnapshot, toSnapshot } from "../core/snapshot.ts";
+import type { Identity, Thread } from "../core/thread.ts";
+import { type AnyVersion, compact, graphOf, remember, type Version } from "../graph/version.ts";
+import { count, noTotals, type Totals } from "../views/counters.ts";
+import { type Summary, summaryOf } from "../views/summary.ts";
 import type { Commit, Store } from "./ports.ts";
 import { parseRow, rowOf } from "./rows.ts";
-import { upgradedRows } from "./upgrade.ts";
+import { isPackedInFormat1, upgradedRows, upgradedTombstone } from "./upgrade/journal.ts";
 
 /** The version of the journal's format. It covers the first row, the facts and the snapshots. */
 const FORMAT = 2;
 /** Snapshots then add a quarter to the journal at most, and a load replays four snapshots' worth at most. */
 const SNAPSHOT_GAP = 4;
-/** A longer one is kept only if it halves what a load must read. */
+/** A longer snapshot is kept only if it halves what a load must read. */
 const SMALL_SNAPSHOT = 32 * 1024;
 
 /** A thread as of a snapshot, and the rows that come after. */
 interface Past {
   thread: Thread;
+  /** The snapshot's totals, as text. Only a load needs them. */
+  totals?: string;
   snapshotLength: number;
   rows: Iterable<string>;
 }
 
 /** The only row of a deleted thread. */
-export interface Grave extends Pick<Thread, "id" | "startedAt"> {
+export interface Tombstone extends Pick<Thread, "id" | "startedAt"> {
   /** A tombstone of format 1 does not name its graph. */
   graph?: string;
   deletedUntil: number;
   /** What the Directory has yet to be told. */
-  owed: Summary[];
+  outbox?: StoredOutbox<Payload>;
+}
+
+/** The first line of the first row. The second is the version's text, which is deflated if `packed` is set. */
+type Head = Identity & { graph: string; packed?: true };
+
+const versionIn = ({ graph, version, packed }: Head, text: string): AnyVersion =>
+  packed ? { graph, version, deflated: text } : { graph, version, text };
+
+function identityIn({ graph: _, packed: __, ...identity }: Head): Identity {
+  return identity;
 }
 
 export class Journal {
+  /** What has been counted of the thread that was last begun or loaded. A snapshot holds this too. */
+  totals: Totals = noTotals();
   readonly #store: Store;
   #head: string | undefined;
   #grownLength = 0;
   #snapshotLength = 0;
-  /** Of the last snapshot that was made, stored or not. */
+  /** The length of the last snapshot that was made, stored or not. */
   #weighedLength = 0;
 
   constructor(store: Store) {
     this.#store = store;
   }
 
-  /** Of what a load would read, which the thread in memory is no larger than. */
+  /** The length of what a load would read, which the thread in memory is no larger than. */
   get length(): number {
     return this.#snapshotLength + this.#grownLength;
   }
 
+  /** Counts a fact that is about to be applied. */
+  readonly count = (thread: Thread, fact: Fact, at: number): void =>
+    count(this.totals, thread, fact, at);
+
+  summaryOf(thread: Thread): Summary {
+    return summaryOf(thread, this.totals);
+  }
+
   /** A new thread. Nothing is stored until its first commit. */
-  begin(version: Version, identity: Omit<Identity, "version">): Thread {
-    const { graph, text } = packed(version);
+  begin(version: AnyVersion, identity: Omit<Identity, "version">): Thread {
+    const stored = compact(version);
+    const [text, packed] = "text" in stored ? [stored.text] : [stored.deflated, true];
     const whole = { ...identity, version: version.version };
-    this.#head = `${JSON.stringify({ format: FORMAT, graph, ...whole })}\n${text}`;
+    this.#head = `${JSON.stringify({ format: FORMAT, graph: version.graph, packed, ...whole })}\n${text}`;
+    this.totals = noTotals();
     return newThread(graphOf(version), whole);
   }
 
-  #first(): [fields: Identity & Partial<Grave> & { graph: string }, document: string] | undefined {
+  #first(): [fields: Head & Partial<Tombstone>, document: string] | undefined {
     const head = this.#store.head();
     if (head === undefined) return undefined;
     const lineEnd = head.indexOf("\n");
     const { format, ...fields } = JSON.parse(head.slice(0, lineEnd));
     const text = head.slice(lineEnd + 1);
     if (format !== 1) checkFormat("thread", format, FORMAT);
-    else if (fields.deletedUntil === undefined) {
+    else if (fields.deletedUntil !== undefined)
+      return [{ ...fields, ...upgradedTombstone(fields), owed: undefined }, text];
+    else {
       fields.formerRules = true;
+      fields.packed = isPackedInFormat1(text) || undefined;
       this.#store.rewrite((rows) => this.#upgraded(fields, text, rows));
     }
     return [fields, text];
   }
 
   /** The commits that write a journal of format 1 anew. */
-  *#upgraded(
-    fields: Identity & { graph: string },
-    text: string,
-    rows: Iterable<string>,
-  ): Generator<Commit> {
-    const { graph: id, ...identity } = fields;
-    const graph = graphOf({ graph: id, version: identity.version, text });
+  *#upgraded(fields: Head, text: string, rows: Iterable<string>): Generator<Commit> {
     this.#grownLength = this.#snapshotLength = this.#weighedLength = 0;
     yield { rows: [`${JSON.stringify({ format: FORMAT, ...fields })}\n${text}`] };
-    for (const [thread, facts, at] of upgradedRows(graph, identity, rows)) {
+    this.totals = noTotals();
+    const thread = newThread(graphOf(versionIn(fields, text)), identityIn(fields));
+    for (const [facts, at] of upgradedRows(thread, this.totals, rows)) {
       const row = rowOf(at, facts);
       this.#grownLength += row.length;
       yield { rows: [row], snapshot: this.#snapshot(thread) };
     }
   }
 
-  grave(): Grave | undefined {
+  tombstone(): Tombstone | undefined {
     const [fields] = this.#first() ?? [];
-    return fields?.deletedUntil === undefined ? undefined : (fields as Grave);
+    return fields?.deletedUntil === undefined ? undefined : (fields as Tombstone);
   }
 
-  bury(grave: Grave, alarm?: number): void {
+  /** Replaces all that is stored with a tombstone. */
+  leaveTombstone(tombstone: Tombstone, alarm?: number): void {
     this.#store.commit({
       erase: true,
-      rows: [`${JSON.stringify({ format: FORMAT, ...grave })}\n`],
+      rows: [`${JSON.stringify({ format: FORMAT, ...tombstone })}\n`],
       alarm,
     });
   }
 
   /** The version that the thread is on. */
   versionOf({ live, version, document }: Thread): Version {
-    const text = document ?? (this.#first()?.[1] as string);
-    return remember({ graph: live.graph.document.id, version, text }).version;
+    if (document)
+      return remember({ graph: live.graph.document.id, version, text: document }).version;
+    return remember(versionIn(...(this.#first() as [Head, string]))).version;
   }
 
   /** Every row. Each is a line of JSON, but the first, which is two. */
   *rows(): Generator<string> {
-    const [fields, text] = this.#first() as [Identity & { graph: string }, string];
-    yield `${JSON.stringify({ format: FORMAT, ...fields })}\n${remember({ graph: fields.graph, version: fields.version, text }).version.text}`;
+    const [fields, text] = this.#first() as [Head, string];
+    const plain = remember(versionIn(fields, text)).version;
+    yield `${JSON.stringify({ format: FORMAT, ...fields, packed: undefined })}\n${plain.text}`;
     yield* this.#store.since(-1).rows;
     // An export is read at its reader's pace, and one that was cut short must not pass for whole.
     if (this.#first()?.[0].nonce !== fields.nonce)
@@ -126,11 +155,12 @@ export class Journal {
   past(steps: number): Past | undefined {
     const first = this.#first();
     if (!first || first[0].deletedUntil !== undefined) return undefined;
-    const [{ graph: id, ...identity }, text] = first;
-    const graph = graphOf({ graph: id, version: identity.version, text });
+    const [graph, identity] = [graphOf(versionIn(...first)), identityIn(first[0])];
     const { snapshot, rows } = this.#store.since(steps);
-    const thread = snapshot ? fromSnapshot(graph, snapshot) : newThread(graph, identity);
-    return { thread, snapshotLength: snapshot?.length ?? 0, rows };
+    if (!snapshot) return { thread: newThread(graph, identity), snapshotLength: 0, rows };
+    const lineEnd = snapshot.indexOf("\n");
+    const thread = fromSnapshot(graph, snapshot.slice(lineEnd + 1));
+    return { thread, totals: snapshot.slice(0, lineEnd), snapshotLength: snapshot.length, rows };
   }
 
   load(): Thread | undefined {
@@ -139,9 +169,13 @@ export class Journal {
     this.#grownLength = 0;
     this.#snapshotLength = this.#weighedLength = past?.snapshotLength ?? 0;
     if (!past) return undefined;
+    this.totals = past.totals ? JSON.parse(past.totals) : noTotals();
     for (const row of past.rows) {
       const [at, ...facts] = parseRow(row);
-      for (const fact of facts) evolve(past.thread, fact, at);
+      for (const fact of facts) {
+        this.count(past.thread, fact, at);
+        evolve(past.thread, fact, at);
+      }
       this.#grownLength += row.length;
     }
     return past.thread;
@@ -166,7 +200,7 @@ export class Journal {
   #snapshot(thread: Thread): Commit["snapshot"] {
     if (this.#grownLength < Math.max(SNAPSHOT_GAP * this.#weighedLength, limits.snapshotLength))
       return undefined;
-    const text = toSnapshot(thread);
+    const text = `${JSON.stringify(this.totals)}\n${toSnapshot(thread)}`;
     this.#weighedLength = text.length;
     // A thread that only adds to its state is as long as its rows, and loads as soon from those.
     if (text.length > SMALL_SNAPSHOT && 2 * text.length > this.length) return undefined;

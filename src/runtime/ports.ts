@@ -1,7 +1,8 @@
 // All that a thread needs from the world. Cloudflare supplies one set, and the test harness another.
+import type { Jitter } from "../core/backoff.ts";
 import type { Fact } from "../core/facts.ts";
 import type { Thread } from "../core/thread.ts";
-import type { Parcel } from "../views/parcels.ts";
+import type { Outgoing } from "../views/outgoing.ts";
 import type { Summary } from "../views/summary.ts";
 import type { Context, Handlers } from "./handler.ts";
 
@@ -34,6 +35,8 @@ export interface Clock {
   now(): number;
   /** Calls `wake` at `time`, unless the function that it returns is called first. */
   at(time: number, wake: () => void): () => void;
+  /** Spreads retries out. A virtual clock gives 0, so that a test knows when each one comes. */
+  jitter: Jitter;
 }
 
 export interface Ports {
@@ -41,8 +44,8 @@ export interface Ports {
   clock: Clock;
   handlers: Handlers;
   env: Cloudflare.Env;
-  /** Runs as a task does. What it returns for a notice is kept, and given back with each update. */
-  deliver(channel: string, parcel: Parcel, context: Context): unknown;
+  /** Makes one attempt to send a message. What it returns for a notice is kept, and given back with each update. */
+  deliver(channel: string, outgoing: Outgoing, context: Context): unknown;
   /** Whether the deployment has an outgoing webhook. */
   announces: boolean;
   /** Gives the Directory a summary, if the deployment has one. */

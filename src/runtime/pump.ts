@@ -1,71 +1,70 @@
 // Keeps what is running in line with what the thread wants. A request only commits facts and sets
-// the alarm; the alarm runs the handlers, many steps at a time, with a commit before each.
+// the alarm. The alarm runs the handlers and sends the outbox, many steps at a time, with a commit before each.
 
-import { backoffMs } from "../backoff.ts";
-import { isEager, isSettled, nextTimer, wakeAt } from "../core/agenda.ts";
-import { decide, type Input, isWanted } from "../core/decide.ts";
-import type { Outcome } from "../core/outcome.ts";
+import { effortSpent } from "../base/effort.ts";
+import { EdgeweaveError } from "../base/errors.ts";
+import { limits } from "../base/limits.ts";
+import { hasWorkNow, isSettled, nextTimer, wakeAt } from "../core/agenda.ts";
+import { gapMs, jittered } from "../core/backoff.ts";
+import { decide, type Input } from "../core/decide.ts";
 import type { Thread } from "../core/thread.ts";
-import { Turn } from "../core/turn.ts";
-import { EdgeweaveError } from "../errors.ts";
-import { effortSpent } from "../graph/effort.ts";
-import { limits } from "../limits.ts";
+import { type Surroundings, Transaction } from "../core/transaction.ts";
 import { Alarm, type AlarmChange } from "./alarm.ts";
-import { expiryOf, graveOf, sweep, sweepAt } from "./deletion.ts";
-import { outcomeOf } from "./handler.ts";
+import { expiryOf, sweep, sweepAt, tombstoneOf } from "./deletion.ts";
 import { Idling } from "./idling.ts";
 import { Journal } from "./journal.ts";
-import { Lister } from "./lister.ts";
+import { oweSummary } from "./listing.ts";
+import { Messenger } from "./messenger.ts";
 import type { Ports } from "./ports.ts";
-import { type Outlets, Run, type TextPart } from "./run.ts";
+import type { Run, TextPart } from "./run.ts";
+import { Runs } from "./runs.ts";
 
 /** A slice that goes on tells the Directory after this long, and then this often. */
 const LISTING_MS = { first: 1000, next: 3000 };
 
+/** The longest wait before an alarm that has failed is tried again. */
+const ALARM_RETRY_MS = 300_000;
+
 export class Pump {
   readonly journal: Journal;
-  /**
-   * Called after each commit, and with each piece of text that a handler streams. "forgotten" says
-   * that the thread in memory was dropped, after a failed write or for a deletion, and is not to be read.
-   */
+  /** Each is called after a commit, with each piece of text that a handler streams, and when the thread in memory is dropped. */
   readonly watchers = new Set<(news?: TextPart | "forgotten") => void>();
   readonly #ports: Ports;
-  readonly #lister: Lister;
+  readonly #surroundings: Surroundings;
+  readonly #messenger: Messenger;
+  readonly #runs: Runs;
   readonly #idling: Idling;
-  readonly #runs = new Set<Run>();
-  /** From the handlers, for the next commit. */
-  #results: (Extract<Input, { type: "result" | "charge" }> & { attempt: Run })[] = [];
-  #thread: Thread | undefined;
   readonly #alarm = new Alarm();
+  #thread: Thread | undefined;
   #afterCrash = false;
-  /** The next load follows no crash. */
+  /** True if the thread was let go of on purpose, so that the next load follows no crash. */
   #unloaded = false;
   #failures = 0;
-
-  readonly #outlets: Outlets = {
-    charge: (attempt, charge) => {
-      const input = { type: "charge", attempt, ...charge } as const;
-      // A closing charge shares a row with the result that follows it.
-      if (!charge.opening && this.#runs.has(attempt)) this.#results.push(input);
-      else if (attempt.thread === this.#thread) this.submit(attempt.thread, input);
-    },
-    stream: (run, part) => {
-      if (this.#runs.has(run)) for (const watcher of this.watchers) watcher(part);
-    },
-  };
 
   constructor(ports: Ports) {
     this.#ports = ports;
     this.journal = new Journal(ports.store);
+    this.#surroundings = {
+      announces: ports.announces,
+      jitter: ports.clock.jitter,
+      observe: this.journal.count,
+    };
     this.#idling = new Idling(ports.clock);
-    this.#lister = new Lister(ports, (thread, seq) => {
-      try {
-        if (thread === this.#thread)
-          this.submit(thread, seq ? { type: "listed", seq } : { type: "tick" });
-      } catch (error) {
-        ports.report(error);
-      }
-      this.#idling.wake();
+    this.#runs = new Runs(ports, {
+      submit: (thread, input) => void (thread === this.#thread && this.submit(thread, input)),
+      stream: (part) => this.#tell(part),
+      wake: () => this.#idling.wake(),
+    });
+    this.#messenger = new Messenger(ports, this.journal, {
+      thread: () => this.#thread as Thread,
+      commit: (work) => {
+        try {
+          if (this.#thread) this.#runs.abortUnwanted(this.#transact(this.#thread, work).thread);
+        } catch (error) {
+          ports.report(error);
+        }
+        this.#idling.wake();
+      },
     });
   }
 
@@ -73,31 +72,32 @@ export class Pump {
   open(): Thread | undefined {
     const thread = this.#load();
     if (thread) this.submit(thread, { type: "tick" });
-    else this.#tendGrave();
+    else this.#tendTombstone();
     return thread;
   }
 
   /** What the running handlers have streamed so far. */
   said(): TextPart[] {
-    return [...this.#runs].flatMap((run) => run.said ?? []);
+    return this.#runs.said();
   }
 
-  /** Commits what follows from `input`, then throws if it was refused. */
+  /** Commits what follows from `input`, and then throws if it was refused. */
   submit(thread: Thread, input: Input): void {
-    this.#thread = thread;
     let refusal: EdgeweaveError | undefined;
-    const { facts } = this.#commit(thread, (turn) => {
-      refusal = decide(turn, input);
+    this.#thread = thread;
+    const { facts } = this.#transact(thread, (tx) => {
+      if (input.type === "rebase") this.#messenger.keepSummary(tx);
+      refusal = decide(tx, input);
     });
-    this.#abortUnwanted(thread);
+    this.#runs.abortUnwanted(thread);
     if (facts.length > 0) this.#idling.wake();
     if (refusal) throw refusal;
   }
 
   /** Lets go of the thread's memory, unless something is under way. Whatever comes next loads it again. */
   unload(): void {
-    const busy = this.#runs.size + this.#results.length + this.watchers.size > 0;
-    if (busy || this.#alarm.ringing || !this.#thread) return;
+    const isBusy = this.#runs.isBusy || this.#messenger.isSending || this.watchers.size > 0;
+    if (isBusy || this.#alarm.ringing || !this.#thread) return;
     this.#thread = undefined;
     this.#unloaded = true;
   }
@@ -106,31 +106,34 @@ export class Pump {
   remove(thread: Thread): void {
     this.#forget();
     const alarm = this.#alarm.clamped(this.#ports.clock.now());
-    this.journal.bury(graveOf(thread, this.#ports), alarm);
+    const tombstone = tombstoneOf(thread, () => this.journal.summaryOf(thread), this.#ports);
+    this.journal.leaveTombstone(tombstone, alarm);
     this.#alarm.stored(alarm);
   }
 
-  /** Never throws: the platform gives up on an alarm after six tries, and this does not. */
+  /** Never throws, because the platform gives up on an alarm after six tries, and a thread must not. */
   async alarm(scheduledTime: number, isRetry: boolean): Promise<void> {
     const { clock, report } = this.#ports;
     this.#alarm.ring(scheduledTime);
     this.#afterCrash ||= isRetry;
     try {
       const thread = this.#load();
+      if (thread && isRetry) this.#messenger.noteCrash(thread);
       if (thread) await this.#slice(thread);
       else await sweep(this.journal, this.#ports);
       this.#alarm.ringing = this.#afterCrash = false;
       const rested = this.open();
-      if (rested && (this.#expiry(rested, clock.now()) ?? Infinity) <= clock.now())
-        this.remove(rested);
+      if (rested && this.#expiry(rested, clock.now()) <= clock.now()) this.remove(rested);
       this.#failures = 0;
     } catch (error) {
       report(error);
       this.#forget();
       // Only a deploy mends a newer format, and the count of failures is lost after ten idle seconds.
-      const lasting = error instanceof EdgeweaveError && error.code === "newer_format";
-      const retryMs = backoffMs(lasting ? Infinity : 1000 * 2 ** this.#failures++);
-      this.#setAlarm(this.#alarm.clamped(clock.now() + retryMs));
+      const isLasting = error instanceof EdgeweaveError && error.code === "newer_format";
+      const gap = gapMs(isLasting ? Infinity : 2000 * 2 ** this.#failures++, 1000, ALARM_RETRY_MS);
+      this.#setAlarm(
+        this.#alarm.clamped(clock.now() + jittered(clock.jitter(String(scheduledTime)), gap)),
+      );
     } finally {
       this.#alarm.ringing = false;
       this.#idling.end();
@@ -148,19 +151,24 @@ export class Pump {
     return thread;
   }
 
-  /** Memory is ahead of storage, so it goes. The next load treats this as a crash. */
+  /** Drops the thread in memory, which is ahead of storage. The next load treats this as a crash. */
   #forget(): void {
-    for (const run of this.#runs) run.controller.abort();
-    this.#runs.clear();
-    this.#results = [];
+    this.#runs.abort();
+    this.#messenger.abort();
     this.#thread = undefined;
     this.#idling.wake();
-    for (const watcher of this.watchers) watcher("forgotten");
+    this.#tell("forgotten");
   }
 
-  /** Its last totals reach the Directory before it is deleted. */
-  #expiry(thread: Thread, now: number): number | undefined {
-    return this.#lister.dueAt(thread, now) === undefined ? expiryOf(thread, now) : undefined;
+  #tell(news?: TextPart | "forgotten"): void {
+    for (const watcher of this.watchers) watcher(news);
+  }
+
+  /** When retention deletes the thread. All that it owes is sent first. */
+  #expiry(thread: Thread, now: number): number {
+    return (
+      (this.#messenger.dueAt(thread) === Infinity ? expiryOf(thread, now) : undefined) ?? Infinity
+    );
   }
 
   #setAlarm(alarm: AlarmChange): void {
@@ -168,82 +176,57 @@ export class Pump {
     this.#alarm.stored(alarm);
   }
 
-  #tendGrave(): void {
-    const [grave, now] = [this.journal.grave(), this.#ports.clock.now()];
-    if (grave && !this.#alarm.ringing)
-      this.#setAlarm(this.#alarm.changeFor(sweepAt(grave, now), now));
+  #tendTombstone(): void {
+    const tombstone = this.journal.tombstone();
+    if (tombstone && !this.#alarm.ringing)
+      this.#setAlarm(this.#alarm.changeFor(sweepAt(tombstone), this.#ports.clock.now()));
   }
 
   #wantedAt(thread: Thread, now: number): number {
-    const upkeep = this.#lister.dueAt(thread, now) ?? this.#expiry(thread, now);
-    return Math.min(wakeAt(thread, now) ?? Infinity, upkeep ?? Infinity);
+    return Math.min(
+      wakeAt(thread, now) ?? Infinity,
+      this.#messenger.dueAt(thread),
+      this.#expiry(thread, now),
+    );
   }
 
-  #commit(thread: Thread, decideAll: (turn: Turn) => void): Turn {
-    const turn = new Turn(thread, this.#ports.clock.now(), this.#ports.announces);
+  /** Stores the facts that `work` decides, with the alarm that they call for: all of that, or none. */
+  #transact(thread: Thread, work: (tx: Transaction) => void): Transaction {
+    const tx = new Transaction(thread, this.#ports.clock.now(), this.#surroundings);
+    const factsBefore = thread.counts.facts;
     try {
-      decideAll(turn);
+      work(tx);
+      if (thread.counts.facts > factsBefore) oweSummary(tx);
       const alarm = this.#alarm.ringing
-        ? this.#alarm.whileRinging(this.#afterCrash, turn.now)
-        : this.#alarm.changeFor(this.#wantedAt(thread, turn.now), turn.now);
-      this.journal.commit(thread, turn.facts, turn.now, alarm);
+        ? this.#alarm.whileRinging(this.#afterCrash, tx.now)
+        : this.#alarm.changeFor(this.#wantedAt(thread, tx.now), tx.now);
+      this.journal.commit(thread, tx.facts, tx.now, alarm);
       this.#alarm.stored(alarm);
     } catch (error) {
       this.#forget();
       this.#alarm.forget();
       throw error;
     }
-    this.#ports.observe?.(thread, turn.facts);
-    for (const watcher of this.watchers) watcher();
-    return turn;
+    this.#ports.observe?.(thread, tx.facts);
+    this.#tell();
+    return tx;
   }
 
-  #abortUnwanted(thread: Thread): void {
-    if (this.#runs.size === thread.live.phases.running.size) return;
-    for (const run of this.#runs) {
-      if (isWanted(run)) continue;
-      this.#runs.delete(run);
-      run.controller.abort();
-    }
-  }
-
-  /** One commit: the results that have come in, and the start of whatever is ready after them. */
+  /** Commits the results that have come in, and the start of whatever is ready after them. Gives those starts. */
   #step(thread: Thread, most: number): Run[] {
-    const { facts } = this.#commit(thread, (turn) => {
-      // After a full turn a join may be decided and not yet closed, so nothing is taken until that is settled.
-      if (!isSettled(thread)) decide(turn, { type: "tick" });
-      let taken = 0;
-      for (const result of this.#results) {
-        if (!isSettled(thread)) break;
-        taken++;
-        if (result.type === "result") this.#runs.delete(result.attempt);
-        decide(turn, result);
-      }
-      this.#results.splice(0, taken);
-      decide(turn, { type: "launch", handlers: this.#ports.handlers, most });
+    const { facts } = this.#transact(thread, (tx) => {
+      // After a full transaction a join may be decided and not yet closed, so no result is taken until that is settled.
+      if (!isSettled(thread)) decide(tx, { type: "tick" });
+      this.#runs.handOver(
+        (result) => decide(tx, result),
+        () => isSettled(thread),
+      );
+      decide(tx, { type: "launch", handlers: this.#ports.handlers, most });
     });
-    const runs: Run[] = [];
-    for (const fact of facts) {
-      const flow = fact.type === "sent" ? thread.flows.get(fact.flow) : undefined;
-      if (flow?.visit?.phase === "running") runs.push(new Run(thread, flow));
-    }
-    for (const run of runs) this.#runs.add(run);
-    this.#abortUnwanted(thread);
-    return runs;
+    return this.#runs.prepare(thread, facts);
   }
 
-  async #start(attempt: Run): Promise<void> {
-    let outcome: Outcome;
-    try {
-      outcome = outcomeOf(await attempt.call(this.#ports, this.#outlets));
-    } catch (error) {
-      outcome = { fault: attempt.faultOf(error, this.#ports.env) };
-    }
-    if (!this.#runs.has(attempt)) return;
-    this.#results.push({ type: "result", attempt, outcome });
-    this.#idling.wake();
-  }
-
+  /** Works on the thread until it must wait, or until this alarm has done its share. */
   async #slice(thread: Thread): Promise<void> {
     const { clock, store } = this.#ports;
     const began = clock.now();
@@ -255,29 +238,29 @@ export class Pump {
       const runs = this.#step(thread, room);
       effort += effortSpent();
       // A handler that kills the object would take the record of its own start with it.
-      if (this.#afterCrash && runs.length > 0) await store.sync();
-      for (const run of runs) if (this.#runs.has(run)) void this.#start(run);
+      if (this.#afterCrash) await store.sync();
+      if (this.#thread !== thread) return;
+      for (const run of runs) this.#runs.start(run);
+
       const now = clock.now();
-      room =
-        now - began < limits.sliceMs && effort < limits.effort
-          ? room - Math.max(1, runs.length)
-          : 0;
-      const eager = isEager(thread);
+      const sent = room > 0 ? this.#messenger.sendNotices(thread) : 0;
+      const hasTime = now - began < limits.sliceMs && effort < limits.effort;
+      room = hasTime ? room - Math.max(1, runs.length + sent) : 0;
+      const isEager = hasWorkNow(thread);
       // A spent slice stays with its running handlers, but not at the cost of work that is ready.
-      const over = eager ? room <= 0 : now - began >= limits.alarmMs;
-      const idle = !eager && this.#runs.size === 0;
-      if (over || idle || now >= listAt) {
-        this.#lister.send(thread);
+      const isWanted = isEager || this.#messenger.noticesDueAt(thread) <= now;
+      const isOver = isWanted ? room <= 0 : now - began >= limits.alarmMs;
+      const isIdle = !isEager && !this.#runs.isBusy;
+      if (isOver || isIdle || now >= listAt) {
+        this.#messenger.sendSummary(thread);
         listAt = now + LISTING_MS.next;
       }
-      const { awaitedUntil } = this.#lister;
-      if (over || (idle && awaitedUntil <= now)) return;
-      if (eager || this.#results.length > 0) continue;
-      const listing = idle
-        ? awaitedUntil
-        : Math.max(listAt, this.#lister.dueAt(thread, now) ?? Infinity);
+      if (isOver || (isIdle && !isWanted && !this.#messenger.isSending)) return;
+      if (isWanted || this.#runs.hasResults) continue;
+      const summaryAt = Math.max(isIdle ? 0 : listAt, this.#messenger.summaryDueAt(thread));
+      const messagesAt = Math.min(this.#messenger.noticesDueAt(thread), summaryAt);
       await this.#idling.until(
-        Math.min(nextTimer(thread)?.at ?? Infinity, began + limits.alarmMs, listing),
+        Math.min(nextTimer(thread)?.at ?? Infinity, began + limits.alarmMs, messagesAt),
       );
     }
   }

@@ -1,14 +1,18 @@
 // A journal's row as text: a time, and the facts decided at that time. The facts of a plain step are
 // most of any journal, so they are written as short lists. All others are written as they are.
+
+import type { JsonObject } from "../base/json.ts";
 import type { Fact, Left } from "../core/facts.ts";
-import type { JsonObject } from "../graph/json.ts";
+import { summaryDraft } from "./listing.ts";
 
 type Short =
   | [tag: "l", flow: number, edge: number, to: string, writes?: JsonObject]
   | [tag: "b", flow: number]
   | [tag: "s", flow: number, withinMs: number]
   | [tag: "o", flow: number, lane: number, start: string]
-  | [tag: "e", flow: number];
+  | [tag: "e", flow: number]
+  | [tag: "q"]
+  | [tag: "d", message: number];
 
 const isPlain = ({ exit, edge, detail, cleared, merge, receipt, undo, grants }: Left): boolean =>
   exit === "completed" &&
@@ -28,21 +32,26 @@ function shortened(fact: Fact, at: number): Short | Fact {
       return writes ? ["l", flow, edge, to, writes] : ["l", flow, edge, to];
     }
     case "began":
-      return fact.visit.kind === "call" && !("input" in fact.visit) ? ["b", fact.flow] : fact;
+      return fact.visit.kind === "call" && !("input" in fact.visit) && !fact.id
+        ? ["b", fact.flow]
+        : fact;
     case "sent":
       return ["s", fact.flow, fact.until - at];
     case "opened":
-      return fact.start && !fact.input && !fact.grants
-        ? ["o", fact.flow, fact.lane as number, fact.start]
-        : fact;
+      return fact.input || fact.grants || fact.id ? fact : ["o", fact.flow, fact.lane, fact.start];
     case "ended":
       return fact.end.outcome === "passed" ? ["e", fact.flow] : fact;
+    case "queued":
+      return fact.payload === summaryDraft.payload ? ["q"] : fact;
+    case "delivered":
+      return fact.result === undefined ? ["d", fact.message] : fact;
     default:
       return fact;
   }
 }
 
 function expanded(short: Short, at: number): Fact {
+  if (short[0] === "q") return { type: "queued", ...summaryDraft };
   const flow = short[1];
   switch (short[0]) {
     case "l":
@@ -60,6 +69,8 @@ function expanded(short: Short, at: number): Fact {
       return { type: "sent", flow, until: at + short[2] };
     case "o":
       return { type: "opened", flow, lane: short[2], start: short[3] };
+    case "d":
+      return { type: "delivered", message: short[1] };
     case "e":
       return { type: "ended", flow, end: { outcome: "passed" } };
   }

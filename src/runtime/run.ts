@@ -1,15 +1,14 @@
+import { withoutSecrets } from "../base/hiding.ts";
+import { freeze } from "../base/json.ts";
+import type { AttemptFailure } from "../core/backoff.ts";
 import type { Attempt } from "../core/decide.ts";
-import { addressOf, type Flow, labelOf } from "../core/flow.ts";
+import { addressOf, type Caller, labelOf } from "../core/flow.ts";
 import { type Charge, callOf, givenTo } from "../core/nodes/call.ts";
-import type { Fault } from "../core/outcome.ts";
 import type { Thread } from "../core/thread.ts";
 import { keyOf } from "../core/thread.ts";
 import type { CallVisit } from "../core/visit.ts";
-import { withoutSecrets } from "../graph/hiding.ts";
-import { freeze } from "../graph/json.ts";
-import { parcelOf } from "../views/parcels.ts";
-import { DISCRETION, type Discretion, discretionFor, vettedFault } from "./discretion.ts";
-import { type Context, faultOf, type Handler, type Site } from "./handler.ts";
+import { DISCRETION, type Discretion, discretionFor, vettedFailure } from "./discretion.ts";
+import { type Context, failureOf, type Handler, type Site } from "./handler.ts";
 import type { Ports } from "./ports.ts";
 import { credentials } from "./settings.ts";
 
@@ -75,7 +74,7 @@ class RunContext implements Context {
 /** An attempt in memory. */
 export class Run implements Attempt {
   readonly thread: Thread;
-  readonly flow: Flow;
+  readonly flow: Caller;
   readonly visit: CallVisit;
   readonly send: number;
   readonly address: string;
@@ -85,10 +84,10 @@ export class Run implements Attempt {
   discretion: Discretion | undefined;
   #controller: AbortController | undefined;
 
-  constructor(thread: Thread, flow: Flow) {
+  constructor(thread: Thread, flow: Caller) {
     this.thread = thread;
     this.flow = flow;
-    this.visit = flow.visit as CallVisit;
+    this.visit = flow.visit;
     this.send = this.visit.sends ?? 0;
     this.address = addressOf(flow);
   }
@@ -103,14 +102,10 @@ export class Run implements Attempt {
   }
 
   /** Calls the handler. It may return, throw, or give a promise. */
-  call({ handlers, env, deliver, span }: Ports, outlets: Outlets): unknown {
+  call({ handlers, env, span }: Ports, outlets: Outlets): unknown {
     const { thread, flow, visit } = this;
     this.discretion = discretionFor(thread, flow);
     const context = new RunContext(this, env, outlets);
-    if (flow.channel && visit.errand) {
-      const parcel = parcelOf(thread, flow.channel, visit.errand);
-      return parcel && deliver(flow.channel, parcel, context);
-    }
     const { node, call } = callOf(thread, flow);
     const charge: Site["charge"] = (charged) => outlets.charge(this, charged);
     const site = { graph: flow.live.graph, node, call, repairs: visit.repairs ?? [], charge };
@@ -121,10 +116,10 @@ export class Run implements Attempt {
   }
 
   /** What is stored of what the handler threw. A service may quote the key that it was given. */
-  faultOf(error: unknown, env: Cloudflare.Env): Fault {
-    const thrown = faultOf(error, true);
-    const fault = { ...thrown, message: withoutSecrets(thrown.message, credentials(env)) };
+  failureOf(error: unknown, env: Cloudflare.Env): AttemptFailure {
+    const thrown = failureOf(error, true);
+    const failure = { ...thrown, message: withoutSecrets(thrown.message, credentials(env)) };
     const vet = this.discretion?.();
-    return vet ? vettedFault(fault, error, this.thread, vet) : fault;
+    return vet ? vettedFailure(failure, error, this.thread, vet) : failure;
   }
 }

@@ -1,4 +1,4 @@
-import { EdgeweaveError } from "../errors.ts";
+import { EdgeweaveError } from "../base/errors.ts";
 
 /** A variable or a secret of the Worker. White space around it is not part of it, and empty is unset. */
 export function setting(env: Cloudflare.Env, name: string): string | undefined {

@@ -1,6 +1,6 @@
 // How long a service asks its caller to wait. HTTP has one header for that, and services have many more.
-import { type Duration, millis } from "../graph/duration.ts";
-import { isObject, type JsonObject } from "../graph/json.ts";
+import { type Duration, millis } from "../base/duration.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
 
 /** An HTTP reply. `data` is its body, if that was read and is JSON. */
 export interface Reply {

@@ -1,6 +1,7 @@
 // Reading an approval or a question, deciding it, and making a link to it. Addresses have been parsed.
+
+import { EdgeweaveError } from "../base/errors.ts";
 import type { Command } from "../core/decide.ts";
-import { EdgeweaveError } from "../errors.ts";
 import type { ApprovalView } from "../views/approval.ts";
 import type { Reply } from "./api/replies.ts";
 import { type Bearer, linkTo } from "./links.ts";

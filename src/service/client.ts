@@ -1,8 +1,8 @@
 import type * as z from "zod";
+import { EdgeweaveError } from "../base/errors.ts";
+import { type JsonObject, sha256 } from "../base/json.ts";
 import { type BuiltGraph, inputFor } from "../builder/built.ts";
-import { EdgeweaveError } from "../errors.ts";
 import type { DocumentInput } from "../graph/document.ts";
-import { type JsonObject, sha256 } from "../graph/json.ts";
 import type { Version } from "../graph/version.ts";
 import type { ApprovalView } from "../views/approval.ts";
 import type { Page } from "../views/page.ts";

@@ -1,7 +1,7 @@
 // A link names one approval and one person, and the thread knows whose turn it is. A link that a
 // channel sends has no other end. One that the API makes also ends when the token that made it does.
 
-import { EdgeweaveError } from "../errors.ts";
+import { EdgeweaveError } from "../base/errors.ts";
 import { keyring } from "../runtime/settings.ts";
 import { ownSecrets } from "./secrets.ts";
 import { hmac, type Seal, sealed, unsealed } from "./signing.ts";

@@ -1,7 +1,7 @@
 // What the service needs from the platform. `cloudflare/ports.ts` implements these.
 import type * as z from "zod";
-import type { Tally } from "../core/upkeep/tally.ts";
 import type { Version } from "../graph/version.ts";
+import type { CounterTable } from "../views/counters.ts";
 import type { Group, StatusCount } from "../views/metrics.ts";
 import type { Page } from "../views/page.ts";
 import type { ApprovalItem, ThreadItem } from "../views/summary.ts";
@@ -93,5 +93,5 @@ export interface Directory {
   groups(query: GroupQuery): Promise<Group[]>;
   /** The versions whose totals have changed since this time. */
   active(since: number): Promise<{ graph: string; version: string }[]>;
-  tally(graph: string, version: string): Promise<Tally>;
+  tally(graph: string, version: string): Promise<CounterTable>;
 }

@@ -1,7 +1,7 @@
 // The metrics as Prometheus text. Users' labels are on the series of threads and models, and not on those
 // of nodes and paths, so that the two never multiply.
 
-import { bucketsMs, type Counters, subjects } from "../core/upkeep/tally.ts";
+import { bucketsMs, type Counters, subjects } from "../views/counters.ts";
 import { cumulative, endings, type Group, ofNodes, regrouped, under } from "../views/metrics.ts";
 import type { Directory } from "./ports.ts";
 

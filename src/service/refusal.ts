@@ -1,4 +1,4 @@
-import { EdgeweaveError } from "../errors.ts";
+import { EdgeweaveError } from "../base/errors.ts";
 
 /** An error that is no refusal is logged, and tells the caller nothing of the inside. */
 export function refusalOf(error: Error): EdgeweaveError {

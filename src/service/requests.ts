@@ -1,11 +1,11 @@
 // The shapes of requests, the same for the HTTP API, the client and the harness.
 import * as z from "zod";
+import { durationUpTo } from "../base/duration.ts";
+import { boundedRecord, parse } from "../base/issues.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
+import { limits } from "../base/limits.ts";
 import { statuses } from "../core/status.ts";
-import { durationUpTo } from "../graph/duration.ts";
-import { boundedRecord, parse } from "../graph/issues.ts";
-import { isObject, type JsonObject } from "../graph/json.ts";
 import { addressSchema, graphIdSchema, idSchema, nameSchema } from "../graph/names.ts";
-import { limits } from "../limits.ts";
 
 const hash = z.string().regex(/^[0-9a-f]{64}$/, "a version is 64 hexadecimal digits");
 const counted = z.union(
@@ -127,6 +127,10 @@ export const eventRequest = z.strictObject({
   name: idSchema,
   data: z.unknown().optional(),
   id: idSchema.optional(),
+});
+
+export const resendRequest = z.strictObject({
+  messages: z.array(z.int().positive()).max(limits.bulkItems).optional(),
 });
 
 export const resolveRequest = z.strictObject({

@@ -1,5 +1,5 @@
 // What every operation is given: the platform's ports, and the code that is deployed.
-import { EdgeweaveError, type Finding } from "../errors.ts";
+import { EdgeweaveError, type Finding } from "../base/errors.ts";
 import type { Graph } from "../graph/graph.ts";
 import { graphIdSchema } from "../graph/names.ts";
 import type { Handlers } from "../runtime/handler.ts";

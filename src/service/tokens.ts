@@ -1,8 +1,8 @@
 // `EDGEWEAVE_TOKEN` may do everything. Other tokens say what they may do and are signed, so none is stored.
 
 import * as z from "zod";
-import { EdgeweaveError } from "../errors.ts";
-import { after, durationSchema } from "../graph/duration.ts";
+import { after, durationSchema } from "../base/duration.ts";
+import { EdgeweaveError } from "../base/errors.ts";
 import { addressSchema } from "../graph/names.ts";
 import { ownSecrets } from "./secrets.ts";
 import { hmac, isSameSecret, type Seal, sealed, unsealed } from "./signing.ts";

@@ -1,10 +1,11 @@
 // A graph as a test or an eval is given it: built in code, or a document that is not yet checked.
+
+import { isObject, type Json, type JsonObject, toJson } from "../base/json.ts";
+import { limits } from "../base/limits.ts";
 import { type BuiltGraph, inputFor } from "../builder/built.ts";
-import { checkDeployed, compile } from "../check/compile.ts";
+import { checkDeployed, compile } from "../graph/check/compile.ts";
 import type { DocumentInput } from "../graph/document.ts";
-import { isObject, type Json, type JsonObject, toJson } from "../graph/json.ts";
 import type { Version } from "../graph/version.ts";
-import { limits } from "../limits.ts";
 import type { Handler, Handlers } from "../runtime/handler.ts";
 
 export type AnyGraph = BuiltGraph<unknown, unknown> | DocumentInput;

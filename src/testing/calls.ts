@@ -1,7 +1,7 @@
 // Runs handlers on a virtual clock, and knows which are at work, so that time moves only when none is.
 import { setImmediate } from "node:timers/promises";
-import { after, type Duration } from "../graph/duration.ts";
-import type { Json } from "../graph/json.ts";
+import { after, type Duration } from "../base/duration.ts";
+import type { Json } from "../base/json.ts";
 import type { Context, Handler, Handlers, Site } from "../runtime/handler.ts";
 import type { Clock } from "../runtime/ports.ts";
 

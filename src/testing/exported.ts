@@ -1,10 +1,11 @@
 // An exported thread, in a test: replayed against a graph, or read for what its handlers answered.
+
+import { EdgeweaveError, messageOf } from "../base/errors.ts";
+import { type Json, type JsonObject, sha256 } from "../base/json.ts";
 import type { Usage } from "../core/bounds/usage.ts";
 import { labelOf } from "../core/flow.ts";
 import { nodeOf, type Thread } from "../core/thread.ts";
 import type { CallVisit } from "../core/visit.ts";
-import { EdgeweaveError, messageOf } from "../errors.ts";
-import { type Json, type JsonObject, sha256 } from "../graph/json.ts";
 import type { CallNode } from "../graph/traits.ts";
 import { momentsAfter } from "../history/moments.ts";
 import { outputOf } from "../history/replay/inputs.ts";

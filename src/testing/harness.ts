@@ -1,8 +1,8 @@
+import { type Duration, durationSchema, millis } from "../base/duration.ts";
+import { EdgeweaveError } from "../base/errors.ts";
+import type { Json, JsonObject } from "../base/json.ts";
 import type { BuiltGraph } from "../builder/built.ts";
-import { EdgeweaveError } from "../errors.ts";
 import type { DocumentInput } from "../graph/document.ts";
-import { type Duration, durationSchema, millis } from "../graph/duration.ts";
-import type { Json, JsonObject } from "../graph/json.ts";
 import { graphOf, recall, type Version } from "../graph/version.ts";
 import type { Handler, Handlers } from "../runtime/handler.ts";
 import { builtIn } from "../runtime/handlers/built-in.ts";
@@ -12,7 +12,7 @@ import { checked } from "../service/requests.ts";
 import { type Invoke, perform } from "../service/threads/operations.ts";
 import type { ThreadService } from "../service/threads/thread-service.ts";
 import type { ApprovalView } from "../views/approval.ts";
-import type { Parcel } from "../views/parcels.ts";
+import type { Outgoing } from "../views/outgoing.ts";
 import { type AnyGraph, isBuilt, storedInput, versionOf } from "./any-graph.ts";
 import { CallTracker, type HandlerCall, type Replacement } from "./calls.ts";
 import { Host } from "./host.ts";
@@ -28,7 +28,7 @@ export interface HarnessOptions<Replaced = Record<string, Replacement<JsonObject
   /** From `models()`, usually with a `scripted` model for each name. */
   models?: Handlers;
   /** Stands in for every channel and the outgoing webhook. Throw `Refused` for a lasting fault. */
-  deliver?: (parcel: Parcel) => Json | undefined;
+  deliver?: (outgoing: Outgoing) => Json | undefined;
   /** The handlers' `env`. */
   env?: object;
   /** The virtual clock's first time. */
@@ -118,10 +118,10 @@ export class Harness<State, Input> {
     return { graph, version: versionOf(graph, handlers), handlers };
   }
 
-  #deliver(parcel: Parcel): Json | undefined {
-    const ref = this.#options.deliver?.(parcel);
-    if (parcel.kind !== "notice") return ref;
-    const { request, people, reminder } = parcel.notice;
+  #deliver(outgoing: Outgoing): Json | undefined {
+    const ref = this.#options.deliver?.(outgoing);
+    if (outgoing.kind !== "notice") return ref;
+    const { request, people, reminder } = outgoing.notice;
     this.notices.push({ ...request, to: people, reminder });
     return ref;
   }
@@ -143,7 +143,7 @@ export class Harness<State, Input> {
       clock: this.#clock,
       handlers: (life) => this.#tracker.tracked(this.#code.handlers, replacementFor, life),
       announces: deliver !== undefined,
-      deliver: (_, parcel) => this.#deliver(parcel),
+      deliver: (_, outgoing) => this.#deliver(outgoing),
       report: (error) => this.#tracker.errors.push(error),
     });
     this.#hosts.set(id, host);

@@ -78,9 +78,10 @@ export class Host {
       ...ports,
       clock: {
         now: () => ports.clock.now(),
+        jitter: ports.clock.jitter,
         at: (time, wake) => ports.clock.at(time, () => life.signal.aborted || wake()),
       },
-      deliver: (...parcel) => (life.signal.aborted ? undefined : ports.deliver(...parcel)),
+      deliver: (...outgoing) => (life.signal.aborted ? undefined : ports.deliver(...outgoing)),
       list: list && (async (summary) => (life.signal.aborted ? undefined : list(summary))),
       handlers: handlers(life.signal),
       store: {

@@ -1,8 +1,9 @@
 // What a test's replacements are named for. A misspelt name would let the real handler run.
+
+import { quoted } from "../base/errors.ts";
+import type { JsonObject } from "../base/json.ts";
 import type { Part } from "../builder/types.ts";
-import { quoted } from "../errors.ts";
 import type { Graph } from "../graph/graph.ts";
-import type { JsonObject } from "../graph/json.ts";
 import { runsTool, toolWrites } from "../graph/model-call.ts";
 import { type CallNode, callsOf, isCall } from "../graph/traits.ts";
 import type { Replacement } from "./calls.ts";

@@ -1,4 +1,4 @@
-import { quoted } from "../errors.ts";
+import { quoted } from "../base/errors.ts";
 import type { Step } from "../history/steps.ts";
 import { type DecisionRequest, decisionCommand } from "../service/threads/decisions.ts";
 import { type Acknowledgement, ThreadHandle } from "../service/threads/handle.ts";

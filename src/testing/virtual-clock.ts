@@ -7,6 +7,7 @@ interface Timer {
 
 /** A clock that moves only when it is told to. */
 export class VirtualClock implements Clock {
+  readonly jitter = (): number => 0;
   readonly #timers = new Set<Timer>();
   #now: number;
 

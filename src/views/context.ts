@@ -1,19 +1,20 @@
 // What people are shown beside a payload: the approval's own `context`, why its rule has not
 // decided, and in a tool, what the agent has been allowed already.
-import type { Flow } from "../core/flow.ts";
-import { type ApprovedCall, otherCalls } from "../core/tool-calls.ts";
-import type { ApprovalVisit } from "../core/visit.ts";
-import { isObject, type Json, type JsonObject } from "../graph/json.ts";
-import { limits } from "../limits.ts";
+
+import { isObject, type Json, type JsonObject } from "../base/json.ts";
+import { limits } from "../base/limits.ts";
+import type { Lane } from "../core/flow.ts";
+import { type ApprovedCall, otherCalls } from "../core/rule/tool-calls.ts";
+import type { RequestVisit } from "../core/visit.ts";
 
 function callShown({ payload = "(too long to show)", by, exit }: ApprovedCall): JsonObject {
   const status = exit === undefined ? "under way" : exit === "completed" ? "done" : "not completed";
   return { payload, approvedBy: by.join(", ") || "the rule", status };
 }
 
-/** A request that is closed has no `flow`. */
-export function contextOf({ context, whyAsked }: ApprovalVisit, flow?: Flow): Json | undefined {
-  const calls = flow ? otherCalls(flow) : [];
+/** A request that is closed has no `lane`. */
+export function contextOf({ context, whyAsked }: RequestVisit, lane?: Lane): Json | undefined {
+  const calls = lane ? otherCalls(lane) : [];
   if (!whyAsked && calls.length === 0) return context;
   const unlisted = calls.length - limits.namesShown;
   return {

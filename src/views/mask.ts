@@ -1,13 +1,13 @@
 // What people and logs may see of a thread. Sensitive fields are masked where they stand, and their
 // values wherever else they turn up.
 
+import { hasEscapes, markOf, outlineOf, spaced, spellingsOf } from "../base/hiding.ts";
+import { isObject, type Json } from "../base/json.ts";
+import { limits } from "../base/limits.ts";
+import { SECRET_LENGTH } from "../core/secrets.ts";
 import type { Thread } from "../core/thread.ts";
-import { SECRET_LENGTH } from "../core/upkeep/secrets.ts";
 import type { Failure } from "../core/visit.ts";
-import { hasEscapes, markOf, outlineOf, spaced, spellingsOf } from "../graph/hiding.ts";
-import { isObject, type Json } from "../graph/json.ts";
 import { MASK } from "../graph/sensitive.ts";
-import { limits } from "../limits.ts";
 
 export type Scrub = <Value>(value: Value) => Value;
 

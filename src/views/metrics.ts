@@ -1,6 +1,7 @@
 // Threads' tallies, added up, as figures that people can read.
+
 import type * as z from "zod";
-import { add, bucketsMs, type Counters, subjects, type Tally } from "../core/upkeep/tally.ts";
+import { add, bucketsMs, type Counters, type CounterTable, subjects } from "./counters.ts";
 import type * as shapes from "./shapes.ts";
 
 /** The threads of one graph, or of one version, or with some values of their labels. */
@@ -8,7 +9,7 @@ export interface Group {
   graph: string;
   version?: string;
   labels: Record<string, string>;
-  tally: Tally;
+  tally: CounterTable;
 }
 
 /** The percentiles are the upper ends of buckets, and `null` above a week. */
@@ -25,7 +26,11 @@ export type Metrics = z.output<typeof shapes.metrics>;
 export type StatusCount = z.output<typeof shapes.statusCount>;
 
 /** Adds `more` to `tally`, or with `sign` -1 takes it off. */
-export function addTally(tally: Tally, more: Tally, sign: 1 | -1 = 1): Tally {
+export function addCounters(
+  tally: CounterTable,
+  more: CounterTable,
+  sign: 1 | -1 = 1,
+): CounterTable {
   for (const subject in more) {
     const [counters, added] = [tally[subject] ?? {}, more[subject] as Counters];
     tally[subject] = counters;
@@ -43,7 +48,7 @@ export function regrouped(groups: Iterable<Group>, by: string[]): Group[] {
     );
     const head = { graph, version: by.includes("version") ? version : undefined, labels: kept };
     const key = JSON.stringify(head);
-    merged.set(key, { ...head, tally: addTally(merged.get(key)?.tally ?? {}, tally) });
+    merged.set(key, { ...head, tally: addCounters(merged.get(key)?.tally ?? {}, tally) });
   }
   return [...merged].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, group]) => group);
 }
@@ -54,7 +59,7 @@ export const under = <Value>(record: Record<string, Value>, prefix: string): [st
     .filter((key) => key.startsWith(prefix))
     .map((key) => [key.slice(prefix.length), record[key] as Value]);
 
-export const ofNodes = (tally: Tally): Tally =>
+export const ofNodes = (tally: CounterTable): CounterTable =>
   Object.fromEntries(Object.entries(tally).filter(([subject]) => !subject.startsWith("/")));
 
 const total = (entries: [string, number][]): number =>
@@ -126,7 +131,10 @@ function nodeMetrics([node, counters]: [string, Counters]): NodeMetrics {
 export function metricsOf({ tally, ...group }: Group): Metrics {
   const whole = tally[subjects.thread] ?? {};
   const models = under(tally, subjects.model);
-  const spent = models.reduce<Tally>((sum, [, counters]) => addTally(sum, { all: counters }), {});
+  const spent = models.reduce<CounterTable>(
+    (sum, [, counters]) => addCounters(sum, { all: counters }),
+    {},
+  );
   const paths = under(tally, subjects.path).map(([path, counters]) => ({
     path,
     threads: endedOf(counters),

@@ -1,8 +1,9 @@
 // The replies about threads as they stand. Import this only as types.
 import * as z from "zod";
+import { count, json, object, text, time } from "../base/shapes.ts";
 import { statuses } from "../core/status.ts";
+import { pauseKinds } from "../graph/document.ts";
 import type { Schema } from "../graph/schema/json-schema.ts";
-import { count, json, object, text, time } from "../shapes.ts";
 
 export const status = z.enum(statuses);
 
@@ -49,13 +50,25 @@ export const approvalWait = waiting.extend({
 export const wait = z.discriminatedUnion("kind", [
   approvalWait,
   waiting.extend({ kind: z.literal("wait"), event: text, deadline: time.nullable() }),
-  waiting.extend({ kind: z.literal("sleep"), deadline: time.nullable() }),
+  waiting.extend({ kind: z.enum(pauseKinds), deadline: time.nullable() }),
   // An effect, or its undo, that may or may not have happened. `resolve` settles it.
   waiting.extend({ kind: z.enum(["effect", "undo"]), key: text, payload: json, error: failure }),
   // For `handler`, the deployed code has none that fits, and a deploy settles it. For `outage`, a call ran
   // out of attempts and failing would undo something, so `retry` goes on.
   waiting.extend({ kind: z.enum(["handler", "outage"]), error: failure }),
 ]);
+
+/** A message that the thread has given up sending. */
+export const undelivered = z.object({
+  id: count,
+  /** A person's or a shared place's address, or `webhook`. */
+  to: text,
+  /** `ask`, `remind` or `update` for a notice, and the type of the event for a webhook. */
+  about: text,
+  since: time,
+  attempts: count,
+  error: failure,
+});
 
 export const thread = z.object({
   id: text,
@@ -68,6 +81,8 @@ export const thread = z.object({
   error: failure.nullable(),
   /** Undos that were refused. Their effects still stand. */
   undoErrors: z.array(failure),
+  /** The notices and outgoing webhooks that were given up. `resend` tries them again. */
+  undelivered: z.array(undelivered),
   /** For a fork: the thread and the step that it came from. */
   parent: z.object({ id: text, step: count, effects: z.enum(["reuse", "live"]) }).optional(),
   /** The thread that took over this one's key. */

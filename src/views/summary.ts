@@ -1,17 +1,18 @@
 // All that the Directory is told of a thread. It is sent whole each time, so a repeat or a gap does no harm.
 
 import type * as z from "zod";
+import { sizeOf } from "../base/json.ts";
+import { limits } from "../base/limits.ts";
+import { clipped, iso } from "../base/text.ts";
 import { statusOf } from "../core/agenda.ts";
-import { labelOf, oldestFirst } from "../core/flow.ts";
+import { isAsking, labelOf, oldestFirst } from "../core/flow.ts";
 import { shownOf } from "../core/state.ts";
 import { nodeOf, type Thread, topOf } from "../core/thread.ts";
-import { subjects, type Tally, tallyOf } from "../core/upkeep/tally.ts";
-import { sizeOf } from "../graph/json.ts";
 import { lookUp } from "../graph/path.ts";
 import { asksPeople } from "../graph/traits.ts";
-import { limits } from "../limits.ts";
-import { clipped, iso } from "../text.ts";
+import type { CounterTable } from "../views/counters.ts";
 import { approvalWait } from "./approval.ts";
+import { countersOf, subjects, type Totals } from "./counters.ts";
 import { scrubOf } from "./mask.ts";
 import type * as shapes from "./shapes.ts";
 
@@ -26,7 +27,7 @@ export interface Summary {
   startedAt: number;
   seq: number;
   /** A deleted thread has none. Its tally starts afresh with each `era`. */
-  entry?: { item: ThreadItem; approvals: ApprovalItem[]; tally: Tally; era: number };
+  entry?: { item: ThreadItem; approvals: ApprovalItem[]; tally: CounterTable; era: number };
 }
 
 const SHOWN_NODES = 5;
@@ -47,7 +48,7 @@ function approvalsOf(thread: Thread): ApprovalItem[] {
   let room: number = limits.listedApprovalBytes;
   return oldestFirst(thread.live.phases.waiting).flatMap((flow) => {
     const node = nodeOf(thread, flow);
-    if (room < 0 || flow.visit?.kind !== "approval" || !asksPeople(node)) return [];
+    if (room < 0 || !isAsking(flow) || !asksPeople(node)) return [];
     const {
       payload,
       context,
@@ -55,7 +56,7 @@ function approvalsOf(thread: Thread): ApprovalItem[] {
       undelivered: _,
       title,
       ...wait
-    } = approvalWait(thread, labelOf(flow), node, flow.visit, flow);
+    } = approvalWait(thread, { label: labelOf(flow), node, visit: flow.visit, lane: flow });
     const whole =
       sizeOf(payload) + sizeOf(context) <= limits.listedPayloadBytes &&
       title.length <= SHOWN_LENGTH;
@@ -71,18 +72,18 @@ function approvalsOf(thread: Thread): ApprovalItem[] {
 }
 
 /** A fork is an experiment, so only what it spends is counted. */
-const countedOf = (thread: Thread): Tally =>
+const countedOf = (thread: Thread, totals: Totals): CounterTable =>
   thread.parent
     ? Object.fromEntries(
-        Object.entries(thread.tally).filter(([subject]) => subject.startsWith(subjects.model)),
+        Object.entries(totals.tally).filter(([subject]) => subject.startsWith(subjects.model)),
       )
-    : tallyOf(thread);
+    : countersOf(totals, thread.live.graph);
 
-export function summaryOf(thread: Thread): Summary {
+export function summaryOf(thread: Thread, totals: Totals): Summary {
   const { id, version, end, startedAt, counts, live } = thread;
   const [held] = live.phases.held;
-  const problem = held?.visit?.kind === "call" && held.visit.problem;
-  const failure = end?.error ?? (problem && { ...problem, node: labelOf(held) });
+  const failure =
+    end?.error ?? (held?.visit.failure && { ...held.visit.failure, node: labelOf(held) });
   const item: ThreadItem = {
     id,
     graph: live.graph.document.id,
@@ -109,7 +110,7 @@ export function summaryOf(thread: Thread): Summary {
   const entry = {
     item,
     approvals: approvalsOf(thread),
-    tally: countedOf(thread),
+    tally: countedOf(thread, totals),
     era: counts.rebases,
   };
   return { id, startedAt, seq: counts.facts, entry };

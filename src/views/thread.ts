@@ -1,24 +1,36 @@
 // A thread as the API, the link page and the harness show it.
 
 import type * as z from "zod";
+import type { Json, JsonObject } from "../base/json.ts";
+import { iso, isoOrNull } from "../base/text.ts";
 import { statusOf } from "../core/agenda.ts";
 import type { Usage } from "../core/bounds/usage.ts";
-import { addressOf, type Flow, labelOf, oldestFirst } from "../core/flow.ts";
-import { lacksHandler } from "../core/nodes/call.ts";
+import {
+  addressOf,
+  type Caller,
+  isAsking,
+  isCaller,
+  labelOf,
+  oldestFirst,
+  type Waiter,
+  type Worker,
+} from "../core/flow.ts";
+import { WEBHOOK } from "../core/messages.ts";
 import { shownOf } from "../core/state.ts";
 import { keyOf, nodeOf, type Thread, topOf } from "../core/thread.ts";
-import type { Failure, Visit } from "../core/visit.ts";
+import type { Failure, HoldReason } from "../core/visit.ts";
 import { waitId } from "../core/waits.ts";
-import type { Json, JsonObject } from "../graph/json.ts";
+import type { PauseKind } from "../graph/document.ts";
 import { wholeOf } from "../graph/path.ts";
 import { asksPeople, type CallNode } from "../graph/traits.ts";
 import { inputOf } from "../graph/values.ts";
-import { iso, isoOrNull } from "../text.ts";
 import { approvalWait } from "./approval.ts";
 import { scrubOf, shownFailure } from "./mask.ts";
+import { isCurrent } from "./outgoing.ts";
 import type * as shapes from "./shapes.ts";
 
 export type Wait = z.output<typeof shapes.wait>;
+export type Undelivered = z.output<typeof shapes.undelivered>;
 export type UsageView = z.output<typeof shapes.usage>;
 
 export function usageView(used: Usage | undefined): UsageView | undefined {
@@ -38,38 +50,58 @@ export interface ThreadView<State = JsonObject>
 }
 
 /** What people were shown, or what an effect or an undo is given, with the sensitive fields in it masked. */
-export function shownPayload(flow: Flow): Json | undefined {
+export function shownPayload(flow: Worker): Json | undefined {
+  if (flow.kind === "undo") return flow.visit?.undo?.input;
   const { visit, live } = flow;
-  if (visit?.kind === "approval") return visit.shown ?? visit.payload;
+  if (visit?.kind === "request") return visit.shown ?? visit.payload;
   if (visit?.kind !== "call") return undefined;
-  if (visit.undo || visit.input === undefined || live.graph.sensitive().size === 0)
-    return (visit.undo ?? visit).input;
+  if (visit.input === undefined || live.graph.sensitive().size === 0) return visit.input;
   return inputOf(live.graph.node(visit.node) as CallNode, shownOf(flow));
 }
 
-function waitOf(thread: Thread, flow: Flow): Wait {
-  const visit = flow.visit as Visit;
-  const node = nodeOf(thread, flow);
-  if (visit.kind === "approval" && asksPeople(node))
-    return approvalWait(thread, labelOf(flow), node, visit, flow);
-  const base = { id: waitId(thread, visit), node: labelOf(flow), since: iso(visit.since) };
-  if (visit.kind === "call") {
-    const error = shownFailure(scrubOf(thread), visit.problem as Failure);
-    if (lacksHandler(visit)) return { ...base, kind: "handler", error };
-    if (visit.outage) return { ...base, kind: "outage", error };
-    const payload = scrubOf(thread)(shownPayload(flow) ?? null);
-    return {
-      ...base,
-      kind: visit.undo ? "undo" : "effect",
-      key: keyOf(thread, addressOf(flow)),
-      payload,
-      error,
-    };
+const baseOf = (thread: Thread, flow: Caller | Waiter): Pick<Wait, "id" | "node" | "since"> => ({
+  id: waitId(thread, flow.visit),
+  node: labelOf(flow),
+  since: iso(flow.visit.since),
+});
+
+function heldWait(thread: Thread, flow: Caller): Wait {
+  const [base, scrub] = [baseOf(thread, flow), scrubOf(thread)];
+  const error = shownFailure(scrub, flow.visit.failure as Failure);
+  const reason = flow.visit.hold as HoldReason;
+  switch (reason) {
+    case "handler":
+    case "outage":
+      return { ...base, kind: reason, error };
+    case "doubt":
+    case "new_effect": {
+      const [key, payload] = [keyOf(thread, addressOf(flow)), scrub(shownPayload(flow) ?? null)];
+      return { ...base, kind: flow.kind === "undo" ? "undo" : "effect", key, payload, error };
+    }
   }
-  const deadline = isoOrNull(visit.wakeAt);
-  return node.kind === "wait"
-    ? { ...base, kind: "wait", event: node.event, deadline }
-    : { ...base, kind: "sleep", deadline };
+}
+
+function openWait(thread: Thread, lane: Waiter): Wait {
+  const node = nodeOf(thread, lane);
+  if (isAsking(lane) && asksPeople(node))
+    return approvalWait(thread, { label: labelOf(lane), node, visit: lane.visit, lane });
+  const [base, deadline] = [baseOf(thread, lane), isoOrNull(lane.visit.wakeAt)];
+  if (node.kind === "wait") return { ...base, kind: "wait", event: node.event, deadline };
+  return { ...base, kind: node.kind as PauseKind, deadline };
+}
+
+function undeliveredOf(thread: Thread): Undelivered[] {
+  const wanted = [...thread.outbox.undelivered.values()].filter((message) =>
+    isCurrent(thread, message),
+  );
+  return wanted.map(({ id, to, payload, attempts = 0, queuedAt, failure }) => ({
+    id,
+    to: to === WEBHOOK ? "webhook" : to,
+    about: payload.kind === "news" ? `thread.${payload.status}` : payload.kind,
+    since: iso(queuedAt),
+    attempts,
+    error: shownFailure(scrubOf(thread), failure as Failure),
+  }));
 }
 
 export function threadView(thread: Thread, reveal = false): ThreadView {
@@ -83,9 +115,12 @@ export function threadView(thread: Thread, reveal = false): ThreadView {
     status: statusOf(thread),
     verdict: end?.verdict ?? null,
     state: reveal ? { ...top.own } : scrub(wholeOf(shownOf(top))),
-    waits: oldestFirst(stuck).map((flow) => waitOf(thread, flow)),
+    waits: oldestFirst(stuck).map((flow) =>
+      isCaller(flow) ? heldWait(thread, flow) : openWait(thread, flow),
+    ),
     error: end?.error ? shownFailure(scrub, end.error) : null,
     undoErrors: thread.undoFailures.map((failure) => shownFailure(scrub, failure)),
+    undelivered: undeliveredOf(thread),
     parent: thread.parent,
     successor: thread.successor,
     steps: thread.counts.steps,

@@ -1,23 +1,17 @@
 // Why a flow went the way that it did: each condition, with the values that it compared.
 
 import type * as z from "zod";
+import { orRefusal } from "../base/errors.ts";
+import { describe, type Json } from "../base/json.ts";
+import { clipped } from "../base/text.ts";
 import type { Left } from "../core/facts.ts";
-import { type Flow, forkOf } from "../core/flow.ts";
+import type { Lane } from "../core/flow.ts";
 import { batchOf, viewOf } from "../core/state.ts";
-import { orRefusal } from "../errors.ts";
-import {
-  type Condition,
-  comparisons,
-  holds,
-  isCombinator,
-  pathsTested,
-} from "../graph/condition.ts";
+import { type Condition, comparisonsIn, holds, pathsTested } from "../graph/condition.ts";
 import type { Node } from "../graph/document.ts";
-import { describe, type Json } from "../graph/json.ts";
 import { lookUp, type View } from "../graph/path.ts";
 import { MASK, masked } from "../graph/sensitive.ts";
 import { conditionInWords } from "../graph/words.ts";
-import { clipped } from "../text.ts";
 import type { Scrub } from "./mask.ts";
 import type * as shapes from "./shapes.ts";
 
@@ -39,13 +33,11 @@ function brief(value: Json): Json {
 }
 
 const singles = (condition: Condition): Condition[] =>
-  Object.entries(condition).flatMap(([key, test]) =>
-    isCombinator(key)
-      ? ([test].flat() as Condition[]).flatMap(singles)
-      : comparisons(test).map(([operator, operand]) => ({ [key]: { [operator]: operand } })),
-  );
+  comparisonsIn(condition).map(([path, operator, operand]) => ({
+    [path]: { [operator]: operand },
+  }));
 
-function check(condition: Condition, flow: Flow, view: View, scrub: Scrub): Check {
+function check(condition: Condition, flow: Lane, view: View, scrub: Scrub): Check {
   const judged = (part: Condition): Pick<Check, "when" | "holds"> => {
     const result = orRefusal(() => holds(part, view));
     return {
@@ -70,15 +62,15 @@ function check(condition: Condition, flow: Flow, view: View, scrub: Scrub): Chec
 
 /** The node's own conditions, as the visit ends: its `autoApprove`, or the `when` of its lanes. */
 export function ownChecks(
-  flow: Flow,
+  flow: Lane,
   node: Node,
   scrub: Scrub,
 ): { rule?: Check; lanes?: (Check & { lane: string })[] } {
-  if (node.kind === "approval" && node.autoApprove && flow.visit?.kind === "approval")
+  if (node.kind === "approval" && node.autoApprove && flow.visit?.kind === "request")
     return { rule: check(node.autoApprove, flow, viewOf(flow), scrub) };
-  if (node.kind !== "parallel" || !flow.live.fork) return {};
+  if (node.kind !== "parallel" || !flow.live.fanOut) return {};
   const lanes = node.lanes.flatMap(({ start, when }, lane) => {
-    if (!when || !forkOf(flow).lanes[lane]) return [];
+    if (!when || !flow.live.fanOut?.lanes[lane]) return [];
     const view = viewOf(flow, batchOf(flow, {}, flow.live.graph.lanesBefore(node)[lane]));
     return { lane: start, ...check(when, flow, view, scrub) };
   });
@@ -86,9 +78,9 @@ export function ownChecks(
 }
 
 /** The edges that were tried, once the step's writes are in the flow's state. */
-export function edgesTried(flow: Flow, name: string, { exit, edge }: Left, scrub: Scrub): Tried[] {
+export function edgesTried(flow: Lane, name: string, { exit, edge }: Left, scrub: Scrub): Tried[] {
   const tried: Tried[] = [];
-  for (const { index, to, when } of flow.live.graph.routes(name, exit)) {
+  for (const { index, to, when } of flow.live.graph.edgesFrom(name, exit)) {
     const checked = when && check(when, flow, viewOf(flow), scrub);
     tried.push({ edge: index, to, taken: index === edge, ...checked });
     if (checked?.holds !== false) break;

@@ -44,11 +44,11 @@ test("starting the command loads none of the slow parts", async () => {
     "@commander-js/extra-typings",
     "eventsource-parser/stream",
     "src/core/status.ts",
-    "src/errors.ts",
-    "src/graph/long-integers.ts",
-    "src/history/telling.ts",
-    "src/limits.ts",
-    "src/text.ts",
-    "src/thrown.ts",
+    "src/base/errors.ts",
+    "src/base/long-integers.ts",
+    "src/history/step-format.ts",
+    "src/base/limits.ts",
+    "src/base/text.ts",
+    "src/base/thrown.ts",
   ]);
 });

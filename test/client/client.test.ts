@@ -99,7 +99,11 @@ test("the client brings none of the server, and a plain Worker none of these ent
   const foreign = (await inputs("src/client/index.ts")).filter(
     (file) => !/^src\/client|eventsource-parser/.test(file),
   );
-  expect(foreign.sort()).toEqual(["src/errors.ts", "src/limits.ts", "src/thrown.ts"]);
+  expect(foreign.sort()).toEqual([
+    "src/base/errors.ts",
+    "src/base/limits.ts",
+    "src/base/thrown.ts",
+  ]);
   expect(
     (await inputs("src/index.ts")).filter((file) =>
       /^src\/((cli|client|openapi)\/|(.*\/)?(shapes|replies)\.ts)/.test(file),

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { reduceInto } from "../../src/core/upkeep/backlog.ts";
-import { effortSpent } from "../../src/graph/effort.ts";
+import { effortSpent } from "../../src/base/effort.ts";
+import { reduceInto } from "../../src/core/indexes/backlog.ts";
 import { reduce } from "../../src/graph/reducers.ts";
 import { chain, outcome, set } from "../support/documents.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { compile } from "../../src/check/compile.ts";
+import { compile } from "../../src/graph/check/compile.ts";
 import { builtIn } from "../../src/runtime/handlers/built-in.ts";
 import { scratch, typeErrors } from "../builder/typecheck.ts";
 
@@ -61,7 +61,7 @@ test.each(pages)("each link in %s leads somewhere", (page) => {
 });
 
 test("each error code and finding is in the manual", () => {
-  const codes = [...read("src/errors.ts").matchAll(/^ +(?:\| "(\w+)"|(\w+): \d{3},)/gm)].map(
+  const codes = [...read("src/base/errors.ts").matchAll(/^ +(?:\| "(\w+)"|(\w+): \d{3},)/gm)].map(
     (match) => match[1] ?? match[2],
   );
   const manual = pages.map(read).join("\n");

@@ -3,13 +3,13 @@ import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
 import { support } from "../../examples/support.ts";
-import { compile } from "../../src/check/compile.ts";
+import { compile } from "../../src/graph/check/compile.ts";
 import { holds } from "../../src/graph/condition.ts";
-import { diff } from "../../src/graph/diff/diff.ts";
-import { isNarrower } from "../../src/graph/diff/harmless.ts";
 import { Graph } from "../../src/graph/graph.ts";
 import { promisedModels } from "../../src/graph/model-call.ts";
 import { graphOf } from "../../src/graph/version.ts";
+import { diff } from "../../src/views/diff/diff.ts";
+import { isNarrower } from "../../src/views/diff/harmless.ts";
 import {
   $,
   ann,

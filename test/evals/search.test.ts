@@ -2,8 +2,8 @@ import { graph } from "edgeweave";
 import { evaluate, search } from "edgeweave/evals";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { compile } from "../../src/check/compile.ts";
 import { searchText } from "../../src/cli/eval-text.ts";
+import { compile } from "../../src/graph/check/compile.ts";
 import { chain, deployed, task } from "../support/documents.ts";
 import { llm, numbers, searching, standings, talking } from "./support.ts";
 

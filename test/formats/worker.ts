@@ -1,7 +1,7 @@
 // A Worker whose objects' storage can be copied out and put back, and whose clock can be set.
 import { env } from "cloudflare:workers";
 import { edgeweave, Refused } from "edgeweave";
-import { limits } from "../../src/limits.ts";
+import { limits } from "../../src/base/limits.ts";
 
 const isMaking = env.MAKING === "true";
 // So that small fixtures have snapshots, and texts of several rows.

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { agentNode } from "../../src/builder/agent.ts";
 import { documentSchema } from "../../src/graph/document.ts";
-import { figure } from "../../src/graph/drawing/figure.ts";
 import { Graph } from "../../src/graph/graph.ts";
+import { figure } from "../../src/views/drawing/figure.ts";
 import { chain, set } from "../support/documents.ts";
 
 const place = { handler: "help", state: { properties: { answer: { type: "string" } } } };

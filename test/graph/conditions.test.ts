@@ -8,11 +8,11 @@ const input = {
   items: ["a", { b: 1 }],
   out: { user: { name: "Ann", tags: [] }, nothing: null, rule: { $gt: 1 } },
 };
-const branching = (when) => doc({ a: task() }, [{ from: "a", when, to: "end" }, "a > end!"]);
+const forkOptions = (when) => doc({ a: task() }, [{ from: "a", when, to: "end" }, "a > end!"]);
 
 /** `true`, `false`, or the code that the thread fails with. */
 async function judge(when) {
-  const { verdict, error } = await outcome(branching(when), {}, { input });
+  const { verdict, error } = await outcome(forkOptions(when), {}, { input });
   return error?.code ?? verdict === "passed";
 }
 
@@ -64,7 +64,10 @@ test.each([
 });
 
 test("no error edge routes around an absent value", async () => {
-  const document = doc({ sub: subgraph(branching({ item: 1 })) }, ["sub > end", "sub:error > end"]);
+  const document = doc({ sub: subgraph(forkOptions({ item: 1 })) }, [
+    "sub > end",
+    "sub:error > end",
+  ]);
   expect((await outcome(document)).error).toMatchObject({ code: "missing_value", node: "sub/a" });
 });
 
@@ -79,7 +82,7 @@ test.each([
   [{ n: { $gt: { state: "amount" } } }, /\$gt does not take an object/],
   [{ n: { $exists: "yes" } }, /true or false/],
 ])("%j is refused at publishing", (when, message) => {
-  expect(findings(branching(when))).toEqual([
+  expect(findings(forkOptions(when))).toEqual([
     { code: "invalid_document", message: expect.stringMatching(message) },
   ]);
 });

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseExactly } from "../../src/graph/long-integers.ts";
+import { parseExactly } from "../../src/base/long-integers.ts";
 
 test.each([
   ["1234567890123456789", "1234567890123456789"],

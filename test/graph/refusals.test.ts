@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import * as z from "zod";
+import { parse } from "../../src/base/issues.ts";
 import { Fields } from "../../src/graph/fields.ts";
-import { parse } from "../../src/graph/issues.ts";
 
 const refusal = (words) =>
   expect.objectContaining({ code: "invalid_input", message: expect.stringContaining(words) });

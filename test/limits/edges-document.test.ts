@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { limits } from "../../src/limits.ts";
+import { limits } from "../../src/base/limits.ts";
 import { $, chain, doc, findings, gate, map, sleep, subgraph, task } from "../support/documents.ts";
 import { named, nested, one, people, times } from "./shapes.ts";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { limits } from "../../src/limits.ts";
+import { limits } from "../../src/base/limits.ts";
 import { summaryOf } from "../../src/views/summary.ts";
 import { $, doc, gate, map, outcome, run, set, task, wait } from "../support/documents.ts";
 import { Rig } from "../support/rig.ts";

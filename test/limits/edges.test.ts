@@ -1,11 +1,11 @@
 // Each limit on a request or a release, at its value and one past it. The others are in edges-*.test.ts.
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { parse } from "../../src/base/issues.ts";
+import { limits } from "../../src/base/limits.ts";
 import { addToHistory } from "../../src/cloudflare/registry/history.ts";
 import { planSchema } from "../../src/evals/search.ts";
 import { settingsSchema } from "../../src/evals/suite.ts";
-import { parse } from "../../src/graph/issues.ts";
-import { limits } from "../../src/limits.ts";
 import {
   evalRequest,
   inUseRequest,

@@ -1,9 +1,10 @@
 // Input that is small enough to be let in, and would take a careless check hours or gigabytes.
 // Each case gives how it ended. They run in a process of their own: see heavy.test.ts.
+
+import { parse } from "../../src/base/issues.ts";
+import { limits } from "../../src/base/limits.ts";
 import { controlsOf, formOf } from "../../src/channels/form.ts";
-import { parse } from "../../src/graph/issues.ts";
 import { parseJson } from "../../src/http/guards.ts";
-import { limits } from "../../src/limits.ts";
 import { bulkRequest, migrateRequest } from "../../src/service/requests.ts";
 import {
   $,

@@ -1,9 +1,9 @@
 // Production's limits that the local runtime lacks. The rig's clock stands still, as production's does.
 import { setImmediate } from "node:timers/promises";
 import { afterEach, beforeAll, describe, expect, test, vi } from "vitest";
+import { effortSpent } from "../../src/base/effort.ts";
+import { limits } from "../../src/base/limits.ts";
 import { makeRoom } from "../../src/cloudflare/thread/resting.ts";
-import { effortSpent } from "../../src/graph/effort.ts";
-import { limits } from "../../src/limits.ts";
 import { summaryOf } from "../../src/views/summary.ts";
 import { $, chain, doc, findings, gate, map, task, wait } from "../support/documents.ts";
 import { Rig } from "../support/rig.ts";

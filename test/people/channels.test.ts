@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { edgeweave } from "edgeweave";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { PostOffice } from "../../src/channels/delivery/post-office.ts";
+import { ChannelRouter } from "../../src/channels/delivery/router.ts";
 import { slackRoutes } from "../../src/channels/slack/routes.ts";
 import { $, chain, run } from "../support/documents.ts";
 import { buttonsOf } from "./block-kit.ts";
@@ -16,7 +16,7 @@ const own = {
   EDGEWEAVE_SECRET: "secret",
   EDGEWEAVE_URL: "https://flows.test/",
 };
-const office = new PostOffice();
+const office = new ChannelRouter();
 let count = 0;
 
 async function noticeTo(to, item = { amount: 5 }, text = "Go on?") {
@@ -24,9 +24,13 @@ async function noticeTo(to, item = { amount: 5 }, text = "Go on?") {
   const { world } = await run(chain({ gate }), {}, { input: { item, text } });
   return { to, people: [to], reminder: false, request: world.notices[0] };
 }
-function deliver(channel, parcel, more) {
+function deliver(channel, outgoing, more) {
   const env = { ...own, ...slack.settings(), ...resend.settings(), ...more };
-  return office.deliver(channel, parcel, { env, key: "key", signal: new AbortController().signal });
+  return office.deliver(channel, outgoing, {
+    env,
+    key: "key",
+    signal: new AbortController().signal,
+  });
 }
 const send = (notice, env) => deliver(notice.to.split(":")[0], { kind: "notice", notice }, env);
 const expectFault = (sending, retry, words, retryAfterMs) =>

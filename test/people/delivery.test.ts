@@ -148,7 +148,7 @@ test("a message of an earlier step says that it has gone on, whatever follows", 
 test("a message that was on its way at the decision is brought up to date too", async () => {
   const [posted, parcels] = [Promise.withResolvers(), []];
   const rig = new Rig(document([{ to: [ann] }]));
-  rig.deliver = (_, parcel) => parcels.push(parcel) && posted.promise;
+  rig.deliver = (_, outgoing) => parcels.push(outgoing) && posted.promise;
   await rig.start().ring();
   const [{ id, hash }] = (await rig.read()).waits;
   rig.operations.submit({ type: "decide", wait: id, hash, by: ann, approved: false });

@@ -8,8 +8,8 @@ const told = (world) => world.notices.flatMap(({ to }) => to);
 
 test("the next step is told though the last one's notice is still being tried", async () => {
   const document = asking({ to: ["sms:down"], within: "5m" }, { to: ["sms:up"], within: "5m" });
-  const deliver = (parcel) => {
-    if (parcel.notice?.to === "sms:down") throw new Error("503");
+  const deliver = (outgoing) => {
+    if (outgoing.notice?.to === "sms:down") throw new Error("503");
   };
   const { world } = await run(document, {}, { deliver });
   await world.advance("1h");

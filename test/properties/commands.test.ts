@@ -1,8 +1,8 @@
 // A random walk of commands, in any order and whether or not they make sense, over graphs with
 // every kind of node. Turns and snapshots are made small, so that their seams fall everywhere.
 import { afterEach, expect, test, vi } from "vitest";
-import { toSnapshot } from "../../src/core/upkeep/snapshot.ts";
-import { limits } from "../../src/limits.ts";
+import { limits } from "../../src/base/limits.ts";
+import { toSnapshot } from "../../src/core/snapshot.ts";
 import { Journal } from "../../src/runtime/journal.ts";
 import { MemoryStore } from "../../src/testing/memory-store.ts";
 import { findings } from "../support/documents.ts";
@@ -39,8 +39,11 @@ test("whatever is asked of a thread, it ends, owes nothing, and loads as it stoo
     const generated = graphFrom(shape, { wild: dice.chance(70) });
     const document = enrich(generated, dice);
     if (findings(document).length > 0) return;
-    const turnFacts = dice.pick([usual.turnFacts, 1, 4]);
-    Object.assign(limits, { turnFacts, snapshotLength: dice.pick([usual.snapshotLength, 1]) });
+    const transactionFacts = dice.pick([usual.transactionFacts, 1, 4]);
+    Object.assign(limits, {
+      transactionFacts,
+      snapshotLength: dice.pick([usual.snapshotLength, 1]),
+    });
     journal.mockClear();
     storage.mockClear();
     const live = () => journal.mock.lastCall[0];

@@ -1,10 +1,10 @@
 // The diff is judged by running both versions: what it leaves unmarked must pay just the same.
 import { Refused } from "edgeweave";
 import { expect, test } from "vitest";
-import { compile } from "../../src/check/compile.ts";
-import { diff } from "../../src/graph/diff/diff.ts";
-import { hashOf } from "../../src/graph/json.ts";
+import { hashOf } from "../../src/base/json.ts";
+import { compile } from "../../src/graph/check/compile.ts";
 import { graphOf } from "../../src/graph/version.ts";
+import { diff } from "../../src/views/diff/diff.ts";
 import {
   $,
   deployed,

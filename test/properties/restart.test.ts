@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
 import { statusOf, wakeAt } from "../../src/core/agenda.ts";
-import { toSnapshot } from "../../src/core/upkeep/snapshot.ts";
+import { toSnapshot } from "../../src/core/snapshot.ts";
 import { Journal } from "../../src/runtime/journal.ts";
 import { MemoryStore } from "../../src/testing/memory-store.ts";
 import { threadView } from "../../src/views/thread.ts";

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { EdgeweaveError, orRefusal } from "../../src/errors.ts";
-import { limits } from "../../src/limits.ts";
+import { EdgeweaveError, orRefusal } from "../../src/base/errors.ts";
+import { limits } from "../../src/base/limits.ts";
 import * as moves from "../../src/service/releases/ledger.ts";
 import { NONE } from "../../src/service/releases/outcomes.ts";
 import { gainers } from "../../src/service/releases/policy.ts";

@@ -4,7 +4,7 @@ import { harness, scripted } from "edgeweave/testing";
 import { expect, test } from "vitest";
 import * as z from "zod";
 import { failureText, stepLine } from "../../src/cli/thread-text.ts";
-import { withoutRouting } from "../../src/history/telling.ts";
+import { withoutRouting } from "../../src/history/step-format.ts";
 
 const i = graph("invoice", {
   state: z.object({ lines: z.array(z.int()), line: z.int() }),

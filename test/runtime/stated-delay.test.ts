@@ -1,7 +1,7 @@
 import { APICallError } from "@ai-sdk/provider";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { callSlack } from "../../src/channels/slack/api.ts";
-import { modelFault } from "../../src/models/faults.ts";
+import { modelError } from "../../src/models/errors.ts";
 import { fetchText } from "../../src/runtime/handlers/http.ts";
 import { isTransient, statedDelayMs } from "../../src/runtime/stated-delay.ts";
 
@@ -139,6 +139,6 @@ describe.for([
       responseHeaders: headers,
       responseBody: JSON.stringify(body),
     });
-    expect(modelFault(error, "fast")).toMatchObject(expected);
+    expect(modelError(error, "fast")).toMatchObject(expected);
   });
 });

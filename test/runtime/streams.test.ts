@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { limits } from "../../src/limits.ts";
+import { limits } from "../../src/base/limits.ts";
 import { withEnd } from "../../src/service/threads/streams.ts";
 import { chain, task } from "../support/documents.ts";
 import { Rig } from "../support/rig.ts";

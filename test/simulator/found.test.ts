@@ -1,7 +1,7 @@
 // The smallest case of each fault that the simulator has found.
 import { expect, onTestFinished, test } from "vitest";
-import { compile } from "../../src/check/compile.ts";
-import { limits } from "../../src/limits.ts";
+import { limits } from "../../src/base/limits.ts";
+import { compile } from "../../src/graph/check/compile.ts";
 import {
   chain,
   deployed,
@@ -98,7 +98,7 @@ test("a thread that is migrated while the Directory is down counts for both vers
 });
 
 test("a thread whose last turn was full is not listed as running for good", async () => {
-  withLimit("turnFacts", 1);
+  withLimit("transactionFacts", 1);
   withLimit("sliceCalls", 1);
   const world = new Hosted(doc({ each: map("a"), a: wait("go") }, ["each > end", "a > join"]));
   await world.start({ items: [1] }).advance("1m");
@@ -131,7 +131,11 @@ test("a budget that runs out at a node which other items are running replays the
 test("an event that fills its turn is not lost to a deadline that comes before the next", async () => {
   const world = new Hosted(chain({ a: wait("go", { within: "1h", into: "text" }) }));
   await world.start().advance("1m");
-  world.host.operations.submit({ type: "signal", name: "go", data: "x".repeat(limits.turnBytes) });
+  world.host.operations.submit({
+    type: "signal",
+    name: "go",
+    data: "x".repeat(limits.transactionBytes),
+  });
   world.clock.jump(3_600_000);
   await world.advance("1s");
   expect(world.exits()).toEqual(["a:received"]);
@@ -193,7 +197,7 @@ test("a budget that runs out at a node which is then undone replays the same", a
 });
 
 test("what a full turn left is replayed in its order after a restart and a deadline", async () => {
-  withLimit("turnFacts", 3);
+  withLimit("transactionFacts", 3);
   const starts = [..."abcdefghz"];
   const nodes = starts.flatMap((name, index) => [
     [name, sleep(name === "z" ? "2h" : `${10 + index}m`)],
@@ -228,7 +232,7 @@ test("maps inside a map, one item at a time, replay the same", async () => {
 });
 
 test("a turn that a commit fills replays the same", async () => {
-  withLimit("turnFacts", 1);
+  withLimit("transactionFacts", 1);
   const nodes = { a: send({ undo }), b: wait("go", { within: "1h", commit: true }) };
   const { world, thread, exits } = await run(doc(nodes, ["a > b > end", "b:expired > end"]));
   await world.advance("2h");

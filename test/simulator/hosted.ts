@@ -1,9 +1,9 @@
 // One thread on the harness's host, with a real shard of the Directory, and faults that a test turns on.
 import { setImmediate } from "node:timers/promises";
 import { Database } from "../../simulator/platform/sqlite.ts";
-import { compile } from "../../src/check/compile.ts";
+import { millis } from "../../src/base/duration.ts";
 import { Shard } from "../../src/cloudflare/directory/shard.ts";
-import { millis } from "../../src/graph/duration.ts";
+import { compile } from "../../src/graph/check/compile.ts";
 import { Host } from "../../src/testing/host.ts";
 import { VirtualClock } from "../../src/testing/virtual-clock.ts";
 import { metricsOf } from "../../src/views/metrics.ts";

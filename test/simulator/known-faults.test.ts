@@ -1,6 +1,6 @@
 // Faults that other engines are known to have had.
 import { describe, expect, test } from "vitest";
-import { limits } from "../../src/limits.ts";
+import { limits } from "../../src/base/limits.ts";
 import { ann, chain, gate, lanes, pay, run, sleep, task, wait } from "../support/documents.ts";
 import { EPOCH } from "../support/rig.ts";
 import { Hosted } from "./hosted.ts";

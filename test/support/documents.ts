@@ -1,6 +1,6 @@
 // Short ways to write a graph document, check it and run it.
 import { harness } from "edgeweave/testing";
-import { compile } from "../../src/check/compile.ts";
+import { compile } from "../../src/graph/check/compile.ts";
 import { builtIn } from "../../src/runtime/handlers/built-in.ts";
 
 export const ann = "user:ann";

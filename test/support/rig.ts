@@ -1,7 +1,7 @@
 // The pump on its bare ports. Unlike in the harness, no alarm rings and no time passes unless a
 // test says so, and storage can be made to fail.
 import { setImmediate } from "node:timers/promises";
-import { compile } from "../../src/check/compile.ts";
+import { compile } from "../../src/graph/check/compile.ts";
 import { builtIn } from "../../src/runtime/handlers/built-in.ts";
 import { Pump } from "../../src/runtime/pump.ts";
 import { Operations } from "../../src/service/threads/operations.ts";
@@ -10,6 +10,7 @@ import { MemoryStore } from "../../src/testing/memory-store.ts";
 export const EPOCH = Date.UTC(2030, 0, 1);
 
 export class Rig {
+  jitter = () => 0;
   now = EPOCH;
   store = new MemoryStore();
   timers = new Set();
@@ -43,13 +44,13 @@ export class Rig {
       this.timers.add(timer);
       return () => this.timers.delete(timer);
     };
-    const clock = { now: () => this.now, at };
+    const clock = { now: () => this.now, at, jitter: (key) => this.jitter(key) };
     this.pump = new Pump({
       env: {},
       ...this.ports,
       clock,
       handlers: this.handlers,
-      deliver: (...parcel) => this.deliver(...parcel),
+      deliver: (...outgoing) => this.deliver(...outgoing),
       announces: false,
       report: (error) => this.reported.push(error),
       store: {

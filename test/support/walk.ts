@@ -1,7 +1,7 @@
 // A random walk of commands, in any order and whether or not they make sense, over graphs with every kind of node.
 import { Refused } from "edgeweave";
 import { expect } from "vitest";
-import { EdgeweaveError } from "../../src/errors.ts";
+import { EdgeweaveError } from "../../src/base/errors.ts";
 import { ann, bob, run } from "./documents.ts";
 import { hasEnded } from "./drive.ts";
 

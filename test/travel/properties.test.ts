@@ -1,6 +1,6 @@
 import { replay } from "edgeweave/testing";
 import { afterEach, expect, test } from "vitest";
-import { limits } from "../../src/limits.ts";
+import { limits } from "../../src/base/limits.ts";
 import { findings } from "../support/documents.ts";
 import { drive, hasEnded, nameIn } from "../support/drive.ts";
 import { census, diceOf, graphFrom, outline, tapes } from "../support/generate.ts";
@@ -17,8 +17,11 @@ const forGraphs = (runs, holds) =>
     const dice = diceOf(schedule);
     const document = enrich(graphFrom(shape, { wild: dice.chance(70) }), dice);
     if (findings(document).length > 0) return;
-    const turnFacts = dice.pick([usual.turnFacts, 1, 4]);
-    Object.assign(limits, { turnFacts, snapshotLength: dice.pick([usual.snapshotLength, 1]) });
+    const transactionFacts = dice.pick([usual.transactionFacts, 1, 4]);
+    Object.assign(limits, {
+      transactionFacts,
+      snapshotLength: dice.pick([usual.snapshotLength, 1]),
+    });
     await holds(document, dice);
   });
 

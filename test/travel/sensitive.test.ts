@@ -61,7 +61,7 @@ test("people see a mask wherever a value went, and handlers see the value", asyn
   const parcels = [];
   const { world, thread } = await run(doc(nodes, edges, card), handlers, {
     input,
-    deliver: (parcel) => void parcels.push(parcel),
+    deliver: (outgoing) => void parcels.push(outgoing),
   });
   const asking = await shown(thread);
   expect((await thread.approvals())[0].payload.card).toEqual({

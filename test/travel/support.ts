@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { compile } from "../../src/check/compile.ts";
+import { compile } from "../../src/graph/check/compile.ts";
 import { remember } from "../../src/graph/version.ts";
 import { deployed } from "../support/documents.ts";
 

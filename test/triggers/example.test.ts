@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { sha256 } from "../../src/graph/json.ts";
+import { sha256 } from "../../src/base/json.ts";
 import { served } from "../served/served.ts";
 import { KEY, OTHER_KEY, post, signed } from "./senders.ts";
 

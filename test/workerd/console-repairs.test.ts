@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { joinOf } from "../../src/graph/drawing/figure.ts";
-import { limits } from "../../src/limits.ts";
+import { limits } from "../../src/base/limits.ts";
+import { joinOf } from "../../src/views/drawing/figure.ts";
 import { effect, paying, set } from "../console/documents.ts";
 import { chain, doc } from "../support/documents.ts";
 import { post, run, settled, unique } from "./api.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { limits } from "../../src/limits.ts";
+import { limits } from "../../src/base/limits.ts";
 import { looping, paying, set } from "../console/documents.ts";
 import { doc } from "../support/documents.ts";
 import { post, run, settled, start, unique } from "./api.ts";

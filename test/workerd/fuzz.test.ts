@@ -3,7 +3,7 @@ import { createHmac } from "node:crypto";
 import { edgeweave, webhook } from "edgeweave";
 import * as fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
-import { httpStatusOf } from "../../src/errors.ts";
+import { httpStatusOf } from "../../src/base/errors.ts";
 import { routes } from "../../src/service/api/routes.ts";
 import { standardSignature } from "../../src/triggers/webhooks/standard.ts";
 import { edits, json, mutated, prototypes, spliced, splices, word } from "../fuzz/hostile.ts";

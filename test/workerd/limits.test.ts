@@ -2,9 +2,9 @@
 import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
+import { limits } from "../../src/base/limits.ts";
 import { directoryOf, shardOf } from "../../src/cloudflare/directory/directory.ts";
-import { bucketsMs } from "../../src/core/upkeep/tally.ts";
-import { limits } from "../../src/limits.ts";
+import { bucketsMs } from "../../src/views/counters.ts";
 import {
   ANN,
   asking,

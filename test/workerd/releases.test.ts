@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { edgeweave } from "edgeweave";
 import { describe, expect, test } from "vitest";
-import { limits } from "../../src/limits.ts";
+import { limits } from "../../src/base/limits.ts";
 import { ANN, chain, expectRefusal, get, post, publish, settled, start, unique } from "./api.ts";
 import { bearing, deployGreeter, ending, routesOf, threeVersions } from "./releasing.ts";
 import { app, greeter } from "./worker.ts";

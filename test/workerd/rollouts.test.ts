@@ -1,9 +1,9 @@
 import { evictDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { afterEach, beforeEach, expect, type MockInstance, test, vi } from "vitest";
+import { limits } from "../../src/base/limits.ts";
 import { Directory } from "../../src/cloudflare/directory/directory.ts";
-import { releaseKey } from "../../src/cloudflare/registry/mirror.ts";
-import { limits } from "../../src/limits.ts";
+import { releaseKey } from "../../src/cloudflare/registry/kv.ts";
 import { NONE } from "../../src/service/releases/outcomes.ts";
 import {
   alarmOf,

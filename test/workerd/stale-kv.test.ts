@@ -1,8 +1,8 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { sha256 } from "../../src/base/json.ts";
 import { Catalog, versionFor } from "../../src/cloudflare/registry/catalog.ts";
-import { releaseKey, versionKey } from "../../src/cloudflare/registry/mirror.ts";
-import { sha256 } from "../../src/graph/json.ts";
+import { releaseKey, versionKey } from "../../src/cloudflare/registry/kv.ts";
 import { chain, expectRefusal, get, post, publish, skipHours, start, unique } from "./api.ts";
 import { routesOf } from "./releasing.ts";
 import { StaleKv } from "./stale-kv.ts";

@@ -1,6 +1,6 @@
 import { evictDurableObject, runInDurableObject } from "cloudflare:test";
 import { describe, expect, test } from "vitest";
-import { limits } from "../../src/limits.ts";
+import { limits } from "../../src/base/limits.ts";
 import {
   ANN,
   alarmOf,

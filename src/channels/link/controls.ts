@@ -1,7 +1,7 @@
 // A form's parts as HTML.
 import { html } from "hono/html";
-import type { ErrorBody } from "../../errors.ts";
-import { visible } from "../../text.ts";
+import type { ErrorBody } from "../../base/errors.ts";
+import { visible } from "../../base/text.ts";
 import { type Control, choiceInWords, isGroup, type Part, withNewlines } from "../form.ts";
 import { type Html, hidden, option } from "./markup.ts";
 

@@ -1,8 +1,8 @@
 // Values as HTML, in which whatever a user wrote is only ever text.
 import { html } from "hono/html";
-import { isObject, type Json } from "../../graph/json.ts";
+import { isObject, type Json } from "../../base/json.ts";
+import { visible } from "../../base/text.ts";
 import { asText } from "../../graph/values.ts";
-import { visible } from "../../text.ts";
 
 export type Html = ReturnType<typeof html>;
 

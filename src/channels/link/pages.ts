@@ -1,6 +1,6 @@
 import { html } from "hono/html";
-import type { EdgeweaveError } from "../../errors.ts";
-import { capitalised } from "../../text.ts";
+import type { EdgeweaveError } from "../../base/errors.ts";
+import { capitalised } from "../../base/text.ts";
 import type { ApprovalView } from "../../views/approval.ts";
 import { formOf } from "../form.ts";
 import { callToAction, personOf } from "../wording.ts";

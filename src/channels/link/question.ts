@@ -1,7 +1,7 @@
 // An approval or a question with its form, for the link's page and the console's inbox.
 import { html } from "hono/html";
-import type { Json } from "../../graph/json.ts";
-import { limits } from "../../limits.ts";
+import type { Json } from "../../base/json.ts";
+import { limits } from "../../base/limits.ts";
 import type { ApprovalView } from "../../views/approval.ts";
 import { formOf, SPARE_ROWS } from "../form.ts";
 import { timeInWords, votesInWords } from "../wording.ts";

@@ -1,7 +1,7 @@
 // GET and HEAD only show a page, since mail scanners open links. A person's POST decides.
 import { type Context, Hono } from "hono";
+import { httpStatusOf } from "../../base/errors.ts";
 import { sendForm } from "../../cloudflare/thread/object.ts";
-import { httpStatusOf } from "../../errors.ts";
 import { emailOf } from "../../http/access.ts";
 import { readForm } from "../../http/form-text.ts";
 import { type AppEnv, bounded } from "../../http/guards.ts";

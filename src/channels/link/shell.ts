@@ -1,7 +1,7 @@
 // What is around a page's body, and the headers that allow its one style and its one script.
 import { createHash } from "node:crypto";
 import { html, raw } from "hono/html";
-import { visible } from "../../text.ts";
+import { visible } from "../../base/text.ts";
 import type { Html } from "./markup.ts";
 
 interface Inline {

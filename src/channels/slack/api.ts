@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../graph/json.ts";
+import type { JsonObject } from "../../base/json.ts";
 import { setting } from "../../runtime/settings.ts";
 import { isTransient } from "../../runtime/stated-delay.ts";
 import { post, undeliverable } from "../post.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../graph/json.ts";
+import type { JsonObject } from "../../base/json.ts";
 import { unset } from "../../runtime/settings.ts";
 import type { Channel } from "../channel.ts";
 import { callSlack } from "./api.ts";

@@ -1,6 +1,6 @@
 // A request as a Slack message. Whatever a user wrote is `plain_text`, which Slack never reads as markup.
 
-import { clipped, oneLine, visible } from "../../text.ts";
+import { clipped, oneLine, visible } from "../../base/text.ts";
 import { escaped } from "../../triggers/webhooks/slack-text.ts";
 import type { ApprovalView } from "../../views/approval.ts";
 import type { Message } from "../channel.ts";

@@ -2,17 +2,17 @@
 
 import { Hono } from "hono";
 import * as z from "zod";
+import { type ErrorBody, messageOf } from "../../base/errors.ts";
+import { parse } from "../../base/issues.ts";
+import { describe, isObject, type JsonObject } from "../../base/json.ts";
+import { clipped } from "../../base/text.ts";
 import { inTime } from "../../cloudflare/in-time.ts";
 import { sendForm } from "../../cloudflare/thread/object.ts";
-import { type ErrorBody, messageOf } from "../../errors.ts";
-import { parse } from "../../graph/issues.ts";
-import { describe, isObject, type JsonObject } from "../../graph/json.ts";
 import { type AppEnv, bounded, parseJson } from "../../http/guards.ts";
 import { secrets } from "../../runtime/settings.ts";
 import type { Client } from "../../service/client.ts";
 import { refusalOf } from "../../service/refusal.ts";
 import { ownSecrets } from "../../service/secrets.ts";
-import { clipped } from "../../text.ts";
 import { readBody, verified } from "../../triggers/webhooks/hook.ts";
 import { badDelivery } from "../../triggers/webhooks/scheme.ts";
 import { isCertificateCheck, isOwn, kindOf, slack } from "../../triggers/webhooks/slack.ts";

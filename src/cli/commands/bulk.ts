@@ -1,6 +1,6 @@
+import { limits } from "../../base/limits.ts";
+import { capitalised } from "../../base/text.ts";
 import type { Api, ItemOf } from "../../client/index.ts";
-import { limits } from "../../limits.ts";
-import { capitalised } from "../../text.ts";
 import { answerNoIf, Stop } from "../exit.ts";
 import { answer, confirm, table } from "../output.ts";
 import { apiOf } from "../server.ts";
@@ -67,5 +67,9 @@ const change = (verb: Verb, summary: string, filter: string) =>
 
 export const bulkCommands = [
   change("cancel", "Cancel threads, and undo their effects", "--graph refunds --status waiting"),
-  change("retry", "Take failed threads up again", "--graph refunds --since 2030-01-31"),
+  change(
+    "retry",
+    "Go on with threads that have failed, or are held by an outage",
+    "--graph refunds --since 2030-01-31",
+  ),
 ];

@@ -55,7 +55,7 @@ const draw = remote(
   .action(async (name, options) => {
     const ofGraph = async (): Promise<string> => {
       const { graphAt } = await import("../files/graphs.ts");
-      return (await import("../../graph/drawing/mermaid.ts")).drawing(await graphAt(name, options));
+      return (await import("../../views/drawing/mermaid.ts")).drawing(await graphAt(name, options));
     };
     const mermaid = await (options.thread
       ? apiOf(options).text("GET /threads/:id/drawing", { params: { id: name } })

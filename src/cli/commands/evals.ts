@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { quoted } from "../../errors.ts";
+import { quoted } from "../../base/errors.ts";
+import { short } from "../../base/text.ts";
 import type { CaseResult, Comparison, EvalProgress, Report } from "../../evals/index.ts";
-import { short } from "../../text.ts";
 import { comparisonText, coverageText, reportText, searchText } from "../eval-text.ts";
 import { answerNoIf } from "../exit.ts";
 import { isWholeVersion, named, versionOf } from "../names.ts";

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
+import { withoutRouting } from "../../history/step-format.ts";
 import type { Step } from "../../history/steps.ts";
-import { withoutRouting } from "../../history/telling.ts";
 import { answerNoIf, Stop } from "../exit.ts";
 import { answer } from "../output.ts";
 import { apiOf } from "../server.ts";

@@ -1,6 +1,6 @@
 // The options and arguments that several commands take, so that each means the same in all.
 import { InvalidArgumentError, Option } from "@commander-js/extra-typings";
-import type { Duration } from "../../graph/duration.ts";
+import type { Duration } from "../../base/duration.ts";
 
 export const VALUE = "JSON, @FILE in JSON or YAML, or - for standard input";
 export const VERSION = "the start of its hash, or release, canary, previous or latest";

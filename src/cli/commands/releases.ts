@@ -1,5 +1,5 @@
+import { short } from "../../base/text.ts";
 import type { ReplyOf } from "../../client/index.ts";
-import { short } from "../../text.ts";
 import { answerNoIf } from "../exit.ts";
 import { named, versionOf } from "../names.ts";
 import { answer } from "../output.ts";
@@ -70,7 +70,7 @@ const diff = remote(
     const { graphAt } = await import("../files/graphs.ts");
     const after = await graphAt(other ?? one, options);
     const before = await graphAt(other ? one : `${after.document.id}@release`, options);
-    const changes = (await import("../../graph/diff/diff.ts")).diff(before, after);
+    const changes = (await import("../../views/diff/diff.ts")).diff(before, after);
     const lines = changes.flatMap(({ kind, message, weakens }) => [
       `${kind.padEnd(9)}  ${message}`,
       ...(weakens ? [`${"".padEnd(9)}  MAY WEAKEN A GATE: ${weakens}`] : []),

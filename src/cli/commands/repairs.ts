@@ -1,5 +1,5 @@
 import { Argument, InvalidArgumentError } from "@commander-js/extra-typings";
-import { short } from "../../text.ts";
+import { short } from "../../base/text.ts";
 import { answerNoIf } from "../exit.ts";
 import { readFields, readValue } from "../files/data.ts";
 import { versionFor, waitOf } from "../names.ts";

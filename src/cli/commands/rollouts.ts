@@ -1,6 +1,6 @@
+import { short } from "../../base/text.ts";
 import type { ReplyOf } from "../../client/index.ts";
 import type { Lack } from "../../service/releases/rollout.ts";
-import { short } from "../../text.ts";
 import { versionOf } from "../names.ts";
 import { answer, facts, list, table } from "../output.ts";
 import { apiOf } from "../server.ts";

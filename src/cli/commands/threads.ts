@@ -1,6 +1,6 @@
+import { short } from "../../base/text.ts";
 import type { Api } from "../../client/index.ts";
 import { movesByItself } from "../../core/status.ts";
-import { short } from "../../text.ts";
 import type { ThreadView } from "../../views/thread.ts";
 import { answerNoIf, Stop } from "../exit.ts";
 import { readValue } from "../files/data.ts";

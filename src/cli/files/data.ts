@@ -1,14 +1,14 @@
 // Users' files in JSON and YAML, with the line of each part.
 import { readFileSync } from "node:fs";
 import type { Document, Scalar, YAMLError } from "yaml";
-import { messageOf } from "../../errors.ts";
-import type { JsonObject } from "../../graph/json.ts";
+import { messageOf } from "../../base/errors.ts";
+import type { JsonObject } from "../../base/json.ts";
 import {
   digitsAtRisk,
   type LongIntegers,
   needsQuotes,
   parseExactly,
-} from "../../graph/long-integers.ts";
+} from "../../base/long-integers.ts";
 import { Stop } from "../exit.ts";
 
 export const NO_FILE = "There is no such file.";

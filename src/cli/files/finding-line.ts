@@ -1,6 +1,6 @@
 // The line of a file to which a finding points.
 import { isMap, isNode, isScalar, isSeq, type Node, visit } from "yaml";
-import type { Finding } from "../../errors.ts";
+import type { Finding } from "../../base/errors.ts";
 import type { Data } from "./data.ts";
 
 /** Follows a path as far as the file has it. Returns the last part, and the key or item that stands for it. */

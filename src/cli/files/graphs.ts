@@ -1,12 +1,12 @@
 // The graphs that an argument names: documents in JSON or YAML, a module's exports, or a stored version.
 
 import { existsSync } from "node:fs";
+import { isObject } from "../../base/json.ts";
 import type { BuiltGraph } from "../../builder/built.ts";
-import { compile } from "../../check/compile.ts";
-import type { Declarations } from "../../check/handlers.ts";
+import { compile } from "../../graph/check/compile.ts";
+import type { Declarations } from "../../graph/check/handlers.ts";
 import type { Document, DocumentInput } from "../../graph/document.ts";
 import { Graph } from "../../graph/graph.ts";
-import { isObject } from "../../graph/json.ts";
 import { promisedModels } from "../../graph/model-call.ts";
 import { graphOf, type Version } from "../../graph/version.ts";
 import { builtIn } from "../../runtime/handlers/built-in.ts";

@@ -1,7 +1,7 @@
 // Suites and searches: a module's exports, or JSON or YAML that names its graph's and its cases' files.
 import { dirname, isAbsolute, join } from "node:path";
+import { isObject } from "../../base/json.ts";
 import type { Search, Suite } from "../../evals/index.ts";
-import { isObject } from "../../graph/json.ts";
 import { Stop } from "../exit.ts";
 import type { Server } from "../server.ts";
 import { readData, readText } from "./data.ts";

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, watchFile } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { context } from "esbuild";
 import type { Miniflare } from "miniflare";
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../base/errors.ts";
 import { secretTies } from "../../runtime/handlers/hosts.ts";
 import { outboxKey } from "../../service/signing.ts";
 import { Stop } from "../exit.ts";

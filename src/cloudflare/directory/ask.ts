@@ -1,5 +1,5 @@
-import { EdgeweaveError, messageOf } from "../../errors.ts";
-import { limits } from "../../limits.ts";
+import { EdgeweaveError, messageOf } from "../../base/errors.ts";
+import { limits } from "../../base/limits.ts";
 import { inTime } from "../in-time.ts";
 import { type Directory, directoryOf } from "./directory.ts";
 

@@ -2,8 +2,9 @@
 // Rollouts are judged by cohorts. A shard counts one when it is first asked for, and then follows each
 // change. So checking a rollout costs the same however many threads have ended, and a deleted thread
 // stays counted.
-import { subjects } from "../../core/upkeep/tally.ts";
+
 import { NONE, type Outcomes, plus } from "../../service/releases/outcomes.ts";
+import { subjects } from "../../views/counters.ts";
 import type { Summary } from "../../views/summary.ts";
 import { type Sql, timePart } from "./sql.ts";
 

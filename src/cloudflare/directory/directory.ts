@@ -2,8 +2,7 @@
 // depends on what the Directory holds.
 
 import { DurableObject } from "#workers";
-import type { Tally } from "../../core/upkeep/tally.ts";
-import { sha256 } from "../../graph/json.ts";
+import { sha256 } from "../../base/json.ts";
 import type { ApprovalQuery, GroupQuery, ThreadQuery } from "../../service/ports.ts";
 import {
   type Counts,
@@ -13,6 +12,7 @@ import {
   totalOf,
 } from "../../service/releases/outcomes.ts";
 import type { Rollout } from "../../service/releases/rollout.ts";
+import type { CounterTable } from "../../views/counters.ts";
 import type { StatusCount } from "../../views/metrics.ts";
 import { type Group, ofNodes, regrouped } from "../../views/metrics.ts";
 import type { Page } from "../../views/page.ts";
@@ -128,7 +128,7 @@ export class Directory {
   }
 
   /** How often the threads of a version have left each node by each exit and edge. */
-  async tally(graph: string, version: string): Promise<Tally> {
+  async tally(graph: string, version: string): Promise<CounterTable> {
     return ofNodes((await this.groups({ graph, version, by: [] }))[0]?.tally ?? {});
   }
 

@@ -1,8 +1,8 @@
 // One part of the Directory: the threads whose ids hash to it, their open approvals and their totals.
 
+import { checkFormat } from "../../base/errors.ts";
+import { sha256 } from "../../base/json.ts";
 import { type Status, statuses } from "../../core/status.ts";
-import { checkFormat } from "../../errors.ts";
-import { sha256 } from "../../graph/json.ts";
 import type { ApprovalQuery, GroupQuery, ThreadQuery } from "../../service/ports.ts";
 import type { Group, StatusCount } from "../../views/metrics.ts";
 import type { ApprovalItem, Summary } from "../../views/summary.ts";

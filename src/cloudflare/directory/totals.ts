@@ -1,11 +1,11 @@
 // A shard's metrics: one row for each version and set of labels. A thread sends its totals, and what
 // they have risen by since its last summary is added, so a repeat counts nothing twice.
 
-import { subjects, type Tally } from "../../core/upkeep/tally.ts";
-import { canonical } from "../../graph/json.ts";
-import { limits } from "../../limits.ts";
+import { canonical } from "../../base/json.ts";
+import { limits } from "../../base/limits.ts";
 import type { GroupQuery } from "../../service/ports.ts";
-import { addTally, type Group, regrouped, under } from "../../views/metrics.ts";
+import { type CounterTable, subjects } from "../../views/counters.ts";
+import { addCounters, type Group, regrouped, under } from "../../views/metrics.ts";
 import type { Summary } from "../../views/summary.ts";
 import { type Sql, where } from "./sql.ts";
 
@@ -16,10 +16,10 @@ const OTHER = "(other)";
 
 type Row = { rowid: number; tally: string };
 
-function bounded(tally: Tally): Tally {
+function bounded(tally: CounterTable): CounterTable {
   for (const [path, counters] of under(tally, subjects.path).slice(limits.metricPaths)) {
     delete tally[subjects.path + path];
-    addTally(tally, { [subjects.path + OTHER]: counters });
+    addCounters(tally, { [subjects.path + OTHER]: counters });
   }
   const days = under(tally, subjects.day).map(([day]) => day);
   for (const day of days.sort().slice(0, -limits.metricDays)) delete tally[subjects.day + day];
@@ -27,8 +27,8 @@ function bounded(tally: Tally): Tally {
 }
 
 /** Returns how much each counter has risen by. */
-function risen(tally: Tally, before: Tally): Tally {
-  const changes = Object.entries(addTally(addTally({}, tally), before, -1));
+function risen(tally: CounterTable, before: CounterTable): CounterTable {
+  const changes = Object.entries(addCounters(addCounters({}, tally), before, -1));
   return Object.fromEntries(
     changes.filter(([, counters]) => Object.values(counters).some(Boolean)),
   );
@@ -73,11 +73,11 @@ export function countIn(
   now: number,
 ): string | null {
   if (counted === null) return null;
-  const [earlier, before]: [number, Tally] = counted ? JSON.parse(counted) : [-1, {}];
+  const [earlier, before]: [number, CounterTable] = counted ? JSON.parse(counted) : [-1, {}];
   const more = earlier === era ? risen(tally, before) : tally;
   if (Object.keys(more).length > 0) {
     const [labels, row] = rowFor(sql, item.graph, item.version, item.labels);
-    const sum = JSON.stringify(bounded(addTally(row ? JSON.parse(row.tally) : {}, more)));
+    const sum = JSON.stringify(bounded(addCounters(row ? JSON.parse(row.tally) : {}, more)));
     if (row)
       sql.exec("UPDATE totals SET changed = ?, tally = ? WHERE rowid = ?", now, sum, row.rowid);
     else

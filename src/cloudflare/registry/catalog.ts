@@ -1,12 +1,12 @@
 // Finds the version that a new thread gets: from this isolate's memory, else KV, else the Registry.
-import { messageOf } from "../../errors.ts";
-import { sha256 } from "../../graph/json.ts";
+import { messageOf } from "../../base/errors.ts";
+import { sha256 } from "../../base/json.ts";
+import { limits } from "../../base/limits.ts";
 import { recall, remember, type Version } from "../../graph/version.ts";
-import { limits } from "../../limits.ts";
 import type { Released } from "../../service/ports.ts";
 import type { Release } from "../../service/releases/policy.ts";
 import { binding, unwrap } from "../bindings.ts";
-import { releaseKey, versionKey } from "./mirror.ts";
+import { releaseKey, versionKey } from "./kv.ts";
 
 export const registryOf = (
   env: Cloudflare.Env,

@@ -1,6 +1,6 @@
 // What happened to a graph's release, and why. It belongs to the graph's Registry.
 
-import { limits } from "../../limits.ts";
+import { limits } from "../../base/limits.ts";
 import type { ReleaseEvent } from "../../service/releases/views.ts";
 import type { Page } from "../../views/page.ts";
 

@@ -1,9 +1,9 @@
 // A graph's threads by their key, of which one at most is live. It belongs to the graph's Registry.
 
-import { backoffMs } from "../../backoff.ts";
-import { EdgeweaveError } from "../../errors.ts";
+import { EdgeweaveError } from "../../base/errors.ts";
+import { limits } from "../../base/limits.ts";
+import { gapMs, hashJitter, jittered } from "../../core/backoff.ts";
 import { doesNotFit } from "../../history/refit.ts";
-import { limits } from "../../limits.ts";
 import type { Claim, Inheritance, Terms } from "../../service/threads/claims.ts";
 import type { Invoke } from "../../service/threads/operations.ts";
 import type { Start } from "../../service/threads/starts.ts";
@@ -208,8 +208,11 @@ export class Keys {
   dueAt(): number {
     const now = Date.now();
     let due = this.#expiries.dueAt() ?? Infinity;
-    for (const [, { at }] of this.#kv.list<Pending>({ prefix: PENDING }))
-      due = Math.min(due, now + backoffMs(now - at, RECOVERY_MS));
+    for (const [key, { at }] of this.#kv.list<Pending>({ prefix: PENDING }))
+      due = Math.min(
+        due,
+        now + jittered(hashJitter(`${key}/${now}`), gapMs(now - at, RECOVERY_MS)),
+      );
     return due;
   }
 

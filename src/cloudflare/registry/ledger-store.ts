@@ -1,6 +1,6 @@
-// A graph's ledger in its Registry's storage. A change, its line of history and the alarm are one transaction.
-import { checkFormat, EdgeweaveError } from "../../errors.ts";
-import { same } from "../../graph/json.ts";
+// A graph's ledger in its Registry's storage. A change, its line of history, its messages and the alarm are one transaction.
+import { checkFormat, EdgeweaveError } from "../../base/errors.ts";
+import { same } from "../../base/json.ts";
 import type { Version } from "../../graph/version.ts";
 import type { Released } from "../../service/ports.ts";
 import { deploy, first, type Ledger, type Move } from "../../service/releases/ledger.ts";
@@ -9,8 +9,9 @@ import { evalLack } from "../../service/releases/policy.ts";
 import type { Author } from "../../service/releases/requests.ts";
 import type { VersionView } from "../../service/releases/views.ts";
 import { addToHistory } from "./history.ts";
-import { KV_FORMAT, Mirror } from "./mirror.ts";
-import { Shelf } from "./shelf.ts";
+import { KV_FORMAT } from "./kv.ts";
+import { RegistryOutbox } from "./outbox.ts";
+import { VersionStore } from "./version-store.ts";
 
 /** The version of the format of the Registry's storage. */
 const FORMAT = 2;
@@ -32,15 +33,15 @@ function fromFormat1({ rollout, ...rest }: Stored): Stored {
 
 export class LedgerStore {
   readonly graph: string;
-  readonly shelf: Shelf;
-  readonly mirror: Mirror;
+  readonly versions: VersionStore;
+  readonly outbox: RegistryOutbox;
   readonly #storage: DurableObjectStorage;
   readonly #bundled: Version | undefined;
 
   constructor(graph: string, storage: DurableObjectStorage, bundled: Version | undefined) {
     this.graph = graph;
-    this.shelf = new Shelf(graph, storage);
-    this.mirror = new Mirror(graph, storage.kv, this.shelf);
+    this.versions = new VersionStore(graph, storage);
+    this.outbox = new RegistryOutbox(storage.kv);
     this.#storage = storage;
     this.#bundled = bundled;
   }
@@ -51,6 +52,7 @@ export class LedgerStore {
     if (stored?.format === 1) {
       stored = fromFormat1(stored);
       kv.put("record", stored);
+      this.outbox.takeOverFormat1(stored.seq);
     }
     if (stored) checkFormat("graph", stored.format, FORMAT);
     return stored;
@@ -64,7 +66,7 @@ export class LedgerStore {
     const [stored, bundled] = [this.#stored(), this.#bundled];
     if (!bundled || stored?.bundled === bundled.version) return stored;
     return this.#storage.transactionSync(() => {
-      if (!this.shelf.has(bundled.version)) this.#add(bundled, "deploy", {});
+      if (!this.versions.has(bundled.version)) this.#add(bundled, "deploy", {});
       const ledger = this.#stored() as Stored;
       this.commit(deploy(ledger, bundled.version, this.evalLack(ledger, bundled.version)));
       return this.#stored();
@@ -72,8 +74,8 @@ export class LedgerStore {
   }
 
   #add(version: Version, source: VersionView["source"], author: Author): void {
-    this.shelf.add(version, source, author);
-    this.mirror.owe(version.version);
+    this.versions.add(version, source, author);
+    this.outbox.owe({ kind: "version", version: version.version });
     if (!this.#stored()) this.commit(first(version.version), author);
     this.#wake();
   }
@@ -95,14 +97,14 @@ export class LedgerStore {
 
   /** Whether the version is new. */
   publish(version: Version, author: Author): boolean {
-    const known = this.#load() !== undefined && this.shelf.has(version.version);
+    const known = this.#load() !== undefined && this.versions.has(version.version);
     if (!known) this.#storage.transactionSync(() => this.#add(version, "api", author));
-    else if (author.note !== undefined) this.shelf.annotate(version.version, author.note);
+    else if (author.note !== undefined) this.versions.annotate(version.version, author.note);
     return !known;
   }
 
   evalLack({ policy }: Ledger, version: string): string | undefined {
-    return evalLack(policy, this.shelf.has(version) ? this.shelf.view(version).evals : []);
+    return evalLack(policy, this.versions.has(version) ? this.versions.view(version).evals : []);
   }
 
   commit({ ledger, event }: Move, author: Author = {}): void {
@@ -111,6 +113,8 @@ export class LedgerStore {
     const forKv = !same(before?.release, ledger.release) || before?.bundled !== ledger.bundled;
     this.#storage.transactionSync(() => {
       kv.put<Stored>("record", { ...ledger, format: FORMAT, seq: (before?.seq ?? 0) + +forKv });
+      if (!before) this.outbox.owe({ kind: "enrolment" });
+      if (forKv) this.outbox.owe({ kind: "release" });
       if (event) addToHistory(kv, { ...event, ...author, release: ledger.release });
       if (event || forKv) this.#wake();
     });

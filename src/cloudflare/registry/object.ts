@@ -20,7 +20,7 @@ import type { Page } from "../../views/page.ts";
 import { type Reply, reply } from "../bindings.ts";
 import { askDirectory } from "../directory/ask.ts";
 import { invokerOf } from "../thread/object.ts";
-import { Chores } from "./chores.ts";
+import { AlarmTasks } from "./alarm-tasks.ts";
 import { readHistory } from "./history.ts";
 import { Keys } from "./keys.ts";
 import { LedgerStore } from "./ledger-store.ts";
@@ -35,14 +35,14 @@ const standingOf = ({ release, earlier, rollout, policy }: moves.Ledger): Standi
 export class RegistryObject extends DurableObject {
   readonly #store: LedgerStore;
   readonly #keys: Keys;
-  readonly #chores: Chores;
+  readonly #tasks: AlarmTasks;
 
   constructor(ctx: DurableObjectState, env: Cloudflare.Env, bundled: ReadonlyMap<string, Version>) {
     super(ctx, env);
     const graph = ctx.id.name as string;
     this.#store = new LedgerStore(graph, ctx.storage, bundled.get(graph));
     this.#keys = new Keys(ctx.storage, invokerOf(env));
-    this.#chores = new Chores(this.#store, this.#keys, ctx.storage, env);
+    this.#tasks = new AlarmTasks(this.#store, this.#keys, ctx.storage, env);
   }
 
   /** Refuses an unknown graph, and takes in a deploy, before `work`. */
@@ -54,7 +54,7 @@ export class RegistryObject extends DurableObject {
   #allow(before: moves.Ledger, move: moves.Move, author: Author, also: string[] = []): Released {
     const store = this.#store;
     const { release } = move.ledger;
-    for (const { version } of [release, release.canary ?? release]) store.shelf.view(version);
+    for (const { version } of [release, release.canary ?? release]) store.versions.view(version);
     for (const version of [...gainers(before.release, release), ...also]) {
       const lack = store.evalLack(before, version);
       if (lack) throw evalRefusal(store.graph, version, lack);
@@ -69,12 +69,12 @@ export class RegistryObject extends DurableObject {
   }
 
   annotate(version: string, note: string | undefined): Promise<Reply<VersionView>> {
-    return this.#answer(() => this.#store.shelf.annotate(version, note));
+    return this.#answer(() => this.#store.versions.annotate(version, note));
   }
 
   addEval(version: string, summary: EvalSummary, by?: string): Promise<Reply<VersionView>> {
     const result = { ...summary, at: new Date().toISOString(), by };
-    return this.#answer(() => this.#store.shelf.addEval(version, result));
+    return this.#answer(() => this.#store.versions.addEval(version, result));
   }
 
   setPolicy(change: Partial<Policy>, author: Author): Promise<Reply<Policy>> {
@@ -132,8 +132,12 @@ export class RegistryObject extends DurableObject {
   }
 
   describe(): Promise<Reply<GraphView>> {
-    const { graph, shelf } = this.#store;
-    return this.#answer((ledger) => ({ id: graph, ...standingOf(ledger), versions: shelf.list() }));
+    const { graph, versions } = this.#store;
+    return this.#answer((ledger) => ({
+      id: graph,
+      ...standingOf(ledger),
+      versions: versions.list(),
+    }));
   }
 
   history(after: number, limit: number): Promise<Reply<Page<ReleaseEvent>>> {
@@ -141,7 +145,7 @@ export class RegistryObject extends DurableObject {
   }
 
   text(version: string): Promise<Reply<string>> {
-    return this.#answer(() => this.#store.shelf.text(version));
+    return this.#answer(() => this.#store.versions.text(version));
   }
 
   /** Starts a thread under a key, which is a hash. */
@@ -162,6 +166,6 @@ export class RegistryObject extends DurableObject {
   }
 
   override alarm(): Promise<void> {
-    return this.#chores.run();
+    return this.#tasks.run();
   }
 }

@@ -1,6 +1,6 @@
 // Which of two starts came first for their sender, whose order deliveries may not keep.
-import type { Json } from "../../graph/json.ts";
-import { limits } from "../../limits.ts";
+import type { Json } from "../../base/json.ts";
+import { limits } from "../../base/limits.ts";
 
 export type Order = number | string | undefined;
 
@@ -14,7 +14,7 @@ export function orderOf(value: Json | undefined): Order {
  * As text, "9" would come after "10", and times would go by their zones. As doubles, long ids and
  * times within a millisecond would tie. So a place is a whole part, and the digits that follow it.
  */
-function placeOf(order: number | string): [whole: bigint | number | string, digits: string] {
+function rankOf(order: number | string): [whole: bigint | number | string, digits: string] {
   const [, whole, fraction = ""] = /^(\d+)(?:\.(\d+))?$/.exec(String(order)) ?? [];
   if (whole) return [BigInt(whole), fraction];
   if (typeof order === "number") return [order, ""];
@@ -25,7 +25,7 @@ function placeOf(order: number | string): [whole: bigint | number | string, digi
 export function isStale(order: Order, latest: Order): boolean {
   if (order === undefined || latest === undefined) return false;
   if (typeof order === "number" && typeof latest === "number") return order < latest;
-  const [[whole, digits], [last, lastDigits]] = [placeOf(order), placeOf(latest)];
+  const [[whole, digits], [last, lastDigits]] = [rankOf(order), rankOf(latest)];
   if ((typeof whole === "string") !== (typeof last === "string")) return false;
   return whole < last || (whole <= last && digits.padEnd(lastDigits.length, "0") < lastDigits);
 }

@@ -1,6 +1,6 @@
 import { DurableObject } from "#workers";
-import { messageOf } from "../../errors.ts";
-import type { Clock, Ports } from "../../runtime/ports.ts";
+import { messageOf } from "../../base/errors.ts";
+import type { Ports } from "../../runtime/ports.ts";
 import { Pump } from "../../runtime/pump.ts";
 import { ownerOf } from "../../service/threads/decisions.ts";
 import { type Invoke, Operations, perform } from "../../service/threads/operations.ts";
@@ -8,19 +8,12 @@ import { withEnd } from "../../service/threads/streams.ts";
 import type { Submission, SubmitForm, Submitted } from "../../service/threads/submission.ts";
 import type { Summary } from "../../views/summary.ts";
 import { binding, hasDirectory, type Reply, reply, unwrap } from "../bindings.ts";
+import { clock } from "../clock.ts";
 import { directoryOf } from "../directory/directory.ts";
 import { sendable } from "../message-size.ts";
 import { makeRoom } from "./resting.ts";
 import { SqlStore } from "./store.ts";
 import { isTraced, logger, span } from "./telemetry.ts";
-
-const clock: Clock = {
-  now: () => Date.now(),
-  at(time, wake) {
-    const timer = setTimeout(wake, Math.max(1, time - Date.now()));
-    return () => clearTimeout(timer);
-  },
-};
 
 const listIn =
   (env: Cloudflare.Env) =>

@@ -1,5 +1,5 @@
 // Objects share an isolate's 128 MB, and each would keep its thread until the platform evicts it.
-import { limits } from "../../limits.ts";
+import { limits } from "../../base/limits.ts";
 import type { Pump } from "../../runtime/pump.ts";
 
 /** The large threads of this isolate by their length, the one that was used longest ago first. */

@@ -1,4 +1,4 @@
-import { limits } from "../../limits.ts";
+import { limits } from "../../base/limits.ts";
 import type { Commit, Store } from "../../runtime/ports.ts";
 import { Log } from "../log.ts";
 

@@ -1,6 +1,6 @@
 // Spans for Workers' own tracing, and structured logs. Neither holds any of a thread's state.
 import { tracing } from "#workers";
-import { type Flow, labelOf } from "../../core/flow.ts";
+import { labelOf, type Worker } from "../../core/flow.ts";
 import type { Ports } from "../../runtime/ports.ts";
 import { setting } from "../../runtime/settings.ts";
 import { scrubOf } from "../../views/mask.ts";
@@ -40,12 +40,21 @@ export function logger(env: Cloudflare.Env): Ports["observe"] {
         if (status === "failed") console.warn(line("thread_failed", cause));
         else if (all)
           console.log(line(`thread_${status}`, { verdict, steps: thread.counts.steps }));
-      } else if (fact.type === "changed" && fact.why === "held" && "problem" in fact.set) {
-        const { code, message } = fact.set.problem ?? {};
-        const flow = thread.flows.get(fact.flow) as Flow | undefined;
+      } else if (fact.type === "held") {
+        const { code, message } = fact.failure;
+        const flow = thread.flows.get(fact.flow) as Worker | undefined;
         console.warn(
           line("thread_held", {
             node: flow && labelOf(flow),
+            code,
+            error: scrubOf(thread)(message),
+          }),
+        );
+      } else if (fact.type === "undeliverable") {
+        const { code, message } = fact.failure;
+        console.warn(
+          line("message_undelivered", {
+            message: fact.message,
             code,
             error: scrubOf(thread)(message),
           }),

@@ -1,11 +1,11 @@
 // Lays out a graph's shapes. This file measures their text, and Dagre places them.
 import { Graph as Board, layout, type NodeLabel, type Point } from "@dagrejs/dagre";
-import { messageOf } from "../../errors.ts";
-import { END, figure, type Link, type Mark, type Shape } from "../../graph/drawing/figure.ts";
+import { messageOf } from "../../base/errors.ts";
+import { limits } from "../../base/limits.ts";
+import { memoizeWeakly } from "../../base/memoize.ts";
+import { clipped, oneLine } from "../../base/text.ts";
 import type { Graph } from "../../graph/graph.ts";
-import { memoizeWeakly } from "../../graph/memoize.ts";
-import { limits } from "../../limits.ts";
-import { clipped, oneLine } from "../../text.ts";
+import { END, figure, type Link, type Mark, type Shape } from "../../views/drawing/figure.ts";
 
 /** A box whose `x` and `y` are its centre. */
 export type Box = Point & { width: number; height: number };

@@ -2,9 +2,9 @@
 // style attribute.
 import type { Point } from "@dagrejs/dagre";
 import { html } from "hono/html";
+import { oneLine } from "../../base/text.ts";
 import type { Html } from "../../channels/link/markup.ts";
-import { type Link, type Shape, START } from "../../graph/drawing/figure.ts";
-import { oneLine } from "../../text.ts";
+import { type Link, type Shape, START } from "../../views/drawing/figure.ts";
 import { number } from "../parts/words.ts";
 import { type Box, type Layout, LINE, SIGN, widthOf } from "./layout.ts";
 import { nodeLabel, type Presence, type Traffic } from "./traffic.ts";

@@ -1,6 +1,7 @@
 // How often each part of a drawing was passed, by one thread or by all of a version's.
-import type { Tally } from "../../core/upkeep/tally.ts";
-import { joinOf, type Link, type Shape, START } from "../../graph/drawing/figure.ts";
+
+import type { CounterTable } from "../../views/counters.ts";
+import { joinOf, type Link, type Shape, START } from "../../views/drawing/figure.ts";
 import { type NodeMetrics, under } from "../../views/metrics.ts";
 import type { ThreadView, Wait } from "../../views/thread.ts";
 import { sum } from "../parts/words.ts";
@@ -8,7 +9,7 @@ import type { Layout } from "./layout.ts";
 
 export type Counts = Pick<NodeMetrics, "node" | "exits" | "edges">;
 
-export const countsOf = (tally: Tally): Counts[] =>
+export const countsOf = (tally: CounterTable): Counts[] =>
   Object.entries(tally).map(([node, counters]) => ({
     node,
     exits: Object.fromEntries(under(counters, "exit:")),

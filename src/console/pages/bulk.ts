@@ -1,9 +1,9 @@
 // Cancelling or retrying all that a filter finds. The page that asks is the dry run.
 import { html } from "hono/html";
+import { limits } from "../../base/limits.ts";
+import { capitalised } from "../../base/text.ts";
 import { type Html, text } from "../../channels/link/markup.ts";
-import { limits } from "../../limits.ts";
 import type { BulkItem } from "../../service/api/threads.ts";
-import { capitalised } from "../../text.ts";
 import type { Page } from "../../views/page.ts";
 import { badge, callout, pairs, sheet, table } from "../parts/blocks.ts";
 import { dialog } from "../parts/dialog.ts";
@@ -60,7 +60,7 @@ ${next && html`<p>More threads fit the filter. These are the newest ${items.leng
       // The ids are joined by line breaks, which no id contains.
       carried: { shown: items.map(({ id }) => id).join("\n"), next: next ?? "" },
       confirm: items.length > 0 && words,
-      grave: action === "cancel",
+      danger: action === "cancel",
       async act(_, carried) {
         const ids = carried.shown?.split(/\r?\n/) ?? [];
         const done = await visitor.client.bulk(action, { ...request, ids });

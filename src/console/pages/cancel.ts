@@ -1,7 +1,7 @@
 // Cancelling one thread, once the person has seen what becomes of its effects.
 import { html } from "hono/html";
+import { EdgeweaveError, orRefusalAsync } from "../../base/errors.ts";
 import { hasEnded } from "../../core/status.ts";
-import { EdgeweaveError, orRefusalAsync } from "../../errors.ts";
 import { graphOf } from "../../graph/version.ts";
 import type { ThreadView } from "../../views/thread.ts";
 import { type Content, callout, pairs } from "../parts/blocks.ts";
@@ -48,6 +48,6 @@ export const cancelDialog = repair("POST /threads/:id/cancel", async (visitor, t
     ? callout("plain", `It has already ended, as ${thread.status}.`)
     : [callout("warn", WARNING), await effectsHtml(visitor, thread)],
   confirm: !hasEnded(thread.status) && "Cancel the thread",
-  grave: true,
+  danger: true,
   act: async () => backTo(visitor, await visitor.client.thread(thread.id).cancel(), "cancelled"),
 }));

@@ -1,7 +1,7 @@
 // What differs between two versions. Whatever may weaken a gate comes first, and is marked.
 import { html } from "hono/html";
 import { type Html, text } from "../../channels/link/markup.ts";
-import type { Change } from "../../graph/diff/differences.ts";
+import type { Change } from "../../views/diff/differences.ts";
 import { badge, callout, card, padded } from "../parts/blocks.ts";
 import { graphScreen, versionName, versionOptions } from "../parts/graph-screen.ts";
 import { filters, select } from "../parts/navigation.ts";

@@ -1,11 +1,11 @@
 // The list of graphs, and one graph's drawing with the traffic on its edges.
 import { html } from "hono/html";
+import type { Json } from "../../base/json.ts";
 import { type Html, text } from "../../channels/link/markup.ts";
 import type { Status } from "../../core/status.ts";
 import type { Node } from "../../graph/document.ts";
-import { figure } from "../../graph/drawing/figure.ts";
-import type { Json } from "../../graph/json.ts";
 import { graphOf } from "../../graph/version.ts";
+import { figure } from "../../views/drawing/figure.ts";
 import type { NodeMetrics } from "../../views/metrics.ts";
 import { drawingCard } from "../drawing/card.ts";
 import { Traffic } from "../drawing/traffic.ts";

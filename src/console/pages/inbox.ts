@@ -1,5 +1,6 @@
 // What waits for people, each request with its payload and its form.
 import { html } from "hono/html";
+import { EdgeweaveError, httpStatusOf, orRefusalAsync } from "../../base/errors.ts";
 import { FilledForm } from "../../channels/filled-form.ts";
 import { formOf } from "../../channels/form.ts";
 import type { FormState } from "../../channels/link/controls.ts";
@@ -14,7 +15,6 @@ import {
 } from "../../channels/link/question.ts";
 import { decisionIn } from "../../channels/submission.ts";
 import { endingOf, personOf } from "../../channels/wording.ts";
-import { EdgeweaveError, httpStatusOf, orRefusalAsync } from "../../errors.ts";
 import { addressSchema } from "../../graph/names.ts";
 import { checked } from "../../service/requests.ts";
 import { demandPerson, demandScope } from "../../service/tokens.ts";

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
+import type { EdgeweaveError } from "../../base/errors.ts";
 import { text } from "../../channels/link/markup.ts";
-import type { EdgeweaveError } from "../../errors.ts";
 import { sheet } from "../parts/blocks.ts";
 import { button } from "../parts/navigation.ts";
 import type { Screen, Visitor } from "../visitor.ts";

@@ -1,7 +1,7 @@
 // The pages that change a release. Each shows what new threads would get that they do not get now.
 import { html } from "hono/html";
-import { EdgeweaveError } from "../../errors.ts";
-import { hashOf, type Json } from "../../graph/json.ts";
+import { EdgeweaveError } from "../../base/errors.ts";
+import { hashOf, type Json } from "../../base/json.ts";
 import type { Schema } from "../../graph/schema/json-schema.ts";
 import { rolloutRequest } from "../../service/releases/requests.ts";
 import type { GraphView } from "../../service/releases/views.ts";
@@ -58,7 +58,7 @@ ${version !== release.version && changesHtml(visitor, changes)}`,
       },
       carried: { seen },
       confirm: weak ? `${move.confirm}, though gates may be weaker` : move.confirm,
-      grave: weak,
+      danger: weak,
       async act(values, carried) {
         // A rollback that was sent twice would go back two versions.
         if (carried.seen !== seen)

@@ -3,8 +3,8 @@
 import { randomUUID } from "node:crypto";
 import { html } from "hono/html";
 import type * as z from "zod";
+import { EdgeweaveError } from "../../base/errors.ts";
 import { text } from "../../channels/link/markup.ts";
-import { EdgeweaveError } from "../../errors.ts";
 import type { resolveRequest } from "../../service/requests.ts";
 import type { ThreadView } from "../../views/thread.ts";
 import type { Done } from "../frame.ts";
@@ -73,7 +73,7 @@ ${callout("warn", `This cannot be taken back. ${unsent ? "If it is sent, it happ
       },
     },
     confirm: "Record the outcome",
-    grave: true,
+    danger: true,
     async act({ outcome: words, output }) {
       const outcome = outcomes.get(String(words));
       const request = { wait: wait.id, outcome, output } as z.input<typeof resolveRequest>;

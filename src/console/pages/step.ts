@@ -1,7 +1,7 @@
 // One step: why it went where it did, and what it changed.
 import { html } from "hono/html";
+import { type Json, same } from "../../base/json.ts";
 import { type Html, text } from "../../channels/link/markup.ts";
-import { type Json, same } from "../../graph/json.ts";
 import type { StepWithState } from "../../history/steps.ts";
 import { badge, type Content, card, padded, pairs } from "../parts/blocks.ts";
 import { button } from "../parts/navigation.ts";

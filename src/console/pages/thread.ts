@@ -1,6 +1,6 @@
 // One thread: its timeline, its state, and the events that keep both fresh.
 import { html } from "hono/html";
-import { withoutRouting } from "../../history/telling.ts";
+import { withoutRouting } from "../../history/step-format.ts";
 import { checked, pageRequest } from "../../service/requests.ts";
 import { liveEvents } from "../../service/threads/live-events.ts";
 import { headers } from "../frame.ts";

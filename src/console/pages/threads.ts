@@ -1,8 +1,8 @@
 // The list of threads, with those that need someone at the top.
 import { html } from "hono/html";
+import { capitalised, clipped, short } from "../../base/text.ts";
 import { type Html, hidden, option, text } from "../../channels/link/markup.ts";
 import { type Status, statuses } from "../../core/status.ts";
-import { capitalised, clipped, short } from "../../text.ts";
 import type { ThreadItem } from "../../views/summary.ts";
 import { type Content, card, empty, heading, live, statusBadge, table } from "../parts/blocks.ts";
 import {

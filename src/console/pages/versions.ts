@@ -57,7 +57,7 @@ export async function versionsPage(visitor: Visitor): Promise<Screen> {
       to === graph.release.version ? graph.versions[index - 1]?.version : graph.release.version;
     return from && button(visitor.to(["graphs", id, "diff"], { from, to }), "Diff");
   };
-  const shelf = table(graph.versions.toReversed(), {
+  const list = table(graph.versions.toReversed(), {
     Version: ({ version }) => [versionAnchor(visitor, graph, version), " ", roleOf(graph, version)],
     Published: ({ publishedAt, source, by }) =>
       html`${timeHtml(publishedAt)}${source === "deploy" ? " by a deploy" : byline(by)}`,
@@ -76,7 +76,7 @@ export async function versionsPage(visitor: Visitor): Promise<Screen> {
   });
   return graphScreen(visitor, graph, "versions", [
     live("versions", [
-      card("Versions", shelf, policyOf(graph)),
+      card("Versions", list, policyOf(graph)),
       card("History of the release", events),
     ]),
     pager(visitor, history.next),

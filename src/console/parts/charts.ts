@@ -1,7 +1,7 @@
 // Draws bars as SVG in percentages, so that they fit any width while their text keeps its size.
 import { html } from "hono/html";
+import { iso } from "../../base/text.ts";
 import type { Html } from "../../channels/link/markup.ts";
-import { iso } from "../../text.ts";
 import type { Metrics } from "../../views/metrics.ts";
 import { type Content, type Tone, toneOf } from "./blocks.ts";
 import { number, sum } from "./words.ts";

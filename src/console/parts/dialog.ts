@@ -1,12 +1,12 @@
 // A page that says what is about to happen, asks for what it needs, and acts only on its own POST.
 import { html } from "hono/html";
+import { EdgeweaveError, httpStatusOf, orRefusalAsync } from "../../base/errors.ts";
+import type { Json, JsonObject } from "../../base/json.ts";
 import { FilledForm } from "../../channels/filled-form.ts";
 import { partOf } from "../../channels/form.ts";
 import { type FormState, partsHtml, problemHtml } from "../../channels/link/controls.ts";
 import { type Html, hidden } from "../../channels/link/markup.ts";
 import { spareOf } from "../../channels/link/question.ts";
-import { EdgeweaveError, httpStatusOf, orRefusalAsync } from "../../errors.ts";
-import type { Json, JsonObject } from "../../graph/json.ts";
 import type { Schema } from "../../graph/schema/json-schema.ts";
 import type { Endpoint, Right, Screen, Visitor } from "../visitor.ts";
 import { type Content, sheet } from "./blocks.ts";
@@ -28,7 +28,7 @@ export interface Dialog {
   carried?: Record<string, string>;
   /** The words on the button, or `false` if there is nothing to confirm. */
   confirm: string | false;
-  grave?: boolean;
+  danger?: boolean;
   back: string;
   /** Carries out the action. Returns the address to go on to, or a page to show. */
   act(values: JsonObject, carried: Record<string, string | undefined>): Promise<string | Screen>;
@@ -53,7 +53,7 @@ async function answer(visitor: Visitor, dialog: Dialog): Promise<Screen | Respon
   }
   const inside = html`${problemHtml("Nothing was done.", state)}${dialog.about}
 <form method="post" action="${visitor.here()}">${partsHtml(parts, spare, state)}${visitor.csrfField}${hidden(carried)}
-<div class="buttons">${confirm && html`<button class="${dialog.grave ? "grave" : "main"}">${confirm}</button>`}${button(dialog.back, "Go back")}</div></form>`;
+<div class="buttons">${confirm && html`<button class="${dialog.danger ? "danger" : "main"}">${confirm}</button>`}${button(dialog.back, "Go back")}</div></form>`;
   const body = html`<div class="narrow">${dialog.crumbs}${sheet(title, inside)}</div>`;
   return { title, section, body, status: state.refusal && httpStatusOf(state.refusal.code) };
 }

@@ -1,11 +1,11 @@
 // What the pages of one graph share: its head, its release, and the names of its versions.
 import { html } from "hono/html";
+import { short } from "../../base/text.ts";
 import { type Html, option } from "../../channels/link/markup.ts";
 import { plus } from "../../service/releases/outcomes.ts";
 import type { Release } from "../../service/releases/policy.ts";
 import type { Lack, Rollout } from "../../service/releases/rollout.ts";
 import type { GraphView } from "../../service/releases/views.ts";
-import { short } from "../../text.ts";
 import type { Screen, Visitor } from "../visitor.ts";
 import { type Content, callout, heading, live } from "./blocks.ts";
 import { button, crumbs, filters, select, subpages } from "./navigation.ts";

@@ -1,7 +1,7 @@
 // The ways from one page to another.
 import { html } from "hono/html";
+import { capitalised } from "../../base/text.ts";
 import { type Html, text } from "../../channels/link/markup.ts";
-import { capitalised } from "../../text.ts";
 import type { Query, Visitor } from "../visitor.ts";
 import type { Content } from "./blocks.ts";
 

@@ -1,12 +1,14 @@
 // What the pages of one thread share: its head, what it waits for, and its drawing.
+
 import { html } from "hono/html";
+import { short } from "../../base/text.ts";
 import { type Html, text } from "../../channels/link/markup.ts";
 import { personOf } from "../../channels/wording.ts";
 import { hasEnded } from "../../core/status.ts";
 import type { Failure } from "../../core/visit.ts";
+import type { PauseKind } from "../../graph/document.ts";
 import { graphOf } from "../../graph/version.ts";
 import type { Step } from "../../history/steps.ts";
-import { short } from "../../text.ts";
 import type { ThreadView, Wait } from "../../views/thread.ts";
 import { drawingCard } from "../drawing/card.ts";
 import { countsOf, isHeld, presenceOf, Traffic } from "../drawing/traffic.ts";
@@ -49,8 +51,6 @@ function waitNote(visitor: Visitor, id: string, wait: Wait): Html {
         visitor.can("POST /threads/:id/events") &&
           button(visitor.to(["threads", id, "send"], { name: wait.event }), "Send it…"),
       );
-    case "sleep":
-      return callout("busy", html`${at} sleeps.${until}`);
     case "effect":
     case "undo":
       return callout(
@@ -67,7 +67,8 @@ function waitNote(visitor: Visitor, id: string, wait: Wait): Html {
     case "handler":
       return callout("warn", html`${at} is held until a deploy. ${text(wait.error.message)}`);
     default:
-      return callout("busy", html`${at} waits.${until}`);
+      wait.kind satisfies PauseKind;
+      return callout("busy", html`${at} is paused.${until}`);
   }
 }
 

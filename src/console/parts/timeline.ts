@@ -1,8 +1,8 @@
 // Steps as rows, each with a bar for its time. Steps of one lane share a colour, and lanes overlap.
 import { html } from "hono/html";
 import type { Html } from "../../channels/link/markup.ts";
+import { laneOf } from "../../history/step-format.ts";
 import type { Step } from "../../history/steps.ts";
-import { laneOf } from "../../history/telling.ts";
 import type { Visitor } from "../visitor.ts";
 import { badge, toneOf } from "./blocks.ts";
 import { took } from "./words.ts";

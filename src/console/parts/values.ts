@@ -1,11 +1,11 @@
 // Users' values and failures.
 import { html } from "hono/html";
+import type { Json } from "../../base/json.ts";
+import { limits } from "../../base/limits.ts";
+import { clipped } from "../../base/text.ts";
 import { type Html, text, tree } from "../../channels/link/markup.ts";
 import type { Failure } from "../../core/visit.ts";
-import type { Json } from "../../graph/json.ts";
-import { ownMessage } from "../../history/telling.ts";
-import { limits } from "../../limits.ts";
-import { clipped } from "../../text.ts";
+import { ownMessage } from "../../history/step-format.ts";
 import type { Visitor } from "../visitor.ts";
 import type { Content } from "./blocks.ts";
 import { anchor } from "./navigation.ts";

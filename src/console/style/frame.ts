@@ -41,8 +41,8 @@ input, select, textarea { width: 100%; min-height: 2.25rem; padding: .375rem .62
 .field { margin-top: .875rem; }
 button, .button { display: inline-flex; align-items: center; justify-content: center; min-height: 2.125rem; padding: 0 .75rem; border: 1px solid color-mix(in srgb, var(--edge) 55%, var(--card)); border-radius: 6px; background: var(--card); color: var(--ink); font: inherit; font-weight: 500; white-space: nowrap; cursor: pointer; }
 button:hover, .button:hover { border-color: var(--ink); text-decoration: none; }
-.main, .grave, button[value="approve"], button[value="answer"] { border-color: transparent; background: var(--fill, var(--good)); color: var(--card); font-weight: 600; }
-.main { --fill: var(--busy); } .grave { --fill: var(--bad); }
+.main, .danger, button[value="approve"], button[value="answer"] { border-color: transparent; background: var(--fill, var(--good)); color: var(--card); font-weight: 600; }
+.main { --fill: var(--busy); } .danger { --fill: var(--bad); }
 button[value="reject"] { border-color: var(--bad); color: var(--bad); font-weight: 600; }
 .quiet { border-color: transparent; color: var(--soft); } .more { margin-top: .75rem; }
 .buttons { flex-wrap: wrap; margin-top: 1.25rem; } .buttons > * { min-height: 2.5rem; padding-inline: 1.25rem; }

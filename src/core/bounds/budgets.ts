@@ -1,12 +1,12 @@
-// Budgets of steps, tokens, dollars and time. What a flow spends counts for every flow above it,
+// Budgets of steps, tokens, dollars and time. What a lane spends counts for every flow above it,
 // so lanes and subgraphs share the budgets around them.
 
-import { millis } from "../../graph/duration.ts";
+import { millis } from "../../base/duration.ts";
 import type { Budget } from "../../graph/kinds/common.ts";
-import { type Flow, isTop, labelOf, nameOf } from "../flow.ts";
-import { close } from "../stop.ts";
-import type { Turn } from "../turn.ts";
-import type { Problem, Visit } from "../visit.ts";
+import { isTop, type Lane, labelOf, nameOf, outerLane, type Parent } from "../flow.ts";
+import { failGraph } from "../stop.ts";
+import type { Transaction } from "../transaction.ts";
+import type { Failure, Visit } from "../visit.ts";
 import type { Usage } from "./usage.ts";
 
 /** The part of `budget` that is used up, in words, if any is. Without `used`, only time is looked at. */
@@ -22,43 +22,47 @@ export function overrun(
   return costUsd !== undefined && used.costUsd >= costUsd ? `$${costUsd}` : undefined;
 }
 
-export const exhausted = (owner: string, what: string): Problem => ({
+export const exhausted = (owner: string, what: string): Failure => ({
   code: "budget_exhausted",
   message: `"${owner}" has used up its budget of ${what}.`,
 });
 
-/**
- * Whether each graph around the flow has `steps` more to give, and time, and before a `paid` call,
- * tokens and dollars. If not, the graph whose budget it is fails.
- */
-export function withinBudget(turn: Turn, flow: Flow, steps: number, paid = false): boolean {
-  for (let inner = flow; inner.live.parent; inner = inner.live.parent) {
-    const { graph, parent } = inner.live;
+/** A graph's budget that has run out, with the flow whose lane that graph is. */
+export interface SpentBudget {
+  parent: Parent;
+  failure: Failure;
+}
+
+/** The nearest graph around the lane that lacks the time or the `steps`, or before a `paid` call, the tokens or dollars. */
+export function spentBudget(
+  now: number,
+  lane: Lane,
+  { steps = 0, paid = false },
+): SpentBudget | undefined {
+  for (let inner: Lane | undefined = lane; inner; inner = outerLane(inner)) {
     if (!isTop(inner)) continue;
+    const { graph, parent } = inner.live;
     const { id, budget } = graph.document;
-    const elapsedMs = turn.now - (parent.visit as Visit).since;
     const what =
       inner.spent + steps > (budget.steps ?? Infinity)
         ? `${budget.steps} steps`
-        : overrun(budget, elapsedMs, paid ? inner.used : undefined);
-    if (!what) continue;
-    close(turn, parent, {
-      exit: "error",
-      failure: { ...exhausted(id, what), node: labelOf(flow) },
-      merge: [],
-      undo: [0],
-    });
-    return false;
+        : overrun(budget, now - parent.visit.since, paid ? inner.used : undefined);
+    if (what) return { parent, failure: { ...exhausted(id, what), node: labelOf(lane) } };
   }
-  return true;
+  return undefined;
 }
 
-/** Why the flow's node, or one that it is a lane of, may make no more calls, if it may not. */
-export function nodeOverrun(turn: Turn, flow: Flow, paid: boolean): Problem | undefined {
-  for (let inner = flow; inner.live.parent; inner = inner.live.parent) {
+/** Fails the graph whose budget has run out. */
+export function failBudget(tx: Transaction, { parent, failure }: SpentBudget): void {
+  failGraph(tx, parent, failure);
+}
+
+/** Why the lane's node, or one that it is a lane of, may make no more calls, if it may not. */
+export function nodeOverrun(now: number, lane: Lane<Visit>, paid: boolean): Failure | undefined {
+  for (let inner: Lane<Visit> | undefined = lane; inner; inner = outerLane(inner)) {
     const { budget } = inner.live.graph.node(nameOf(inner));
-    const { since, used } = inner.visit as Visit;
-    const what = budget && overrun(budget, turn.now - since, paid ? used : undefined);
+    const what =
+      budget && overrun(budget, now - inner.visit.since, paid ? inner.visit.used : undefined);
     if (what) return exhausted(labelOf(inner), what);
   }
   return undefined;

@@ -1,88 +1,78 @@
 // A typed question. The schema of the field that it goes `into` is its form.
-import { EdgeweaveError, orRefusal } from "../../errors.ts";
+import { EdgeweaveError, orRefusal } from "../../base/errors.ts";
+import { hashOf, type Json, same } from "../../base/json.ts";
 import type { NodeOf } from "../../graph/document.ts";
-import { hashOf, type Json, same } from "../../graph/json.ts";
 import { resolve } from "../../graph/values.ts";
-import type { Flow } from "../flow.ts";
+import type { Lane } from "../flow.ts";
 import { intoWrites, leave } from "../leave.ts";
 import {
   alreadyDecided,
   beginRequest,
   checkAsked,
+  escalateIfUnreached,
   hasExpired,
-  notify,
-  passUnreached,
-  peopleOf,
-  requestOf,
+  remindOrEscalate,
   titleIn,
 } from "../people/chain.ts";
-import { refresh } from "../people/errands.ts";
+import { notify, updateNotices } from "../people/notices.ts";
+import { peopleOf } from "../people/recipients.ts";
 import { batchOf, checkBatch, shownOf } from "../state.ts";
-import type { Turn } from "../turn.ts";
-import type { ApprovalVisit } from "../visit.ts";
-import type { Rules } from "./rules.ts";
+import type { Transaction } from "../transaction.ts";
+import type { RequestVisit } from "../visit.ts";
+import type { Request } from "../waits.ts";
+import type { Behaviour } from "./behaviour.ts";
 
 type Ask = NodeOf<"ask">;
 
 export interface Answer {
   answer: Json;
   by: string;
+  /** The channel that it came by. */
   via: string;
 }
 
-/** Records an answer, or throws having changed nothing. Says whether it is new. A closed question has no `flow`. */
-export function takeAnswer(
-  turn: Turn,
-  flow: Flow | undefined,
-  node: Ask,
-  visit: ApprovalVisit,
-  { answer, by, via }: Answer,
-): boolean {
+/** Records an answer, or throws having changed nothing. A repeat of the answer that closed the question changes nothing. */
+export function answer(tx: Transaction, { lane, node, visit }: Request<Ask>, given: Answer): void {
+  const { by, via } = given;
+  const values = { [node.into]: given.answer };
   checkAsked(visit, by);
-  const writes = { [node.into]: answer };
-  if (!flow) {
-    if (visit.votes[0]?.by === by && same(visit.values, writes)) return false;
+  if (!lane) {
+    if (visit.votes[0]?.by === by && same(visit.values, values)) return;
     throw alreadyDecided(visit);
   }
   const refusal = orRefusal(() => {
-    const filled = intoWrites(flow.live.graph, node, "answered", answer);
-    checkBatch(turn, flow, batchOf(flow, filled), filled);
+    const writes = intoWrites(lane.live.graph, node, "answered", given.answer);
+    checkBatch(tx, lane, batchOf(lane, writes), writes);
   });
   if (refusal) throw new EdgeweaveError("invalid_answer", refusal.message, refusal.body);
-  turn.change(flow, "answered", {
-    outcome: "answered",
-    values: writes,
-    votes: [{ by, via, at: turn.now, hash: visit.hash }],
+  tx.emit({
+    type: "answered",
+    flow: lane.id,
+    values,
+    vote: { by, via, at: tx.now, hash: visit.hash },
   });
-  return true;
 }
 
-export function leaveAnswered(turn: Turn, flow: Flow, node: Ask): void {
-  const { id, values } = requestOf(flow);
-  refresh(turn, id);
-  leave(turn, flow, { exit: "answered", detail: values[node.into] });
+export function leaveAnswered(tx: Transaction, lane: Lane<RequestVisit>, node: Ask): void {
+  updateNotices(tx, lane.visit.id);
+  leave(tx, lane, { exit: "answered", detail: lane.visit.values[node.into] });
 }
 
-export const ask: Rules<Ask> = {
-  arrive(turn, flow, node) {
-    const people = peopleOf(flow, node);
-    const payload = resolve(node.with ?? null, shownOf(flow)) ?? null;
-    beginRequest(turn, flow, node, people, {
-      title: titleIn(flow, node, shownOf(flow)),
-      payload,
-      hash: hashOf(payload),
-      values: {},
-      edits: {},
-    });
-    notify(turn, flow, node, "ask");
+export const ask: Behaviour<Ask, RequestVisit> = {
+  arrive(tx, lane, node) {
+    const people = peopleOf(lane, node);
+    const payload = resolve(node.with ?? null, shownOf(lane)) ?? null;
+    const title = titleIn(lane, node, shownOf(lane));
+    const question = { title, payload, hash: hashOf(payload), values: {}, edits: {} };
+    notify(tx, beginRequest(tx, lane, node, { ...question, people }), node, "ask");
   },
 
-  settle: passUnreached,
+  settle: escalateIfUnreached,
 
-  due(turn, flow, node) {
-    if (!hasExpired(turn, flow, node)) return;
-    turn.change(flow, "expired", { outcome: "expired" });
-    refresh(turn, requestOf(flow).id);
-    leave(turn, flow, { exit: "expired" });
+  due(tx, lane, node) {
+    if (!hasExpired(tx.now, node, lane.visit)) return remindOrEscalate(tx, lane, node);
+    tx.emit({ type: "decided", flow: lane.id, outcome: "expired" });
+    updateNotices(tx, lane.visit.id);
+    leave(tx, lane, { exit: "expired" });
   },
 };

@@ -1,105 +1,116 @@
 // Tasks, effects and undos: a handler is called until it succeeds or its attempts are used up.
-// This starts attempts, and `outcome.ts` ends them.
+// This file starts attempts, and `outcome.ts` ends them.
 
-import { backoffMs } from "../../backoff.ts";
-import { type Declarations, misfit } from "../../check/handlers.ts";
-import { EdgeweaveError, orRefusal, quoted } from "../../errors.ts";
-import { after, millis } from "../../graph/duration.ts";
-import { hashOf, isObject, type Json } from "../../graph/json.ts";
+import { after, millis } from "../../base/duration.ts";
+import { EdgeweaveError, orRefusal, quoted } from "../../base/errors.ts";
+import { hashOf, isObject, type Json } from "../../base/json.ts";
+import { limits } from "../../base/limits.ts";
+import { type Declarations, misfit } from "../../graph/check/handlers.ts";
 import type { Call } from "../../graph/kinds/task.ts";
 import { runsTool, toolWrites } from "../../graph/model-call.ts";
 import { demand, fieldOf } from "../../graph/path.ts";
 import { type CallNode, isDestructive } from "../../graph/traits.ts";
 import { inputOf, pathsIn } from "../../graph/values.ts";
-import { limits } from "../../limits.ts";
-import { nodeOverrun, withinBudget } from "../bounds/budgets.ts";
+import { gapMs, jittered } from "../backoff.ts";
+import { failBudget, nodeOverrun, spentBudget } from "../bounds/budgets.ts";
 import type { Usage } from "../bounds/usage.ts";
-import { addressOf, type Flow, isCourier, labelOf, nameOf } from "../flow.ts";
+import { addressOf, type Caller, type Lane, labelOf, nameOf } from "../flow.ts";
 import { grantFor } from "../grants.ts";
 import { leave } from "../leave.ts";
-import { callNodeOf, complete, giveUp, hold, takeFault, visitOf } from "../outcome.ts";
+import { callNodeOf, complete, giveUp, hold, takeFailure } from "../outcome.ts";
 import { reserve, viewOf } from "../state.ts";
 import type { Thread } from "../thread.ts";
-import type { Turn } from "../turn.ts";
+import type { Transaction } from "../transaction.ts";
 import type { CallVisit } from "../visit.ts";
-import type { Rules } from "./rules.ts";
+import type { Behaviour } from "./behaviour.ts";
 
-export type Resolution = { outcome: "applied" | "retry" | "failed"; output?: Json };
-
-export function callOf(thread: Thread, flow: Flow): { node: CallNode; call: Call } {
+/** The flow's node, and the part of it that is being called: the node itself, or its undo. */
+export function callOf(thread: Thread, flow: Caller): { node: CallNode; call: Call } {
   const node = callNodeOf(thread, flow);
   return {
     node,
-    call: node.kind === "effect" && node.undo && visitOf(flow).undo ? node.undo : node,
+    call: flow.kind === "undo" && node.kind === "effect" && node.undo ? node.undo : node,
   };
 }
 
 /** What the handler is given. An effect's input is stored, and a task's follows from the state. */
-export function givenTo(flow: Flow, call: Call): Json {
-  const visit = visitOf(flow);
-  const stored = (visit.undo ?? visit).input;
+export function givenTo(flow: Caller, call: Call): Json {
+  if (flow.kind === "undo") return flow.visit.undo?.input ?? null;
+  const stored = flow.visit.input;
   return stored === undefined ? (flow.live.input ?? inputOf(call, viewOf(flow))) : stored;
 }
 
-/** Whether the visit waits for a deploy, as opposed to an operator. */
-export const lacksHandler = ({ phase, problem }: CallVisit): boolean =>
-  phase === "held" && problem?.code === "handler_unavailable";
-
-/** Whether the budgets allow one more call. If not, the visit is over. Settling a doubt is always allowed. */
-export function affordable(turn: Turn, flow: Flow, paid: boolean): boolean {
-  const { undo, unsure } = visitOf(flow);
-  if (undo || unsure) return true;
-  if (!withinBudget(turn, flow, 0, paid)) return false;
-  const overrun = nodeOverrun(turn, flow, paid);
-  if (!overrun) return true;
-  const routed = flow.live.graph.routes(nameOf(flow), "exhausted").length > 0;
-  leave(turn, flow, { exit: routed ? "exhausted" : "error", detail: overrun });
-  return false;
+/** Ends the visit if a budget allows it no further call, or no `paid` one. An undo and a doubt are always seen through. */
+export function enforceBudgets(tx: Transaction, flow: Caller, paid: boolean): void {
+  if (flow.kind === "undo" || flow.visit.unsure) return;
+  const spent = spentBudget(tx.now, flow, { paid });
+  if (spent) return failBudget(tx, spent);
+  const detail = nodeOverrun(tx.now, flow, paid);
+  if (!detail) return;
+  const hasEdge = flow.live.graph.edgesFrom(nameOf(flow), "exhausted").length > 0;
+  leave(tx, flow, {
+    exit: hasEdge ? "exhausted" : "error",
+    detail: { code: detail.code, message: detail.message },
+  });
 }
 
-/** What a model's call has used. The `opening` one is an estimate, made before the call and refusable. */
+/** What a model's call has used. The `opening` charge is an estimate, which is made before the call and can be refused. */
 export interface Charge {
   model: string;
   usage: Usage;
   opening?: boolean;
 }
 
-export function charge(turn: Turn, flow: Flow, { model, usage, opening }: Charge): void {
-  if (!opening || affordable(turn, flow, true))
-    turn.emit({ type: "used", flow: flow.id, model, usage });
+export function charge(tx: Transaction, flow: Caller, { model, usage, opening }: Charge): void {
+  const { visit } = flow;
+  if (opening) enforceBudgets(tx, flow, true);
+  if (visit.phase !== "over") tx.emit({ type: "used", flow: flow.id, model, usage });
 }
 
-export function send(turn: Turn, flow: Flow): void {
-  turn.emit({
+export function startAttempt(tx: Transaction, flow: Caller): void {
+  tx.emit({
     type: "sent",
     flow: flow.id,
-    until: after(turn.now, callNodeOf(turn.thread, flow).timeout),
+    until: after(tx.now, callNodeOf(tx.thread, flow).timeout),
   });
 }
 
-/** An operator's retry clears the counts, and is sent however late it is. */
-const isKeyStale = ({ now }: Turn, { unsure, faults, cutoffs, since }: CallVisit): boolean =>
-  Boolean(unsure && (faults || cutoffs)) && now - since >= limits.keyMs;
+/** An operator's retry clears the counts, so that it is sent however late it is. */
+const isKeyStale = (
+  now: number,
+  { unsure, failures, cutoffs, throttledSince, since }: CallVisit,
+): boolean =>
+  Boolean(unsure && (failures || cutoffs || throttledSince)) && now - since >= limits.keyMs;
 
-/** Starts the attempt, or holds the visit while the deployed code does not fit it. */
-export function launch(turn: Turn, flow: Flow, handlers: Declarations): void {
-  const { node, call } = callOf(turn.thread, flow);
-  if (!affordable(turn, flow, false)) return;
-  if (isKeyStale(turn, visitOf(flow))) {
+/** Starts the attempt, or holds the call while the deployed code does not fit it. */
+export function launch(tx: Transaction, flow: Caller, handlers: Declarations): void {
+  const [{ thread, now }, { visit }] = [tx, flow];
+  const { node, call } = callOf(thread, flow);
+  enforceBudgets(tx, flow, false);
+  if (visit.phase !== "ready") return;
+  if (isKeyStale(now, visit)) {
     const message = "It has been in doubt for a day, so its receiver may have forgotten its key.";
-    return hold(turn, flow, { wakeAt: null, problem: { code: "key_expired", message } });
+    return hold(tx, flow, "doubt", { code: "key_expired", message });
   }
-  const lack = !isCourier(flow) && misfit(turn.thread.live.graph, node, call, handlers);
-  if (!lack) return send(turn, flow);
-  // A deploy wakes no object, so this looks again by itself, less often as time goes by.
-  const wakeAt = turn.now + backoffMs(turn.now - visitOf(flow).since, millis("30s"), millis("15m"));
-  const problem = { code: "handler_unavailable", message: lack.message };
-  hold(turn, flow, { wakeAt, problem, lacked: true });
+  const lack = misfit(thread.live.graph, node, call, handlers);
+  if (!lack) return startAttempt(tx, flow);
+  // A deploy wakes no object, so the call looks again by itself, less often as time goes by.
+  const delayMs = jittered(
+    tx.jitterFor(String(now)),
+    gapMs(2 * (now - visit.since), millis("30s"), millis("15m")),
+  );
+  hold(tx, flow, "handler", { code: "handler_unavailable", message: lack.message }, now + delayMs);
 }
 
-export function makeReady(turn: Turn, flow: Flow): void {
-  turn.change(flow, "released", { phase: "ready", wakeAt: null, problem: null });
+/** The call's deadline has come: its attempt has timed out, or its wait for the next one is over. */
+export function callIsDue(tx: Transaction, flow: Caller): void {
+  if (flow.visit.phase !== "running") return tx.emit({ type: "released", flow: flow.id });
+  const message = `The handler gave no result within ${callNodeOf(tx.thread, flow).timeout}.`;
+  takeFailure(tx, flow, { code: "timeout", message, unknown: true, retry: true });
 }
+
+/** What an operator says became of a held effect. */
+export type Resolution = { outcome: "applied" | "retry" | "failed"; output?: Json };
 
 /** What an operator says that an effect returned, as its node's output. Throws if its undo would lack that. */
 function outputOf(node: CallNode, { undo, input = null }: CallVisit, given: Json): Json {
@@ -117,65 +128,53 @@ function outputOf(node: CallNode, { undo, input = null }: CallVisit, given: Json
   return given;
 }
 
-/** Gives a held call its attempts afresh, under the same key. */
-export function sendAgain(turn: Turn, flow: Flow): void {
-  const set = { faults: 0, cutoffs: 0, problem: null, reused: false, outage: false };
-  turn.change(flow, "resolved", { phase: "ready", ...set });
-}
-
-/** An operator says what became of a held effect. */
-export function settleDoubt(turn: Turn, flow: Flow, { outcome, output = null }: Resolution): void {
-  const node = callNodeOf(turn.thread, flow);
-  if (outcome === "applied") complete(turn, flow, node, outputOf(node, visitOf(flow), output));
-  else if (outcome === "retry") sendAgain(turn, flow);
-  else
-    giveUp(turn, flow, { code: "refused", message: "An operator found that it did not happen." });
+export function resolve(
+  tx: Transaction,
+  flow: Caller,
+  { outcome, output = null }: Resolution,
+): void {
+  if (outcome === "applied")
+    complete(tx, flow, outputOf(callNodeOf(tx.thread, flow), flow.visit, output));
+  else if (outcome === "retry") tx.emit({ type: "restarted", flow: flow.id });
+  else giveUp(tx, flow, { code: "refused", message: "An operator found that it did not happen." });
 }
 
 /**
  * In a fork, an effect that the parent did takes its receipt, and any other is held. A live fork
  * holds only one that the parent did in this very place, with another input.
  */
-function reuse(turn: Turn, flow: Flow, node: CallNode, input: Json): void {
-  const { reusable, parent } = turn.thread;
-  const [label, address, hash] = [labelOf(flow), addressOf(flow), hashOf(input)];
+function reuse(tx: Transaction, lane: Lane<CallVisit>, input: Json): void {
+  const { reusable, parent } = tx.thread;
+  const [label, address, hash] = [labelOf(lane), addressOf(lane), hashOf(input)];
   const exact = reusable.findIndex((done) => done.address === address && done.hash === hash);
   const found =
     exact === -1 ? reusable.findIndex((done) => done.label === label && done.hash === hash) : exact;
   const receipt = reusable[found]?.receipt;
   if (receipt !== undefined) {
-    turn.emit({ type: "reused", flow: flow.id, receipt: found });
-    const error = orRefusal(() => complete(turn, flow, node, receipt));
-    if (error) hold(turn, flow, { unsure: true, problem: error.body });
+    tx.emit({ type: "reused", flow: lane.id, receipt: found });
+    const error = orRefusal(() => complete(tx, lane, receipt));
+    if (error) hold(tx, lane, "doubt", { code: error.code, message: error.message });
   } else if (parent?.effects === "reuse" || reusable.some((done) => done.address === address)) {
     const message = `This is a fork, and "${parent?.id}" has no receipt for this input. Nothing was sent.`;
-    hold(turn, flow, { problem: { code: "new_effect", message } });
+    hold(tx, lane, "new_effect", { code: "new_effect", message });
   }
 }
 
-export const call: Rules<CallNode> = {
-  arrive(turn, flow, node) {
-    const input = inputOf(node, viewOf(flow));
+export const call: Behaviour<CallNode, CallVisit> = {
+  arrive(tx, lane, node) {
+    const input = inputOf(node, viewOf(lane));
     if (node.kind === "task") {
-      flow.live.input = input;
-      return turn.begin(flow, { kind: "call" });
+      lane.live.input = input;
+      return void tx.begin(lane, { kind: "call" });
     }
-    const grant = grantFor(flow);
-    if (!grant && isDestructive(node)) {
-      throw new EdgeweaveError("no_grant", `"${labelOf(flow)}" has no grant for this payload.`);
-    }
-    // Better not to act than to act with an undo that cannot be made.
-    for (const path of pathsIn(node.undo?.with, true)) {
-      if (!node.writes.includes(fieldOf(path))) demand(viewOf(flow), path);
-    }
-    reserve(turn, input);
-    turn.begin(flow, { kind: "call", input, grant });
-    if (turn.thread.parent) reuse(turn, flow, node, input);
-  },
-
-  due(turn, flow, node) {
-    if (visitOf(flow).phase !== "running") return makeReady(turn, flow);
-    const message = `The handler gave no result within ${node.timeout}.`;
-    takeFault(turn, flow, node, { code: "timeout", message, unknown: true, retry: true });
+    const grant = grantFor(lane);
+    if (!grant && isDestructive(node))
+      throw new EdgeweaveError("no_grant", `"${labelOf(lane)}" has no grant for this payload.`);
+    // It is better not to act than to act with an undo that cannot be made.
+    for (const path of pathsIn(node.undo?.with, true))
+      if (!node.writes.includes(fieldOf(path))) demand(viewOf(lane), path);
+    reserve(tx, input);
+    const caller = tx.begin(lane, { kind: "call", input, grant });
+    if (tx.thread.parent) reuse(tx, caller, input);
   },
 };

@@ -1,19 +1,20 @@
 // An event is kept until a wait takes it, and wakes one wait only.
 
-import { EdgeweaveError, orRefusal } from "../../errors.ts";
+import { after } from "../../base/duration.ts";
+import { EdgeweaveError, orRefusal } from "../../base/errors.ts";
+import type { Json } from "../../base/json.ts";
+import { limits } from "../../base/limits.ts";
 import type { Node, NodeOf } from "../../graph/document.ts";
-import { after } from "../../graph/duration.ts";
 import type { Graph } from "../../graph/graph.ts";
-import type { Json } from "../../graph/json.ts";
-import { limits } from "../../limits.ts";
-import type { Flow } from "../flow.ts";
-import { oldestFirst } from "../flow.ts";
+import type { Lane } from "../flow.ts";
+import { isPausing, oldestFirst } from "../flow.ts";
+import { touch } from "../indexes/live.ts";
 import { intoWrites, leave } from "../leave.ts";
 import { reserve } from "../state.ts";
 import { nodeOf, type Thread } from "../thread.ts";
-import type { Turn } from "../turn.ts";
-import { touch } from "../upkeep/live.ts";
-import type { Rules } from "./rules.ts";
+import type { Transaction } from "../transaction.ts";
+import type { PauseVisit } from "../visit.ts";
+import type { Behaviour } from "./behaviour.ts";
 
 export interface Event {
   name: string;
@@ -27,8 +28,8 @@ function dataProblem(graph: Graph, node: NodeOf<"wait">, data: Json): EdgeweaveE
   return orRefusal(() => write && graph.fields.demand(...write, "invalid_value")) || undefined;
 }
 
-const takes = (flow: Flow, node: Node, { name, data }: Event): boolean =>
-  node.kind === "wait" && node.event === name && !dataProblem(flow.live.graph, node, data);
+const takes = (lane: Lane, node: Node, { name, data }: Event): boolean =>
+  node.kind === "wait" && node.event === name && !dataProblem(lane.live.graph, node, data);
 
 /** Refuses data that no wait for this event could take, while its sender can still be told. */
 function checkData({ live }: Thread, { name, data }: Event): void {
@@ -41,8 +42,8 @@ function checkData({ live }: Thread, { name, data }: Event): void {
   if (refusal) throw refusal;
 }
 
-export function signal(turn: Turn, event: Event): void {
-  const { thread } = turn;
+export function signal(tx: Transaction, event: Event): void {
+  const { thread } = tx;
   if (event.id !== undefined && thread.eventIds.has(event.id)) return;
   if (thread.end && thread.end.status !== "failed") {
     throw new EdgeweaveError(
@@ -51,8 +52,8 @@ export function signal(turn: Turn, event: Event): void {
     );
   }
   checkData(thread, event);
-  const taker = oldestFirst(thread.live.phases.waiting).find((flow) =>
-    takes(flow, nodeOf(thread, flow), event),
+  const taker = oldestFirst(thread.live.phases.waiting).find((lane) =>
+    takes(lane, nodeOf(thread, lane), event),
   );
   if (!taker && thread.events.length >= limits.pendingEvents) {
     throw new EdgeweaveError(
@@ -60,29 +61,29 @@ export function signal(turn: Turn, event: Event): void {
       `The thread already holds ${limits.pendingEvents} events that nothing has waited for.`,
     );
   }
-  reserve(turn, [event.name, event.data, event.id ?? null]);
-  turn.emit({ type: "signalled", ...event });
+  reserve(tx, [event.name, event.data, event.id ?? null]);
+  tx.emit({ type: "signalled", ...event });
   if (taker) touch(thread, taker);
 }
 
-function take(turn: Turn, flow: Flow, node: NodeOf<"wait">): void {
-  const event = turn.thread.events.findIndex((kept) => takes(flow, node, kept));
-  const data = turn.thread.events[event]?.data;
+function take(tx: Transaction, lane: Lane, node: NodeOf<"wait">): void {
+  const event = tx.thread.events.findIndex((kept) => takes(lane, node, kept));
+  const data = tx.thread.events[event]?.data;
   if (data === undefined) return;
   // In this order, an event that cannot be written is still there for a retry.
-  leave(turn, flow, { exit: "received", detail: data });
-  turn.emit({ type: "took", event });
+  leave(tx, lane, { exit: "received", detail: data });
+  tx.emit({ type: "took", event });
 }
 
-export const wait: Rules<NodeOf<"wait">> = {
-  arrive(turn, flow, node) {
-    turn.begin(flow, { kind: "pause", wakeAt: node.within && after(turn.now, node.within) });
-    take(turn, flow, node);
+export const wait: Behaviour<NodeOf<"wait">, PauseVisit> = {
+  arrive(tx, lane, node) {
+    tx.begin(lane, { kind: "pause", wakeAt: node.within && after(tx.now, node.within) });
+    take(tx, lane, node);
   },
   settle: take,
-  due(turn, flow, node) {
-    // An event that came in time may still be there, if its turn was full.
-    take(turn, flow, node);
-    if (flow.visit?.phase === "waiting") leave(turn, flow, { exit: "expired" });
+  due(tx, lane, node) {
+    // An event that came in time may still be there, if its transaction was full.
+    take(tx, lane, node);
+    if (isPausing(lane) && lane.visit.phase === "waiting") leave(tx, lane, { exit: "expired" });
   },
 };

@@ -1,10 +1,10 @@
 // Reads cases from a table, as a spreadsheet saves it. A cell is read as the type of the field that it
 // is for.
 import { CsvError, parse } from "csv-parse/sync";
-import { quoted } from "../../errors.ts";
+import { quoted } from "../../base/errors.ts";
+import { describe, isObject, type Json, type JsonObject, put } from "../../base/json.ts";
+import { parseExactly } from "../../base/long-integers.ts";
 import type { Graph } from "../../graph/graph.ts";
-import { describe, isObject, type Json, type JsonObject, put } from "../../graph/json.ts";
-import { parseExactly } from "../../graph/long-integers.ts";
 import { admits } from "../../graph/schema/json-schema.ts";
 import { badCases, type CaseFile, caseSchema } from "../suite.ts";
 import { keyMeant, placeMeant } from "./misspelling.ts";

@@ -1,6 +1,6 @@
 // Reads numbers as spreadsheets show them. A number that could be read in two ways is not read.
-import { digitsAtRisk } from "../../graph/long-integers.ts";
-import { withPlainDigits } from "../../text.ts";
+import { digitsAtRisk } from "../../base/long-integers.ts";
+import { withPlainDigits } from "../../base/text.ts";
 import { badCases } from "../suite.ts";
 
 export interface Notation {

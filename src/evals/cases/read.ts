@@ -1,10 +1,10 @@
 // Reads cases from a list or a file, and checks each against the graph before any is run.
-import { EdgeweaveError, messageOf, orRefusal } from "../../errors.ts";
+import { EdgeweaveError, messageOf, orRefusal } from "../../base/errors.ts";
+import { parse } from "../../base/issues.ts";
+import { toJson } from "../../base/json.ts";
+import { parseExactly } from "../../base/long-integers.ts";
+import { oneLine } from "../../base/text.ts";
 import type { Graph } from "../../graph/graph.ts";
-import { parse } from "../../graph/issues.ts";
-import { toJson } from "../../graph/json.ts";
-import { parseExactly } from "../../graph/long-integers.ts";
-import { oneLine } from "../../text.ts";
 import { badCases, type CaseFile, caseFileSchema, caseSchema, type NamedCase } from "../suite.ts";
 import { csvRows } from "./csv.ts";
 

@@ -7,7 +7,7 @@ import type { Clock } from "../../runtime/ports.ts";
 /** Somebody is waiting for the eval, so a longer delay is cut to this. */
 const LONGEST_MS = 60_000;
 
-/** The codes of the faults that come from a service, and not from the graph's own code. */
+/** The codes of the failures that come from a service, and not from the graph's own code. */
 const serviceCodes = ["http_error", "model_error"];
 
 /** Repeats in real time the delay that the core chose for a retry, with its jitter and any delay that was stated. */
@@ -22,8 +22,8 @@ export class RealBackOff {
 
   /** Notes how a call ended. */
   record({ key }: Context, outcome: Outcome): void {
-    const fault = "fault" in outcome ? outcome.fault : undefined;
-    if (fault?.retry && (fault.retryAfterMs || serviceCodes.includes(fault.code)))
+    const failure = "failure" in outcome ? outcome.failure : undefined;
+    if (failure?.retry && (failure.retryAfterMs || serviceCodes.includes(failure.code)))
       this.#failedAt.set(key, this.#clock.now());
     else this.#failedAt.delete(key);
   }

@@ -1,7 +1,8 @@
 // The judge is a graph of one model call, so it is repaired, retried, priced and reused as any other.
+
+import { canonical } from "../../base/json.ts";
 import type { DocumentInput } from "../../graph/document.ts";
 import type { Graph } from "../../graph/graph.ts";
-import { canonical } from "../../graph/json.ts";
 import type { Handlers } from "../../runtime/handler.ts";
 import { invalid, type NamedCase, ownValue, type Settings } from "../suite.ts";
 import { checkPaths } from "./names.ts";

@@ -1,12 +1,13 @@
 // Runs a task's real handler in real time, and caches its results for a search to use again.
+
+import { millis } from "../../base/duration.ts";
+import { hashOf, type Json } from "../../base/json.ts";
 import type { Charge } from "../../core/nodes/call.ts";
 import type { Outcome } from "../../core/outcome.ts";
-import { millis } from "../../graph/duration.ts";
-import { hashOf, type Json } from "../../graph/json.ts";
 import { modelHandlers } from "../../graph/model-call.ts";
 import {
   type Context,
-  faultOf,
+  failureOf,
   type Handler,
   outcomeOf,
   type Site,
@@ -38,7 +39,7 @@ export async function runLive(
       const result = run();
       return outcomeOf(result instanceof Promise ? await result : result);
     } catch (error) {
-      return { fault: faultOf(error, true) };
+      return { failure: failureOf(error, true) };
     } finally {
       durationMs = performance.now() - began;
     }

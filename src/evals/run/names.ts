@@ -1,9 +1,9 @@
 // Checks the names in a suite. A misspelt name would let something else answer, or let a check pass for
 // ever.
-import { quoted } from "../../errors.ts";
+import { quoted } from "../../base/errors.ts";
+import { isObject } from "../../base/json.ts";
 import { pathsTested } from "../../graph/condition.ts";
 import type { Graph } from "../../graph/graph.ts";
-import { isObject } from "../../graph/json.ts";
 import { modelHandlers } from "../../graph/model-call.ts";
 import { fieldOf } from "../../graph/path.ts";
 import { asksPeople, callsOf } from "../../graph/traits.ts";

@@ -1,5 +1,5 @@
 // Answers the approvals, questions and waits of one case, as its `answers` or the suite's say.
-import { EdgeweaveError, orRefusal } from "../../errors.ts";
+import { EdgeweaveError, orRefusal } from "../../base/errors.ts";
 import { decisionCommand } from "../../service/threads/decisions.ts";
 import type { Operations } from "../../service/threads/operations.ts";
 import type { Wait } from "../../views/thread.ts";

@@ -1,17 +1,23 @@
 // Decides what each call of one case returns. An effect or an undo is answered from data alone:
 // `#effect` can reach no function of the graph or of the suite.
 
+import { millis } from "../../base/duration.ts";
+import { canonical, isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { noUsage } from "../../core/bounds/usage.ts";
 import type { Charge } from "../../core/nodes/call.ts";
 import type { Outcome } from "../../core/outcome.ts";
-import { calleeOf } from "../../graph/diff/weakening.ts";
-import { millis } from "../../graph/duration.ts";
-import { canonical, isObject, type Json, type JsonObject } from "../../graph/json.ts";
 import { modelHandlers } from "../../graph/model-call.ts";
 import { asText } from "../../graph/values.ts";
-import { FaultError, faultOf, type Handler, Refused, type Site } from "../../runtime/handler.ts";
+import {
+  AttemptError,
+  failureOf,
+  type Handler,
+  Refused,
+  type Site,
+} from "../../runtime/handler.ts";
 import type { Clock } from "../../runtime/ports.ts";
 import { callLabel, type Replacement, type TestContext } from "../../testing/calls.ts";
+import { calleeOf } from "../../views/diff/weakening.ts";
 import { type NamedCase, ownValue, type Settings } from "../suite.ts";
 import { RealBackOff } from "./back-off.ts";
 import { type CallResult, ResultCache, runLive } from "./live.ts";
@@ -44,8 +50,8 @@ interface OpenCall {
 
 function outcomeFrom(result: JsonObject): Outcome {
   const { $error, $refused } = result;
-  if ($refused !== undefined) return { fault: new Refused(asText($refused)).fault };
-  return $error === undefined ? { output: result } : { fault: faultOf(asText($error), true) };
+  if ($refused !== undefined) return { failure: new Refused(asText($refused)).failure };
+  return $error === undefined ? { output: result } : { failure: failureOf(asText($error), true) };
 }
 
 const atOnce = (outcome: Outcome): CallResult => ({ outcome, charges: [], durationMs: 0 });
@@ -88,7 +94,7 @@ export class Responder {
     const durationMs = Math.round(latency ? millis(latency) : result.durationMs);
     if (durationMs > 0) await context.sleep(`${durationMs}ms`);
     this.#backOff.record(context, result.outcome);
-    if ("fault" in result.outcome) throw new FaultError(result.outcome.fault);
+    if ("failure" in result.outcome) throw new AttemptError(result.outcome.failure);
     return result.outcome.output;
   };
 

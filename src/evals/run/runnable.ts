@@ -1,6 +1,7 @@
 // A graph that is ready to be evaluated: its version, with its handlers' code kept apart from their names.
+
+import type { JsonObject } from "../../base/json.ts";
 import type { Graph } from "../../graph/graph.ts";
-import type { JsonObject } from "../../graph/json.ts";
 import { graphOf, type Version } from "../../graph/version.ts";
 import type { Handlers } from "../../runtime/handler.ts";
 import {

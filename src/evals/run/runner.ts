@@ -1,15 +1,16 @@
 // A suite, checked once, whose cases can be run on any number of versions.
+
+import { messageOf } from "../../base/errors.ts";
+import { isObject } from "../../base/json.ts";
 import type { Thread } from "../../core/thread.ts";
-import { messageOf } from "../../errors.ts";
-import type { Tally } from "../../graph/coverage.ts";
-import { leastModes } from "../../graph/diff/weakening.ts";
-import { isObject } from "../../graph/json.ts";
+import type { CounterTable } from "../../graph/coverage.ts";
 import type { Handlers } from "../../runtime/handler.ts";
 import { builtIn } from "../../runtime/handlers/built-in.ts";
 import { checked } from "../../service/requests.ts";
 import { type AnyGraph, isBuilt } from "../../testing/any-graph.ts";
+import { leastModes } from "../../views/diff/weakening.ts";
 import { scrubOf } from "../../views/mask.ts";
-import { addTally } from "../../views/metrics.ts";
+import { addCounters } from "../../views/metrics.ts";
 import { casesOf } from "../cases/read.ts";
 import type { CaseResult } from "../report.ts";
 import { type AnySuite, invalid, type NamedCase, type Settings, settingsSchema } from "../suite.ts";
@@ -115,11 +116,11 @@ export class Runner {
     onCase,
     signal,
     ...own
-  }: Batch): Promise<{ results: CaseResult[]; tally: Tally }> {
+  }: Batch): Promise<{ results: CaseResult[]; tally: CounterTable }> {
     const { handlers: scripts = {}, env = {} } = this.#suite;
     const setup = { ...own, settings: this.settings, scripts, env, barred: this.#barred };
     const results: CaseResult[] = [];
-    const tally: Tally = {};
+    const tally: CounterTable = {};
     const queue = cases.entries();
     let over = false;
     const work = async (): Promise<void> => {
@@ -127,7 +128,7 @@ export class Runner {
         signal?.throwIfAborted();
         const trial = await runTrial(setup, given);
         results[index] = await this.#result(setup, trial, given);
-        addTally(tally, trial.tally);
+        addCounters(tally, trial.tally);
         setup.meter.checkPriced();
         if (over) return;
         onCase(results[index], trial);

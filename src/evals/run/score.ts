@@ -1,12 +1,12 @@
 // Finds why a case fails, by its expected values, its conditions and the suite's conditions.
-import { orRefusal } from "../../errors.ts";
+import { orRefusal } from "../../base/errors.ts";
+import { type Json, type JsonObject, same } from "../../base/json.ts";
+import { clipped } from "../../base/text.ts";
 import { holds, pathsTested } from "../../graph/condition.ts";
 import type { Graph } from "../../graph/graph.ts";
-import { type Json, type JsonObject, same } from "../../graph/json.ts";
 import { fieldOf, lookUp, type View } from "../../graph/path.ts";
 import { MASK, overlaps } from "../../graph/sensitive.ts";
 import { conditionInWords } from "../../graph/words.ts";
-import { clipped } from "../../text.ts";
 import { conditionsOf, invalid, type NamedCase, ownValue, type Script } from "../suite.ts";
 import type { CaseRun } from "./trial.ts";
 

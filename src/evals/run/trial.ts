@@ -1,9 +1,10 @@
 // Runs one case to its end on the real pump. Each case has its own clock, so that none waits for
 // another.
+
+import type { Json, JsonObject } from "../../base/json.ts";
 import { labelOf } from "../../core/flow.ts";
 import { hasEnded } from "../../core/status.ts";
-import type { Tally } from "../../graph/coverage.ts";
-import type { Json, JsonObject } from "../../graph/json.ts";
+import type { CounterTable } from "../../graph/coverage.ts";
 import { momentsAfter } from "../../history/moments.ts";
 import { Journal } from "../../runtime/journal.ts";
 import { CallTracker, type HandlerCall } from "../../testing/calls.ts";
@@ -39,7 +40,7 @@ export interface Trial {
   shown: JsonObject;
   /** The nodes at which the case was left waiting. */
   stuckAt: string[];
-  tally: Tally;
+  tally: CounterTable;
   journal: Journal;
   /** Why the case could not be run to its end. */
   problem?: string;

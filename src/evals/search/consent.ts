@@ -2,15 +2,16 @@
 // that a gate depends on, and a search throws out a marked candidate unless a function here allows it.
 // None allows a change to a gate's rule or people, to what a gate lets through, or to the code that
 // supplies their values.
-import { Dependencies, pathsRouted } from "../../graph/diff/dependencies.ts";
-import { isGate, withLanes } from "../../graph/diff/gates.ts";
-import { isNarrower } from "../../graph/diff/harmless.ts";
+
+import { type Json, same } from "../../base/json.ts";
 import type { Document, Node } from "../../graph/document.ts";
 import { Graph } from "../../graph/graph.ts";
-import { type Json, same } from "../../graph/json.ts";
 import { fieldOf, WHOLE } from "../../graph/path.ts";
 import { replaces } from "../../graph/reducers.ts";
 import { asksPeople, laneStarts, ownReads } from "../../graph/traits.ts";
+import { Dependencies, pathsRouted } from "../../views/diff/dependencies.ts";
+import { isGate, withLanes } from "../../views/diff/gates.ts";
+import { isNarrower } from "../../views/diff/harmless.ts";
 import { forkOf, keptRoutes, reachedFrom, without } from "./reshape.ts";
 import { locate, type Spot, setJoin } from "./retune.ts";
 
@@ -44,7 +45,7 @@ export const mayRetune = (top: Document, label: string): boolean =>
   ["task", "subgraph"].includes(locate(top, label).node.kind);
 
 const hasEdge = ({ document, name }: Spot, exit: string): boolean =>
-  new Graph(document).routes(name, exit).length > 0;
+  new Graph(document).edgesFrom(name, exit).length > 0;
 
 /**
  * True if a node's attempts may vary. They may not if it has an `error` edge, since fewer attempts
@@ -75,10 +76,10 @@ function isSecondOpinion(graph: Graph, name: string): boolean {
 function choosesOpinion({ document, name, node }: Spot): boolean {
   const graph = new Graph(document);
   const landings = graph
-    .routes(name, "completed")
-    .flatMap((route) => (isSecondOpinion(graph, route.to) ? graph.routes(route.to) : route))
+    .edgesFrom(name, "completed")
+    .flatMap((edge) => (isSecondOpinion(graph, edge.to) ? graph.edgesFrom(edge.to) : edge))
     .map(({ to, verdict }) => `${to} ${verdict}`);
-  const elsewhere = graph.routes(name).some(({ on, when }) => when && on !== "completed");
+  const elsewhere = graph.edgesFrom(name).some(({ on, when }) => when && on !== "completed");
   return isModel(node) && !elsewhere && new Set(landings).size === 1;
 }
 
@@ -89,18 +90,16 @@ function asksMore(before: Spot, after: Spot): boolean {
     graph.has(name) &&
     asksPeople(graph.node(name)) &&
     !("autoApprove" in graph.node(name)) &&
-    graph.routes(name, "expired").every(({ verdict }) => verdict);
-  const [old, now] = [graph.routes(before.name), changed.routes(before.name)];
+    graph.edgesFrom(name, "expired").every(({ verdict }) => verdict);
+  const [old, now] = [graph.edgesFrom(before.name), changed.edgesFrom(before.name)];
   const first = old.findIndex(({ when }, index) => !same(when, now[index]?.when));
-  const route = old[first];
-  if (!route || !same(before.node as Json, after.node as Json)) return false;
+  const edge = old[first];
+  if (!edge || !same(before.node as Json, after.node as Json)) return false;
   const later = old.slice(first + 1);
-  const losing = later
-    .filter(({ on, to }) => on === route.on && to !== route.to)
-    .map(({ to }) => to);
+  const losing = later.filter(({ on, to }) => on === edge.on && to !== edge.to).map(({ to }) => to);
   return (
-    alwaysAsks(route.to) &&
-    isNarrower(now[first]?.when ?? {}, route.when ?? {}) &&
+    alwaysAsks(edge.to) &&
+    isNarrower(now[first]?.when ?? {}, edge.when ?? {}) &&
     later.every(({ when }, index) => same(when, now[first + 1 + index]?.when)) &&
     !hasGate(graph, reachedFrom(graph, losing))
   );
@@ -127,9 +126,9 @@ function servesGate(document: Document, name: string): boolean {
     );
   const kept = keptRoutes(graph, name);
   const dropped = graph
-    .routes(name)
+    .edgesFrom(name)
     .filter(
-      (route) => !kept.some(({ to, when }) => to === route.to && (!when || when === route.when)),
+      (edge) => !kept.some(({ to, when }) => to === edge.to && (!when || when === edge.when)),
     );
   const [inside, called] = [laneStarts(graph.node(name)), dropped.map(({ to }) => to)];
   return hasGate(graph, [name, ...reachedFrom(graph, [...inside, ...called], name)]);

@@ -1,15 +1,15 @@
 // The constraints of a search. No gain in quality, cost or latency makes up for breaking one.
 
+import { quoted } from "../../base/errors.ts";
+import { isObject, type Json } from "../../base/json.ts";
 import { labelOf } from "../../core/flow.ts";
 import { viewOf } from "../../core/state.ts";
-import { quoted } from "../../errors.ts";
-import { diff } from "../../graph/diff/diff.ts";
 import type { Graph } from "../../graph/graph.ts";
-import { isObject, type Json } from "../../graph/json.ts";
 import { lookUp, WHOLE } from "../../graph/path.ts";
 import { asksPeople } from "../../graph/traits.ts";
 import { pathsIn } from "../../graph/values.ts";
 import { momentsAfter } from "../../history/moments.ts";
+import { diff } from "../../views/diff/diff.ts";
 import { checkPaths } from "../run/names.ts";
 import type { Trial } from "../run/trial.ts";
 import { invalid, ownValue } from "../suite.ts";
@@ -81,7 +81,7 @@ export function absentEvidence(
 ): Breach | undefined {
   if (!run.path.some((node) => ownValue(evidence, node))) return undefined;
   for (const { flow, fact } of momentsAfter(journal, 0)) {
-    if (["undone", "undo_failed", "exhausted"].includes(fact.exit)) continue;
+    if (flow.kind === "undo" || fact.exit === "exhausted") continue;
     const node = labelOf(flow);
     const lost = ownValue(evidence, node)?.filter((path) => isEmpty(lookUp(viewOf(flow), path)));
     if (lost?.length) return lacking(`"${node}" has no ${quoted(lost)} in the case "${id}".`);

@@ -1,6 +1,6 @@
 // The two phases of a search: exploring on some cases, and confirming on the others.
-import { hashOf } from "../../graph/json.ts";
-import { limits } from "../../limits.ts";
+import { hashOf } from "../../base/json.ts";
+import { limits } from "../../base/limits.ts";
 import type { RunOptions } from "../evaluate.ts";
 import {
   belowFloor,

@@ -1,5 +1,5 @@
 // Which candidate a search tries next, and whether its document alone rules it out.
-import { EdgeweaveError, orRefusal } from "../../errors.ts";
+import { EdgeweaveError, orRefusal } from "../../base/errors.ts";
 import type { Document } from "../../graph/document.ts";
 import { Graph } from "../../graph/graph.ts";
 import type { AnyGraph } from "../../testing/any-graph.ts";

@@ -1,6 +1,7 @@
 // Which candidates of a search are best, and how it reports them.
-import type { Change } from "../../graph/diff/differences.ts";
+
 import type { Document } from "../../graph/document.ts";
+import type { Change } from "../../views/diff/differences.ts";
 import type { Contrast } from "../evaluate.ts";
 import type { Figures } from "../report.ts";
 import type { Spent } from "../run/meter.ts";

@@ -34,7 +34,7 @@ function restart(document: Document, from: string, to: string): void {
 
 export function inParallel(document: Document, names: string[]): void {
   const graph = new Graph(document);
-  const onward = (name: string): Edge[] => graph.routes(name, normalExit(graph.node(name)));
+  const onward = (name: string): Edge[] => graph.edgesFrom(name, normalExit(graph.node(name)));
   for (const [index, name] of names.slice(0, -1).entries()) {
     if (onward(name).some(({ to }) => to !== names[index + 1]))
       throw invalid(`"${name}" does not always lead to "${names[index + 1]}".`);
@@ -62,7 +62,7 @@ export function reachedFrom(graph: Graph, starts: string[], barred?: string): Se
   const isOpen = (name: string): boolean => graph.has(name) && name !== barred;
   const reached = new Set(starts.filter(isOpen));
   for (const name of reached) {
-    const next = [...graph.routes(name).map(({ to }) => to), ...laneStarts(graph.node(name))];
+    const next = [...graph.edgesFrom(name).map(({ to }) => to), ...laneStarts(graph.node(name))];
     for (const other of next.filter(isOpen)) reached.add(other);
   }
   return reached;
@@ -74,7 +74,7 @@ export const forkOf = ({ nodes }: Document, name: string): Node | undefined =>
 /** Returns the edges that still make sense once the node is gone: those that do not test what it writes. */
 export function keptRoutes(graph: Graph, name: string): Edge[] {
   const isOwn = (path: string): boolean => graph.writes(name).includes(fieldOf(path));
-  const routes = graph.routes(name, normalExit(graph.node(name)));
+  const routes = graph.edgesFrom(name, normalExit(graph.node(name)));
   // An edge such as "if it is good, go on" stands for the reviewer's consent, when all else is sent back.
   const fallback = routes.at(-1);
   const sendsBack = (edge: Edge): boolean =>

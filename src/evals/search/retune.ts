@@ -1,9 +1,9 @@
 // The variations that keep a document's shape and change one node's settings. Each function changes the
 // document in place.
-import { quoted } from "../../errors.ts";
+import { quoted } from "../../base/errors.ts";
+import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { type Condition, comparisons, isCombinator } from "../../graph/condition.ts";
 import type { Document, Node } from "../../graph/document.ts";
-import { isObject, type Json, type JsonObject } from "../../graph/json.ts";
 import { modelHandlers } from "../../graph/model-call.ts";
 import { fieldOf, WHOLE } from "../../graph/path.ts";
 import { isAgentTask, isCall } from "../../graph/traits.ts";

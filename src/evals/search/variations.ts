@@ -1,7 +1,7 @@
 // What a search may vary, and the edit of the document that each option is.
 import * as z from "zod";
+import { durationSchema } from "../../base/duration.ts";
 import type { Document } from "../../graph/document.ts";
-import { durationSchema } from "../../graph/duration.ts";
 import { invalid } from "../suite.ts";
 import * as consent from "./consent.ts";
 import { inParallel, inSeries, without } from "./reshape.ts";

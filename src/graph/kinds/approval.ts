@@ -1,7 +1,7 @@
 // A person's yes, bound to one payload.
 import * as z from "zod";
+import type { Json } from "../../base/json.ts";
 import { pathsTested, testProblem } from "../condition.ts";
-import type { Json } from "../json.ts";
 import { nameSchema as name } from "../names.ts";
 import { pathsIn } from "../values.ts";
 import { conditionInWords } from "../words.ts";

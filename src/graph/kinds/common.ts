@@ -1,8 +1,8 @@
 // The pieces of the document's schema that every kind of node may use.
 import * as z from "zod";
+import { durationSchema } from "../../base/duration.ts";
+import type { Json } from "../../base/json.ts";
 import { type Condition, conditionProblem } from "../condition.ts";
-import { durationSchema } from "../duration.ts";
-import type { Json } from "../json.ts";
 import { nameSchema as name } from "../names.ts";
 import { valueProblem } from "../values.ts";
 

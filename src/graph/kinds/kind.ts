@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import type { Json, JsonObject } from "../json.ts";
+import type { Json, JsonObject } from "../../base/json.ts";
 import type { View } from "../path.ts";
 
 /**
@@ -24,9 +24,15 @@ export interface Kind<Of> {
   pause?: Pause<Of>;
 }
 
-/** The rules of a kind that needs only the state and the time. To fail its flow, one throws an `EdgeweaveError`. */
+/**
+ * How a kind runs that needs only the state, the time and at most one message. The visit ends at its
+ * time or at the reply, whichever comes first. To fail its lane, a method throws an `EdgeweaveError`.
+ */
 export interface Pause<Of> {
   /** When the visit ends. `now` or earlier is at once. */
-  until(node: Of, view: View, now: number): number;
-  end(node: Of, view: View): { exit: string; detail?: Json; writes?: JsonObject };
+  until?(node: Of, view: View, now: number): number;
+  /** What to send through the thread's outbox, and to which of the runtime's `services`. */
+  message?(node: Of, view: View): { to: string; data: Json };
+  /** How the visit ends. It has no `reply` if its time came first. */
+  end(node: Of, view: View, reply?: Json): { exit: string; detail?: Json; writes?: JsonObject };
 }

@@ -1,6 +1,6 @@
 // One lane for each item of a list.
 import * as z from "zod";
-import { limits } from "../../limits.ts";
+import { limits } from "../../base/limits.ts";
 import { nameSchema as name } from "../names.ts";
 import { common, names, positive } from "./common.ts";
 import type { Kind } from "./kind.ts";

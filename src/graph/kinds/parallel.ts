@@ -1,7 +1,7 @@
 // Named lanes side by side, and the join that says when they have done enough.
 import * as z from "zod";
+import { durationSchema } from "../../base/duration.ts";
 import { type Condition, pathsTested } from "../condition.ts";
-import { durationSchema } from "../duration.ts";
 import { nameSchema as name } from "../names.ts";
 import { common, condition, names, positive } from "./common.ts";
 import type { Kind } from "./kind.ts";

@@ -1,7 +1,7 @@
 // What approvals and questions share: who is asked, in which order, and what they are shown.
 import * as z from "zod";
-import { limits } from "../../limits.ts";
-import { durationSchema } from "../duration.ts";
+import { durationSchema } from "../../base/duration.ts";
+import { limits } from "../../base/limits.ts";
 import { addressSchema } from "../names.ts";
 import { pathsIn } from "../values.ts";
 import { common, positive, value } from "./common.ts";

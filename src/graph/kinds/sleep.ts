@@ -1,9 +1,9 @@
 // A pause for a duration, or until a time.
 import * as z from "zod";
-import { EdgeweaveError } from "../../errors.ts";
-import { limits } from "../../limits.ts";
-import { after, durationSchema } from "../duration.ts";
-import { describe, type Json } from "../json.ts";
+import { after, durationSchema } from "../../base/duration.ts";
+import { EdgeweaveError } from "../../base/errors.ts";
+import { describe, type Json } from "../../base/json.ts";
+import { limits } from "../../base/limits.ts";
 import { pathsIn, resolve } from "../values.ts";
 import { common, value } from "./common.ts";
 import type { Kind } from "./kind.ts";

@@ -1,7 +1,7 @@
 // A call of a handler that only reads.
 import * as z from "zod";
-import { limits } from "../../limits.ts";
-import { durationUpTo } from "../duration.ts";
+import { durationUpTo } from "../../base/duration.ts";
+import { limits } from "../../base/limits.ts";
 import { pathsIn } from "../values.ts";
 import { common, names, ownExit, positive, value } from "./common.ts";
 import type { Kind } from "./kind.ts";

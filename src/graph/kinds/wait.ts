@@ -1,7 +1,7 @@
 // A wait for an event from outside.
 import * as z from "zod";
-import { limits } from "../../limits.ts";
-import { durationSchema } from "../duration.ts";
+import { durationSchema } from "../../base/duration.ts";
+import { limits } from "../../base/limits.ts";
 import { common } from "./common.ts";
 import type { Kind } from "./kind.ts";
 

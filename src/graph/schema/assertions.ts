@@ -1,13 +1,20 @@
 // The keywords of a schema that judge a value by itself, with no other schema.
 
 import { format as formats, ucs2length } from "@cfworker/json-schema";
-import { quoted } from "../../errors.ts";
-import { limits } from "../../limits.ts";
-import { aligned } from "../decimal.ts";
-import { spend } from "../effort.ts";
-import { canonical, describe, isObject, type Json, type JsonObject, same } from "../json.ts";
-import { isKeptInteger, NOT_A_NUMBER } from "../long-integers.ts";
-import { memoizeWeakly } from "../memoize.ts";
+import { aligned } from "../../base/decimal.ts";
+import { spend } from "../../base/effort.ts";
+import { quoted } from "../../base/errors.ts";
+import {
+  canonical,
+  describe,
+  isObject,
+  type Json,
+  type JsonObject,
+  same,
+} from "../../base/json.ts";
+import { limits } from "../../base/limits.ts";
+import { isKeptInteger, NOT_A_NUMBER } from "../../base/long-integers.ts";
+import { memoizeWeakly } from "../../base/memoize.ts";
 import type { Keywords } from "./json-schema.ts";
 import { Pattern, syntaxProblem } from "./pattern.ts";
 

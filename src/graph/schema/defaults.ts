@@ -1,8 +1,8 @@
 // Fills in the defaults inside a value. Only a required key is filled, so a value that fits its
 // schema already is never changed.
-import { spend } from "../effort.ts";
+import { spend } from "../../base/effort.ts";
+import { isObject, type Json, type JsonObject, put } from "../../base/json.ts";
 import { type Gaps, gapsOfParts, unionOf } from "../gaps.ts";
-import { isObject, type Json, type JsonObject, put } from "../json.ts";
 import { type Keywords, type Schema, type StateSchema, targetOf } from "./json-schema.ts";
 import { misfitOf } from "./validate.ts";
 

@@ -1,9 +1,9 @@
 // The JSON Schema (2020-12) that a state may use. A misspelt keyword would validate nothing,
 // so each one is named here.
 import * as z from "zod";
-import { limits } from "../../limits.ts";
-import { spend } from "../effort.ts";
-import { type Json, sizeOf } from "../json.ts";
+import { spend } from "../../base/effort.ts";
+import { type Json, sizeOf } from "../../base/json.ts";
+import { limits } from "../../base/limits.ts";
 import { nameSchema } from "../names.ts";
 import { isIndex } from "../path.ts";
 import { patternProblem } from "./pattern.ts";

@@ -1,8 +1,9 @@
 // Matches a schema's `pattern` by following every way through it at once, so that nothing backtracks.
 // RegExp checks the syntax and judges single characters.
-import { EdgeweaveError, messageOf, orRefusal } from "../../errors.ts";
-import { limits } from "../../limits.ts";
-import { spend } from "../effort.ts";
+
+import { spend } from "../../base/effort.ts";
+import { EdgeweaveError, messageOf, orRefusal } from "../../base/errors.ts";
+import { limits } from "../../base/limits.ts";
 
 /**
  * A state of the matcher. It takes one character, tests a position, or only leads on. Reaching a state

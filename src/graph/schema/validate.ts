@@ -1,8 +1,8 @@
 // Checks whether a value fits a schema, and counts the work. It stops at the first misfit.
 
-import { effortSpent, spend } from "../effort.ts";
-import { isObject, type Json, type JsonObject, keysOf } from "../json.ts";
-import { memoizeWeakly } from "../memoize.ts";
+import { effortSpent, spend } from "../../base/effort.ts";
+import { isObject, type Json, type JsonObject, keysOf } from "../../base/json.ts";
+import { memoizeWeakly } from "../../base/memoize.ts";
 import { type Reason, wrongCount, wrongOfType, wrongType, wrongValue } from "./assertions.ts";
 import { type Keywords, type Schema, type StateSchema, targetOf } from "./json-schema.ts";
 import { Pattern } from "./pattern.ts";

@@ -1,23 +1,24 @@
 // A thread as it was just after one of its steps, less what a fork has to go through again.
 
-import { approaches } from "../../check/reliance.ts";
+import { same } from "../../base/json.ts";
 import { sum } from "../../core/bounds/usage.ts";
+import { noteEffect } from "../../core/evolve/flows.ts";
 import { evolve } from "../../core/evolve.ts";
-import { addressOf, type Flow, isLane, nameOf, noteEffect } from "../../core/flow.ts";
+import { addressOf, type Flow, isLane, type Lane, nameOf } from "../../core/flow.ts";
 import { type Thread, topOf } from "../../core/thread.ts";
 import type { Visit } from "../../core/visit.ts";
-import { same } from "../../graph/json.ts";
+import { approaches } from "../../graph/check/reliance.ts";
 import { rejects } from "../../graph/traits.ts";
 import type { Journal } from "../../runtime/journal.ts";
 import { parseRow } from "../../runtime/rows.ts";
-import { arriveAgain, dropLanes, lanesOf, refund, startOf } from "../cursors.ts";
+import { arriveAgain, dropLanes, lanesOf, refund, startOf, twinIn } from "../cursors.ts";
 import { type Moment, momentsAfter, momentsAt } from "../moments.ts";
 
 export interface Point {
   thread: Thread;
   step: number;
   /** The flow that took the step. It is gone from `thread` if a flow above it went back. */
-  flow: Flow;
+  flow: Lane;
   /** The step's exit, whose edge the fork chooses afresh. Until then, `flow.next` is the step's own node. */
   exit?: string;
   /** For each flow that went back, the id of the first visit that it forgot. */
@@ -43,7 +44,7 @@ export function atStart(journal: Journal): Point {
   return { thread, step: 0, flow: topOf(thread), forgotten: new Map(), kept: 0, doubts: [] };
 }
 
-function forget(point: Point, flow: Flow, after: number): void {
+function forget(point: Point, flow: Lane, after: number): void {
   point.forgotten.set(flow.id, (flow.visit as Visit).id);
   point.kept = Math.min(point.kept, after);
   if (flow === point.flow) point.exit = undefined;
@@ -67,16 +68,23 @@ function atStep(journal: Journal, step: number): Point {
   // The step itself may be forgotten below, but its effect has happened.
   if (fact.receipt !== undefined && isLane(flow)) noteEffect(flow);
   const doubts = doubtful.map(addressOf);
-  const point: Point = { thread, step, flow, forgotten: new Map(), kept: step, doubts };
+  const point: Point = {
+    thread,
+    step,
+    flow: isLane(flow) ? flow : topOf(thread),
+    forgotten: new Map(),
+    kept: step,
+    doubts,
+  };
   if (!isLane(flow)) {
     apply();
-    return { ...point, flow: flow.stopped ? flow : topOf(thread) };
+    return point;
   }
-  const routed = flow.live.graph.routes(node, fact.exit).length > 0 || rejects(fact.exit);
+  const routed = flow.live.graph.edgesFrom(node, fact.exit).length > 0 || rejects(fact.exit);
   // A step that failed its flow is tried again, and a yes is asked for again.
-  if (!routed || (kind === "approval" && fact.exit === "approved")) {
+  if (!routed || (kind === "request" && fact.exit === "approved")) {
     // After a retry, a flow's `cause` is its own failure, so only the start is sure to be before its lanes.
-    forget(point, flow, kind === "fork" ? 0 : step - 1);
+    forget(point, flow, kind === "fanOut" ? 0 : step - 1);
     return point;
   }
   // The fact that uses the event up comes after the step.
@@ -97,7 +105,7 @@ function unspent({ thread, flow: turner, exit }: Point): number[] {
     const { graph } = flow.live;
     const places =
       flow === turner && exit !== undefined
-        ? graph.routes(nameOf(flow), exit).map(({ to }) => to)
+        ? graph.edgesFrom(nameOf(flow), exit).map(({ to }) => to)
         : [nameOf(flow)];
     return Object.entries(flow.grants).flatMap(([target, { step }]) => {
       const before = approaches(graph, startOf(flow), target);
@@ -112,13 +120,14 @@ function beforeGates(journal: Journal, point: Point): void {
   for (let steps = unspent(point); steps.length > 0; steps = unspent(point)) {
     const done = new Set<Flow>();
     for (const { flow: earlier, step } of momentsAt(journal, steps)) {
-      const flow = point.thread.flows.get(earlier.id);
+      if (!isLane(earlier)) continue;
+      const flow = twinIn(point.thread, earlier);
       if (!flow || done.has(flow)) continue;
       done.add(flow);
       refund(flow, flow.spent - earlier.spent, flow.used && sum(flow.used, earlier.used, -1));
       dropLanes(point.thread, flow);
-      const { own, writes, gaps, visits, grants, progress, visit, undos } = earlier;
-      const restored = { own, writes, gaps, visits, grants, progress, visit, undos };
+      const { own, writes, gaps, unrenewed, visits, grants, progress, visit, undos } = earlier;
+      const restored = { own, writes, gaps, unrenewed, visits, grants, progress, visit, undos };
       Object.assign(flow, structuredClone(restored));
       forget(point, flow, step - 1);
     }

@@ -1,13 +1,13 @@
 // The effects of a parent that its fork may take as done.
 
+import { EdgeweaveError } from "../../base/errors.ts";
+import { hashOf, sizeOf } from "../../base/json.ts";
+import { limits, mebibytes } from "../../base/limits.ts";
 import { addressOf, labelOf } from "../../core/flow.ts";
 import type { Reusable, Thread } from "../../core/thread.ts";
 import type { CallVisit, Undo } from "../../core/visit.ts";
-import { EdgeweaveError } from "../../errors.ts";
 import type { Graph } from "../../graph/graph.ts";
-import { hashOf, sizeOf } from "../../graph/json.ts";
 import { laneStarts } from "../../graph/traits.ts";
-import { limits, mebibytes } from "../../limits.ts";
 import type { Journal } from "../../runtime/journal.ts";
 import { lanesOf } from "../cursors.ts";
 import { momentsAt } from "../moments.ts";
@@ -16,8 +16,8 @@ import { atStart, isForgotten, type Point } from "./point.ts";
 
 /** The undos that the thread has set out on and not finished. */
 const underWay = ({ flows }: Thread): Undo[] =>
-  [...flows.values()].flatMap(({ lane, undos, visit }) =>
-    lane === undefined ? undos.concat((visit as CallVisit | undefined)?.undo ?? []) : [],
+  [...flows.values()].flatMap((flow) =>
+    flow.kind === "undo" ? flow.undos.concat(flow.visit?.undo ?? []) : [],
   );
 
 /** No input has this hash, so even a live fork is held there. */

@@ -1,28 +1,25 @@
 // Moves a waiting thread to another version. All of it is worked out on a copy, and is then one fact.
 
 import type * as z from "zod";
-import { badPaths } from "../../check/names.ts";
+import { EdgeweaveError, quoted } from "../../base/errors.ts";
+import { type JsonObject, same } from "../../base/json.ts";
 import { statusOf } from "../../core/agenda.ts";
 import { decide, type Input } from "../../core/decide.ts";
-import { type Flow, failureOf, labelOf, nameOf } from "../../core/flow.ts";
-import { lacksHandler } from "../../core/nodes/call.ts";
+import { failureOf, isParent, type Lane, labelOf, nameOf } from "../../core/flow.ts";
+import { gapsOfPath, gapsOfValue, setGaps } from "../../core/rule/supplied.ts";
+import { toSnapshot } from "../../core/snapshot.ts";
 import { shownOf, viewOf } from "../../core/state.ts";
-import { closingOf } from "../../core/stop.ts";
-import { gapsOfValue, setGaps } from "../../core/supplied.ts";
-import { closedOf, rootOf, type Thread, topOf } from "../../core/thread.ts";
-import { Turn } from "../../core/turn.ts";
-import { toSnapshot } from "../../core/upkeep/snapshot.ts";
-import type { CallVisit } from "../../core/visit.ts";
-import { EdgeweaveError, quoted } from "../../errors.ts";
+import { closedRequest, rootOf, type Thread, topOf } from "../../core/thread.ts";
+import { Transaction } from "../../core/transaction.ts";
+import { badPaths } from "../../graph/check/names.ts";
 import type { PeopleNode } from "../../graph/document.ts";
 import { unionOf } from "../../graph/gaps.ts";
-import { type JsonObject, same } from "../../graph/json.ts";
 import { fieldOf, WHOLE, wholeOf } from "../../graph/path.ts";
 import { asksPeople, kindOf } from "../../graph/traits.ts";
 import { pathsIn, resolve } from "../../graph/values.ts";
 import type { Version } from "../../graph/version.ts";
 import { scrubOf } from "../../views/mask.ts";
-import { arriveAgain, copyOf, lanesOf, openFlows } from "../cursors.ts";
+import { arriveAgain, copyOf, lanesOf, openLanes } from "../cursors.ts";
 import { checkFit, checkPlaces, planned } from "../fit.ts";
 import { checkUnmoved } from "../fork/receipts.ts";
 import { doesNotFit, refit } from "../refit.ts";
@@ -49,13 +46,11 @@ export type MigrationPlan = z.output<typeof shapes.migrationPlan>;
 function checkAtRest(thread: Thread, { asOf }: Migration): void {
   const { held, running } = thread.live.phases;
   const status = statusOf(thread);
-  const inDoubt = [...held]
-    .map(({ visit }) => visit as CallVisit)
-    .some((visit) => visit.unsure || !(lacksHandler(visit) || visit.outage));
-  const closing = [rootOf(thread), ...openFlows(thread)].some(
-    (flow) => flow.live.fork && closingOf(flow),
+  const inDoubt = [...held].some(({ visit }) => visit.unsure || visit.hold === "new_effect");
+  const closing = [rootOf(thread), ...openLanes(thread)].some(
+    (flow) => isParent(flow) && flow.visit.closing,
   );
-  const working = openFlows(thread).some(
+  const working = openLanes(thread).some(
     ({ visit }) => visit?.kind === "call" && visit.phase !== "held",
   );
   const cause =
@@ -81,6 +76,7 @@ function mapState(source: Thread, thread: Thread, { state, reads = [] }: Migrati
   const unmerged = new Set(lanes.flatMap(({ writes }) => Object.keys(writes)));
   const missedIn = (used: string[]): string | undefined =>
     used.includes(WHOLE) ? [...unmerged][0] : used.find((name) => unmerged.has(name));
+  const hasReadGap = reads.some((field) => gapsOfPath(before, field));
   const missedRead = missedIn(reads);
   for (const [field, written] of Object.entries(state)) {
     if (top.live.graph.fields.schema(field) === undefined)
@@ -94,46 +90,46 @@ function mapState(source: Thread, thread: Thread, { state, reads = [] }: Migrati
       );
     const filled = top.live.graph.fields.filled(field, value);
     top.own[field] = filled.value;
-    setGaps(top, field, unionOf(filled.gaps, gapsOfValue(before, written)));
+    setGaps(top, field, unionOf(filled.gaps, hasReadGap || gapsOfValue(before, written)));
   }
 }
 
-function keeps(before: Flow, flow: Flow): boolean {
+function keeps(before: Lane, flow: Lane): boolean {
   const [old, node] = [before.live.graph.node(nameOf(before)), flow.live.graph.node(nameOf(flow))];
   const { visit } = flow;
   if (old.kind === "approval" && node.kind !== "approval") {
     const message = `The thread waits at the approval "${labelOf(before)}", so it can only move to an approval.`;
     throw new EdgeweaveError("past_gate", message);
   }
-  if (visit?.kind === "approval" && asksPeople(old) && asksPeople(node))
+  if (visit?.kind === "request" && asksPeople(old) && asksPeople(node))
     return termsOf(before, old, visit) === termsOf(flow, node, visit);
   if (old.kind === "wait") return node.kind === "wait" && node.event === old.event;
   return kindOf(old).pause !== undefined && old.kind === node.kind;
 }
 
 /** Ends the flow's wait, so that it arrives afresh. Gives the id of the request that this withdraws. */
-function restart(thread: Thread, flow: Flow, before: Flow): number | undefined {
+function restart(thread: Thread, flow: Lane, before: Lane): number | undefined {
   const { visit } = flow;
   arriveAgain(thread, flow);
   // An effect that has been sent has used its key, even though it was refused.
   if (visit?.kind === "call" && visit.sends && visit.input !== undefined)
     flow.visits[visit.node] = (flow.visits[visit.node] as number) + 1;
-  if (visit?.kind !== "approval") return undefined;
+  if (visit?.kind !== "request") return undefined;
   thread.closed[visit.id] = {
-    ...closedOf(labelOf(before), visit),
+    ...closedRequest(labelOf(before), visit),
     former: before.live.graph.node(nameOf(before)) as PeopleNode,
   };
   flow.mustAsk = true;
   return visit.id;
 }
 
-/** Lets a copy take its first turn, so that a version that fails the thread at once is refused. */
-function checkFirstTurn(thread: Thread): void {
-  const turn = new Turn(copyOf(thread), thread.updatedAt);
-  const flows = [rootOf(turn.thread), ...openFlows(turn.thread)];
-  decide(turn, { type: "rebase", withdrawn: [] });
+/** Lets a copy go as far as it can by itself, so that a version that fails the thread at once is refused. */
+function checkFirstMoves(thread: Thread): void {
+  const tx = new Transaction(copyOf(thread), thread.updatedAt);
+  const flows = [rootOf(tx.thread), ...openLanes(tx.thread)];
+  decide(tx, { type: "rebase", withdrawn: [] });
   for (const flow of flows) {
-    const failure = failureOf(flow) ?? (flow.visit && closingOf(flow)?.failure);
+    const failure = failureOf(flow) ?? (isParent(flow) && flow.visit.closing?.failure);
     if (failure) throw doesNotFit(`The thread would fail at once: ${failure.message}`);
   }
 }
@@ -152,10 +148,11 @@ function plan(source: Thread, migration: Migration): [MigrationPlan, Input] {
   for (const entry of Object.values(thread.closed))
     entry.former ??= source.live.graph.nodeAt(entry.label) as PeopleNode;
   const withdrawn: number[] = [];
-  const waits = openFlows(thread).flatMap((flow) => {
-    if (flow.live.fork) return [];
-    const before = source.flows.get(flow.id) as Flow;
+  const waits = openLanes(thread).flatMap((flow) => {
+    if (flow.live.fanOut) return [];
+    const before = source.flows.get(flow.id) as Lane;
     const kept = keeps(before, flow);
+    if (flow.live.graph.node(nameOf(flow)).commit) flow.undos = [];
     const request = kept ? undefined : restart(thread, flow, before);
     if (request !== undefined) withdrawn.push(request);
     return { from: labelOf(before), to: labelOf(flow), kept };
@@ -167,7 +164,7 @@ function plan(source: Thread, migration: Migration): [MigrationPlan, Input] {
       `${repeat} If it was only renamed, say so in "nodes". Otherwise let the thread finish on its version.`,
     );
   if (thread.parent?.effects === "live") checkUnmoved(thread.live.graph, thread.reusable);
-  checkFirstTurn(thread);
+  checkFirstMoves(thread);
 
   const top = topOf(thread);
   const dropped = Object.keys(topOf(source).own).filter((field) => !(field in top.own));

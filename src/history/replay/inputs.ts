@@ -1,17 +1,28 @@
-// The journal holds decisions and not inputs. This finds the input behind a fact, and gives it to a shadow.
+// Each input that reached a thread from outside has left a fact of its own. This gives that input to a shadow.
 
-import { withinBudget } from "../../core/bounds/budgets.ts";
-import type { Fact, Left } from "../../core/facts.ts";
-import { type Flow, isLane, labelOf } from "../../core/flow.ts";
+import { isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { failBudget, spentBudget } from "../../core/bounds/budgets.ts";
+import { leaveFormerRules } from "../../core/evolve/thread.ts";
+import type { CallFact, Fact, FactOf, Left } from "../../core/facts.ts";
+import {
+  type Caller,
+  isAsking,
+  isCaller,
+  isLane,
+  isPausing,
+  type Lane,
+  labelOf,
+  type Worker,
+} from "../../core/flow.ts";
 import { leave } from "../../core/leave.ts";
-import { affordable, charge, send } from "../../core/nodes/call.ts";
-import { complete, giveUp, interrupt, takeResult } from "../../core/outcome.ts";
+import { charge, enforceBudgets, startAttempt } from "../../core/nodes/call.ts";
+import { takeReply } from "../../core/nodes/pause.ts";
+import { callNodeOf, complete, giveUp, interrupt, takeFailure } from "../../core/outcome.ts";
 import { escalate } from "../../core/people/chain.ts";
 import { nodeOf, type Thread } from "../../core/thread.ts";
-import type { ApprovalVisit, Closing, Failure } from "../../core/visit.ts";
+import type { Closing, Failure, RequestVisit } from "../../core/visit.ts";
 import { waitId } from "../../core/waits.ts";
 import type { PeopleNode } from "../../graph/document.ts";
-import { isObject, type Json, type JsonObject } from "../../graph/json.ts";
 import type { CallNode } from "../../graph/traits.ts";
 import type { Shadow } from "./shadow.ts";
 
@@ -33,16 +44,15 @@ export function outputOf(
 
 function endCall(
   shadow: Shadow,
-  flow: Flow,
+  flow: Caller,
   output: Json | undefined,
   { exit, detail }: Left,
 ): void {
-  const node = nodeOf(shadow.thread, flow) as CallNode;
-  if (output !== undefined) return complete(shadow, flow, node, output);
+  if (output !== undefined) return complete(shadow, flow, output);
   if (isObject(detail) && detail.code === "budget_exhausted")
-    return void affordable(shadow, flow, true);
-  if (exit === "exhausted") return leave(shadow, flow, { exit, detail });
-  giveUp(shadow, flow, detail as unknown as Failure);
+    return enforceBudgets(shadow, flow, true);
+  if (exit === "exhausted" && flow.kind === "lane") return leave(shadow, flow, { exit, detail });
+  giveUp(shadow, flow, detail as Failure);
 }
 
 function mirrorClosing(shadow: Shadow, { exit, failure, detail }: Closing): void {
@@ -51,82 +61,99 @@ function mirrorClosing(shadow: Shadow, { exit, failure, detail }: Closing): void
   // A budget may only be found spent as a handler is about to be started, or a model to be called.
   const { ready, running, backoff } = shadow.thread.live.phases;
   const callers = [...ready, ...running, ...backoff].filter(
-    (flow) => isLane(flow) && !flow.stopped && labelOf(flow) === failure.node,
+    (flow) => !flow.stopped && labelOf(flow) === failure.node,
   );
-  for (const flow of callers) shadow.at(flow, () => withinBudget(shadow, flow, 0, true));
+  for (const caller of callers)
+    shadow.at(caller, isLane, (lane) => {
+      const spent = spentBudget(shadow.now, lane, { paid: true });
+      if (spent) failBudget(shadow, spent);
+    });
 }
 
-function mirrorChange(
+function mirrorFailure(
   shadow: Shadow,
-  original: Flow,
-  { why, set }: Extract<Fact, { type: "changed" }>,
+  flow: Caller,
+  { failure, cause, unsure, retryAt }: FactOf<"attemptFailed">,
 ): void {
-  if ("closing" in set && set.closing) return mirrorClosing(shadow, set.closing);
-  shadow.at(original, (flow, visit) => {
-    const cast = "votes" in set && set.votes?.at(-1);
-    if (cast && visit.kind === "approval") {
-      const who = {
-        type: "decide",
-        wait: waitId(shadow.thread, visit),
-        by: cast.by,
-        via: cast.via,
-      } as const;
-      const [answer = null] = Object.values((set as ApprovalVisit).values ?? {});
-      const { approved, edits, comment } = cast;
-      shadow.take(
-        approved === undefined
-          ? { ...who, answer }
-          : { ...who, approved, edits, comment, hash: visit.hash },
-      );
-    } else if (why === "escalated" && visit.kind === "approval") {
-      // Before its deadline, that was for want of anyone who could be reached.
-      const { deadline } = original.visit as ApprovalVisit;
-      if (deadline === null || shadow.now < deadline)
-        escalate(shadow, flow, nodeOf(shadow.thread, flow) as PeopleNode);
-    } else if (why === "repairing" || why === "resolved") shadow.change(flow, why, set);
-    else if ("faults" in set && set.problem && visit.phase === "running") {
-      if ("cutAt" in set) return interrupt(shadow, flow);
-      takeResult(shadow, flow, {
-        fault: {
-          ...set.problem,
-          unknown: set.unsure === true,
-          retry: why === "faulted" || "outage" in set,
-        },
-      });
-    }
+  if (flow.visit.phase !== "running") return;
+  if (cause === "crash") return interrupt(shadow, flow);
+  const retryAfterMs = cause === "throttled" ? (retryAt ?? Infinity) - shadow.now : undefined;
+  takeFailure(shadow, flow, {
+    ...failure,
+    unknown: unsure,
+    retry: cause !== "lasting",
+    retryAfterMs,
   });
 }
 
-/** Gives the shadow whatever came from outside to make this fact. */
-export function mirror(shadow: Shadow, thread: Thread, original: Flow, fact: Fact): void {
-  if (original.channel) return;
+function mirrorCall(shadow: Shadow, flow: Caller, fact: CallFact): void {
+  const { visit } = flow;
+  switch (fact.type) {
+    case "sent":
+      if (visit.phase !== "ready") shadow.emit({ type: "released", flow: flow.id });
+      enforceBudgets(shadow, flow, false);
+      if (visit.phase === "ready") startAttempt(shadow, flow);
+      return;
+    case "used":
+      return charge(shadow, flow, { ...fact, opening: fact.usage.estimated > 0 });
+    case "attemptFailed":
+      return mirrorFailure(shadow, flow, fact);
+    default:
+      shadow.emit({ ...fact, flow: flow.id });
+  }
+}
+
+function mirrorVote(
+  shadow: Shadow,
+  { visit }: Lane<RequestVisit>,
+  fact: FactOf<"voted" | "answered">,
+): void {
+  const { by, via, approved = false, edits, comment } = fact.vote;
+  const who = { type: "decide", wait: waitId(shadow.thread, visit), by, via } as const;
+  if (fact.type === "voted") shadow.take({ ...who, approved, edits, comment, hash: visit.hash });
+  else shadow.take({ ...who, answer: Object.values(fact.values)[0] ?? null });
+}
+
+/** Gives the shadow whatever came from outside to make this fact of `thread`. The other facts follow from its own rules. */
+export function mirror(shadow: Shadow, thread: Thread, fact: Fact): void {
+  const original = ("flow" in fact ? thread.flows.get(fact.flow) : undefined) as Worker;
   switch (fact.type) {
     case "opened":
       if (fact.flow === 0 && fact.input) shadow.take({ type: "start", input: fact.input });
       return;
-    case "upgraded":
-      return shadow.emit(fact);
     case "signalled":
       return shadow.take({ ...fact, type: "signal" });
-    case "resumed":
+    case "replied":
+      return shadow.at(original, isPausing, (lane) => takeReply(shadow, lane, fact.data));
+    case "reopened":
       if (fact.flow === 0) shadow.take({ type: "retry" });
       return;
-    case "changed":
-      return mirrorChange(shadow, original, fact);
-    case "sent":
-      return shadow.at(original, (flow, visit) => {
-        if (visit.phase !== "ready") shadow.change(flow, "released", { phase: "ready" });
-        if (affordable(shadow, flow, false)) send(shadow, flow);
-      });
-    case "used":
-      return shadow.at(original, (flow) =>
-        charge(shadow, flow, { ...fact, opening: fact.usage.estimated > 0 }),
+    case "closed":
+      return mirrorClosing(shadow, fact.closing);
+    case "voted":
+    case "answered":
+      return shadow.at(original, isAsking, (lane) => mirrorVote(shadow, lane, fact));
+    case "escalated": {
+      // Before its deadline, a request is escalated only because too few people could be reached.
+      const { deadline } = original.visit as RequestVisit;
+      if (deadline !== null && shadow.now >= deadline) return;
+      return shadow.at(original, isAsking, (lane) =>
+        escalate(shadow, lane, nodeOf(shadow.thread, lane) as PeopleNode),
       );
-    case "left": {
-      if (original.visit?.kind !== "call") return;
-      const output = outputOf(nodeOf(thread, original) as CallNode, fact);
-      return shadow.at(original, (flow) => endCall(shadow, flow, output, fact));
     }
+    case "sent":
+    case "used":
+    case "attemptFailed":
+    case "repairing":
+    case "restarted":
+      return shadow.at(original, isCaller, (flow) => mirrorCall(shadow, flow, fact));
+    case "left": {
+      if (!isCaller(original)) return;
+      const output = outputOf(callNodeOf(thread, original), fact);
+      return shadow.at(original, isCaller, (flow) => endCall(shadow, flow, output, fact));
+    }
+    case "upgraded":
+      return leaveFormerRules(shadow.thread);
     default:
   }
 }

@@ -2,16 +2,16 @@
 // No handler is called. The shadow may be on another version.
 
 import type * as z from "zod";
+import { EdgeweaveError, orRefusal } from "../../base/errors.ts";
+import { same } from "../../base/json.ts";
 import { statusOf } from "../../core/agenda.ts";
-import { newThread } from "../../core/beginnings.ts";
 import { decide } from "../../core/decide.ts";
+import { newThread } from "../../core/evolve/thread.ts";
 import { evolve } from "../../core/evolve.ts";
 import type { Left } from "../../core/facts.ts";
-import { addressOf, type Flow, isLane, labelOf } from "../../core/flow.ts";
+import { addressOf, type Flow, isLane, labelOf, type Worker } from "../../core/flow.ts";
 import type { Thread } from "../../core/thread.ts";
-import { Turn } from "../../core/turn.ts";
-import { EdgeweaveError, orRefusal } from "../../errors.ts";
-import { same } from "../../graph/json.ts";
+import { Transaction } from "../../core/transaction.ts";
 import type { Version } from "../../graph/version.ts";
 import type { Journal } from "../../runtime/journal.ts";
 import { parseRow } from "../../runtime/rows.ts";
@@ -29,7 +29,7 @@ export type Replayed = z.output<typeof shapes.replayed>;
 function compare(
   shadow: Shadow,
   thread: Thread,
-  flow: Flow,
+  flow: Worker,
   fact: Left,
 ): Omit<Divergence, "step"> | undefined {
   const [was, address] = [markOf(thread, flow, fact), addressOf(flow)];
@@ -41,9 +41,9 @@ function compare(
   if (input && !same(input, was.input))
     return { node, what: "input", message: `"${node}" would be given another input.` };
   if (is?.exit !== was.exit) {
-    const failure = (
-      stuck?.end?.outcome === "failed" ? stuck.end.failure : shadow.thread.end?.error
-    )?.message;
+    const cause = stuck?.end?.outcome === "failed" ? stuck.end.failure : shadow.thread.end?.error;
+    // The shadow may be on a version that does not know which of the values in a message are sensitive.
+    const failure = thread.secrets.size > 0 ? cause?.code : cause?.message;
     const instead = is
       ? `leave by ${is.exit}`
       : failure
@@ -116,9 +116,9 @@ export function replay(journal: Journal, current: Thread, version?: Version): Re
     for (const fact of facts) {
       if (isCompared()) {
         const flow = thread.flows.get("flow" in fact ? fact.flow : 0) as Flow;
-        mirror(shadow, thread, flow, fact);
+        mirror(shadow, thread, fact);
         shadow.keepUp(flow, fact);
-        const found = fact.type === "left" && compare(shadow, thread, flow, fact);
+        const found = fact.type === "left" && compare(shadow, thread, flow as Worker, fact);
         if (found) return diverged(found);
       }
       evolve(thread, fact, at);
@@ -132,8 +132,8 @@ export function replay(journal: Journal, current: Thread, version?: Version): Re
     }
     shadow.runOn();
   }
-  // A thread whose last turn was full has more to do, which the shadow has done already.
-  const rest = new Turn(thread, shadow.now);
+  // A thread whose last transaction was full has more to do, which the shadow has done already.
+  const rest = new Transaction(thread, shadow.now);
   decide(rest, { type: "tick" });
   const found = rest.facts.length === 0 && compareEnds(shadow, thread);
   return found ? diverged(found) : { same: true };

@@ -1,4 +1,4 @@
-import { isObject, type Json } from "../../graph/json.ts";
+import { isObject, type Json } from "../../base/json.ts";
 import { asText } from "../../graph/values.ts";
 
 /** Nested as Stripe reads them: `items[0][price]`. */

@@ -1,15 +1,15 @@
 // One HTTP request to an allowed host. The care goes into one question: could it have had its effect?
 
 import * as z from "zod";
-import { messageOf } from "../../errors.ts";
-import { codeIn, type Vet, vetAgainst } from "../../graph/echoes.ts";
-import { withoutSecrets } from "../../graph/hiding.ts";
-import { problemsOf } from "../../graph/issues.ts";
-import { isObject, type Json } from "../../graph/json.ts";
-import { limits } from "../../limits.ts";
-import { clipped } from "../../text.ts";
+import { codeIn, type Vet, vetAgainst } from "../../base/echoes.ts";
+import { messageOf } from "../../base/errors.ts";
+import { withoutSecrets } from "../../base/hiding.ts";
+import { problemsOf } from "../../base/issues.ts";
+import { isObject, type Json } from "../../base/json.ts";
+import { limits } from "../../base/limits.ts";
+import { clipped } from "../../base/text.ts";
 import { discretionOf, LEFT_OUT } from "../discretion.ts";
-import { type Context, FaultError, fault, type Site } from "../handler.ts";
+import { AttemptError, attemptError, type Context, type Site } from "../handler.ts";
 import { credentials, isLocal } from "../settings.ts";
 import { isTransient, statedDelayMs } from "../stated-delay.ts";
 import { encoded } from "./body.ts";
@@ -113,7 +113,7 @@ class Exchange {
   #fetch(first: boolean): Promise<Response> {
     const { env, signal } = this.#context;
     if (!isAllowed(env, this.#url)) {
-      throw fault(
+      throw attemptError(
         "host_not_allowed",
         `${this.#host} is not in EDGEWEAVE_ALLOW_HOSTS. If it is meant to be reached, add it there, in ${isLocal(env) ? ".dev.vars" : "the [vars] of wrangler.toml"}.`,
       );
@@ -123,7 +123,7 @@ class Exchange {
       const value = secretFor(env, $secret, this.#url);
       if (value === undefined && !first) continue;
       if (value === undefined) {
-        throw fault(
+        throw attemptError(
           "secret_not_allowed",
           `${$secret} is unset, or EDGEWEAVE_SECRET_HOSTS does not tie it to ${this.#host} over https.`,
         );
@@ -150,9 +150,9 @@ class Exchange {
       } catch (error) {
         // Workers refuse this before it leaves. The next attempt may come in an alarm with a new allowance.
         if (/^too many subrequests/i.test(messageOf(error)))
-          throw fault("http_error", messageOf(error), { unknown: accepted, retry: true });
-        throw error instanceof FaultError
-          ? new FaultError({ ...error.fault, unknown: accepted })
+          throw attemptError("http_error", messageOf(error), { unknown: accepted, retry: true });
+        throw error instanceof AttemptError
+          ? new AttemptError({ ...error.failure, unknown: accepted })
           : error;
       }
       const location = reply.headers.get("location");
@@ -163,7 +163,7 @@ class Exchange {
       if (reply.status < 307 && this.#method !== "GET" && this.#method !== "HEAD") {
         // A GET of the same address would succeed with nothing done, and look like the real thing.
         if (reply.status !== 303 && this.#isEffect)
-          throw fault(
+          throw attemptError(
             "http_error",
             `${this.subject} gave ${reply.status}. Use the address that it moved to.`,
             { unknown: true },
@@ -174,9 +174,13 @@ class Exchange {
         for (const name of ["authorization", "cookie"]) this.#headers.delete(name);
       [this.#url, this.#isPublic] = [next, false];
     }
-    throw fault("http_error", `${this.subject} redirects more than ${limits.redirects} times.`, {
-      unknown: accepted,
-    });
+    throw attemptError(
+      "http_error",
+      `${this.subject} redirects more than ${limits.redirects} times.`,
+      {
+        unknown: accepted,
+      },
+    );
   }
 }
 
@@ -202,29 +206,34 @@ async function replyText(exchange: Exchange, site?: Site): Promise<string> {
   if (!ok) {
     const isBusy = exchange.isAtWork(status);
     const failed = { status, headers, data: jsonIn(text) };
-    throw fault("http_error", `${exchange.subject} gave ${status}${quote(text, exchange.vet)}`, {
-      unknown: accepted || isBusy || status >= 500,
-      retry: isBusy || isTransient(failed),
-      retryAfterMs: statedDelayMs(failed),
-    });
+    throw attemptError(
+      "http_error",
+      `${exchange.subject} gave ${status}${quote(text, exchange.vet)}`,
+      {
+        unknown: accepted || isBusy || status >= 500,
+        retry: isBusy || isTransient(failed),
+        retryAfterMs: statedDelayMs(failed),
+      },
+    );
   }
   // The request has had its effect, and another attempt would get the same bytes.
-  if (problem && (!site || isRead(site))) throw fault("invalid_value", problem, { unknown: true });
+  if (problem && (!site || isRead(site)))
+    throw attemptError("invalid_value", problem, { unknown: true });
   return problem ?? (site ? exchange.storable(text) : text);
 }
 
-/** The text of a successful reply. Anything else is thrown as a fault that says what is known. */
+/** The text of a successful reply. Anything else is thrown as a failure that says what is known. */
 export async function request(input: Json, context: Context, site?: Site): Promise<string> {
   let exchange: Exchange;
   try {
     exchange = new Exchange(input, context, site);
   } catch (error) {
     const message = `The request is not valid${reason(error, discretionOf(context)?.())}`;
-    throw fault("invalid_value", message.replace(/\.?$/, "."));
+    throw attemptError("invalid_value", message.replace(/\.?$/, "."));
   }
   return replyText(exchange, site).catch((error: unknown) => {
-    if (error instanceof FaultError) throw error;
+    if (error instanceof AttemptError) throw error;
     const message = `${exchange.subject} failed${reason(error, exchange.vet)}`;
-    throw fault("http_error", message, { unknown: true, retry: true });
+    throw attemptError("http_error", message, { unknown: true, retry: true });
   });
 }

@@ -1,16 +1,17 @@
-import { EdgeweaveError, orRefusal } from "../../errors.ts";
+import { EdgeweaveError, orRefusal } from "../../base/errors.ts";
+import { fromText, isObject, type Json, type JsonObject, toJson } from "../../base/json.ts";
+import { limits } from "../../base/limits.ts";
+import { type LongIntegers, mayHaveLongInteger } from "../../base/long-integers.ts";
 import type { Fields } from "../../graph/fields.ts";
-import { fromText, isObject, type Json, type JsonObject, toJson } from "../../graph/json.ts";
-import { type LongIntegers, mayHaveLongInteger } from "../../graph/long-integers.ts";
-import { limits } from "../../limits.ts";
-import { type Context, fault, type Handler } from "../handler.ts";
+import { attemptError, type Context, type Handler } from "../handler.ts";
 import { request } from "./exchange.ts";
 
 function bodyOf(text: string, long?: LongIntegers): Json {
   try {
     return fromText(text, "The reply", long) as Json;
   } catch (error) {
-    if (error instanceof EdgeweaveError) throw fault("too_large", error.message, { unknown: true });
+    if (error instanceof EdgeweaveError)
+      throw attemptError("too_large", error.message, { unknown: true });
     return text.slice(0, limits.messageLength) || null;
   }
 }
@@ -36,7 +37,7 @@ export const http: Handler = {
     const body = bodyOf(text);
     if (call === node && isObject(body)) readIdsAsText(body, text, node.writes, site.graph.fields);
     if (call === node && node.writes.length > 0 && !isObject(body)) {
-      throw fault("invalid_value", "The reply is not a JSON object.", { unknown: true });
+      throw attemptError("invalid_value", "The reply is not a JSON object.", { unknown: true });
     }
     if (node.kind === "effect") return body;
     const kept = [...node.writes, ...(node.exits.length > 0 ? ["$exit", "$reason"] : [])];

@@ -1,11 +1,11 @@
 // A reply's bytes as text, and that text without the secrets that its request carried.
 import { Buffer } from "node:buffer";
-import type { Vet } from "../../graph/echoes.ts";
-import { withoutSecrets } from "../../graph/hiding.ts";
-import { fromText } from "../../graph/json.ts";
-import { limits, mebibytes } from "../../limits.ts";
-import { clipped } from "../../text.ts";
-import { fault } from "../handler.ts";
+import type { Vet } from "../../base/echoes.ts";
+import { withoutSecrets } from "../../base/hiding.ts";
+import { fromText } from "../../base/json.ts";
+import { limits, mebibytes } from "../../base/limits.ts";
+import { clipped } from "../../base/text.ts";
+import { attemptError } from "../handler.ts";
 
 export async function bytesOf(reply: Response): Promise<Uint8Array> {
   const chunks: Uint8Array[] = [];
@@ -13,7 +13,7 @@ export async function bytesOf(reply: Response): Promise<Uint8Array> {
   for await (const chunk of reply.body ?? []) {
     bytes += chunk.length;
     if (bytes > limits.resultBytes)
-      throw fault("too_large", `The reply is over ${mebibytes(limits.resultBytes)}.`, {
+      throw attemptError("too_large", `The reply is over ${mebibytes(limits.resultBytes)}.`, {
         unknown: true,
       });
     chunks.push(chunk);

@@ -1,10 +1,10 @@
 // A graph's versions and releases.
 import * as z from "zod";
-import { EdgeweaveError } from "../../errors.ts";
-import { diff } from "../../graph/diff/diff.ts";
+import { EdgeweaveError } from "../../base/errors.ts";
 import type { DocumentInput } from "../../graph/document.ts";
-import { drawing } from "../../graph/drawing/mermaid.ts";
 import { graphOf } from "../../graph/version.ts";
+import { diff } from "../../views/diff/diff.ts";
+import { drawing } from "../../views/drawing/mermaid.ts";
 import { inUse } from "../releases/in-use.ts";
 import { gainers } from "../releases/policy.ts";
 import { demandCode, publish } from "../releases/publishing.ts";

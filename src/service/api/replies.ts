@@ -1,9 +1,9 @@
 // The JSON replies, by the names that routes give them. Import this only as types, except in `openapi/`.
 import * as z from "zod";
+import { errorBody, page, text, time } from "../../base/shapes.ts";
 import { type DocumentInput, documentSchema } from "../../graph/document.ts";
 import { change, coverage } from "../../graph/shapes.ts";
 import { migrationPlan, record, replayed, step, stepWithState } from "../../history/shapes.ts";
-import { errorBody, page, text, time } from "../../shapes.ts";
 import * as views from "../../views/shapes.ts";
 import * as releases from "../releases/shapes.ts";
 

@@ -2,7 +2,7 @@
 // and the OpenAPI document are all read off that entry, and so is a method of the in-Worker client.
 
 import type * as z from "zod";
-import type { LongIntegers } from "../../graph/long-integers.ts";
+import type { LongIntegers } from "../../base/long-integers.ts";
 import type { Service } from "../service.ts";
 import type { ThreadService } from "../threads/thread-service.ts";
 import type { Caller, Scope } from "../tokens.ts";

@@ -1,7 +1,7 @@
 // The operations on one thread.
 import type * as z from "zod";
-import { millis } from "../../graph/duration.ts";
-import { toJson } from "../../graph/json.ts";
+import { millis } from "../../base/duration.ts";
+import { toJson } from "../../base/json.ts";
 import type { ThreadView } from "../../views/thread.ts";
 import {
   checked,
@@ -11,6 +11,7 @@ import {
   pageRequest,
   readRequest,
   replayRequest,
+  resendRequest,
   resolveRequest,
   stepRequest,
   watchRequest,
@@ -164,13 +165,22 @@ export const threadRoutes = {
     reply: "acknowledgement",
     run: (call) => ask(call, "submit", { type: "cancel" }),
   }),
-  /** Takes a failed thread up again from where it failed. */
+  /** Goes on from where the thread failed, or from where an outage has held it. */
   "POST /threads/:id/retry": threadOperation({
     name: "retry",
-    summary: "Take a failed thread up again",
+    summary: "Go on with a thread that has failed, or is held by an outage",
     scope: "operate",
     reply: "acknowledgement",
     run: (call) => ask(call, "submit", { type: "retry" }),
+  }),
+  /** Sends the notices and outgoing webhooks that the thread lists as `undelivered` again: all, or those in `messages`. */
+  "POST /threads/:id/resend": threadOperation({
+    name: "resend",
+    summary: "Send the undelivered notices and outgoing webhooks again",
+    scope: "operate",
+    body: resendRequest,
+    reply: "acknowledgement",
+    run: ({ body: { messages }, ...call }) => ask(call, "submit", { type: "resend", messages }),
   }),
   /** Says what became of an effect whose outcome is unknown. */
   "POST /threads/:id/resolve": threadOperation({

@@ -17,7 +17,7 @@ export type BulkItem = Reply<"cancelled">["items"][number];
 
 const applicable: Record<BulkAction, Status[]> = {
   cancel: ["running", "waiting", "held"],
-  retry: ["failed"],
+  retry: ["failed", "held"],
 };
 
 export async function bulk(
@@ -35,7 +35,13 @@ export async function bulk(
           status: listed,
           error: refusalOf(error).body,
         }));
-  return { items: await Promise.all(items.map(act)), next };
+  // A list does not say why a thread is held, and a retry is only for one that an outage holds.
+  const applies = await Promise.all(
+    items.map(
+      ({ id, status }) => type !== "retry" || status !== "held" || invoke(id, "isHeldByOutage"),
+    ),
+  );
+  return { items: await Promise.all(items.filter((_, index) => applies[index]).map(act)), next };
 }
 
 export const threadsRoutes = {

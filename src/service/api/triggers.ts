@@ -2,7 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import * as z from "zod";
-import { EdgeweaveError, quoted } from "../../errors.ts";
+import { EdgeweaveError, quoted } from "../../base/errors.ts";
 import { idSchema } from "../../graph/names.ts";
 import { Client } from "../client.ts";
 import type { Claim } from "../threads/claims.ts";

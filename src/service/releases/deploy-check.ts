@@ -1,8 +1,9 @@
 // Before a deploy: would the new code leave a thread, or a release, with no handler that fits?
-import { type Declarations, misfits } from "../../check/handlers.ts";
+
+import { short } from "../../base/text.ts";
+import { type Declarations, misfits } from "../../graph/check/handlers.ts";
 import { Graph } from "../../graph/graph.ts";
 import type { Version } from "../../graph/version.ts";
-import { short } from "../../text.ts";
 import { isUnregistered } from "./in-use.ts";
 import type { Use } from "./views.ts";
 

@@ -1,6 +1,6 @@
 // The versions that a Worker's next code must still be able to run.
 
-import type { EdgeweaveError } from "../../errors.ts";
+import type { EdgeweaveError } from "../../base/errors.ts";
 import type { Ports } from "../ports.ts";
 import type { Use } from "./views.ts";
 

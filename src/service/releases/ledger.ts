@@ -1,8 +1,8 @@
 // A graph's release, and every way in which it moves. Pure: the Registry stores what these give.
-import { EdgeweaveError } from "../../errors.ts";
-import { same } from "../../graph/json.ts";
-import { limits } from "../../limits.ts";
-import { iso, short } from "../../text.ts";
+import { EdgeweaveError } from "../../base/errors.ts";
+import { same } from "../../base/json.ts";
+import { limits } from "../../base/limits.ts";
+import { iso, short } from "../../base/text.ts";
 import { type Counts, NONE, type Period, totalOf } from "./outcomes.ts";
 import type { Release } from "./policy.ts";
 import type { Plan, Policy } from "./requests.ts";

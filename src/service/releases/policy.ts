@@ -1,7 +1,7 @@
 // Which versions a graph's policy lets have more threads.
 import type * as z from "zod";
-import { EdgeweaveError, quoted } from "../../errors.ts";
-import { short } from "../../text.ts";
+import { EdgeweaveError, quoted } from "../../base/errors.ts";
+import { short } from "../../base/text.ts";
 import type { EvalSummary, Policy } from "./requests.ts";
 import type * as shapes from "./shapes.ts";
 

@@ -1,5 +1,5 @@
 // What must hold of the deployed code before a version is stored, or is given threads.
-import { checkDeployed, compile } from "../../check/compile.ts";
+import { checkDeployed, compile } from "../../graph/check/compile.ts";
 import type { DocumentInput } from "../../graph/document.ts";
 import type { Service } from "../service.ts";
 import type { Author } from "./requests.ts";

@@ -1,10 +1,10 @@
 // The shapes of requests about versions and releases.
 
 import * as z from "zod";
-import { durationSchema, millis } from "../../graph/duration.ts";
-import { boundedRecord } from "../../graph/issues.ts";
+import { durationSchema, millis } from "../../base/duration.ts";
+import { boundedRecord } from "../../base/issues.ts";
+import { limits } from "../../base/limits.ts";
 import { graphIdSchema, idSchema } from "../../graph/names.ts";
-import { limits } from "../../limits.ts";
 import { releaseRequest } from "../requests.ts";
 import type * as shapes from "./shapes.ts";
 

@@ -1,6 +1,6 @@
 // The rule of a staged rollout. It has no clock and no I/O.
 import type * as z from "zod";
-import { millis } from "../../graph/duration.ts";
+import { millis } from "../../base/duration.ts";
 import { type Counts, excess, judged, type Outcomes, type Period, totalOf } from "./outcomes.ts";
 import type { Plan } from "./requests.ts";
 import type * as shapes from "./shapes.ts";

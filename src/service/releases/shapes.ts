@@ -1,7 +1,7 @@
 // The replies about versions and releases. Import this only as types.
 import * as z from "zod";
-import { durationSchema } from "../../graph/duration.ts";
-import { count, text, time, word } from "../../shapes.ts";
+import { durationSchema } from "../../base/duration.ts";
+import { count, text, time, word } from "../../base/shapes.ts";
 import type { Cause } from "./ledger.ts";
 import { lacks } from "./rollout.ts";
 

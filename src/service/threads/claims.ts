@@ -1,5 +1,5 @@
 // What a thread asks of its graph's Registry when it needs a key, and what a start is answered.
-import type { Json } from "../../graph/json.ts";
+import type { Json } from "../../base/json.ts";
 
 export interface Claim {
   id: string;

@@ -1,7 +1,7 @@
 import type * as z from "zod";
+import { isObject, type JsonObject, toJson } from "../../base/json.ts";
 import type { Command } from "../../core/decide.ts";
 import { threadOfWait, unknownWait } from "../../core/waits.ts";
-import { isObject, type JsonObject, toJson } from "../../graph/json.ts";
 import { idSchema } from "../../graph/names.ts";
 import { answerRequest, checked, type decisionOrAnswer, decisionRequest } from "../requests.ts";
 

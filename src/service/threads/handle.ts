@@ -1,8 +1,8 @@
 import type * as z from "zod";
-import type { Tally } from "../../core/upkeep/tally.ts";
-import type { JsonObject } from "../../graph/json.ts";
+import type { JsonObject } from "../../base/json.ts";
 import type { MigrationPlan } from "../../history/migration/migrate.ts";
 import type { Replayed } from "../../history/replay/replay.ts";
+import type { CounterTable } from "../../views/counters.ts";
 import type { ThreadView } from "../../views/thread.ts";
 import { type ClassOf, methodsOf } from "../api/methods.ts";
 import { read, threadRoutes } from "../api/thread.ts";
@@ -59,7 +59,7 @@ export class ThreadHandle<State = JsonObject> extends NamedRoutes {
   }
 
   /** How often it has left each node by each exit and edge, for `coverage`. */
-  tally(): Promise<Tally> {
+  tally(): Promise<CounterTable> {
     return this.#service.invoke(this.id, "tally");
   }
 

@@ -1,7 +1,7 @@
 // How a fork or a migrated thread asks its graph's Registry for a key. Only a start may cancel another thread.
 
-import { EdgeweaveError } from "../../errors.ts";
-import { same } from "../../graph/json.ts";
+import { EdgeweaveError } from "../../base/errors.ts";
+import { same } from "../../base/json.ts";
 import { fieldOf } from "../../graph/path.ts";
 import { pathsIn } from "../../graph/values.ts";
 import { doesNotFit } from "../../history/refit.ts";

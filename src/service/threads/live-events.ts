@@ -1,8 +1,8 @@
 // A thread's events as a stream. An event's id is the number of the last step that was sent.
 
 import { Buffer } from "node:buffer";
+import { messageOf } from "../../base/errors.ts";
 import { movesByItself } from "../../core/status.ts";
-import { messageOf } from "../../errors.ts";
 import { checked, watchRequest } from "../requests.ts";
 import type { Invoke } from "./operations.ts";
 import { serverEvent } from "./streams.ts";

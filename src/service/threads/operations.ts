@@ -1,17 +1,15 @@
 // What can be asked of one thread. Arguments have been validated, and results are plain JSON.
 
+import { EdgeweaveError } from "../../base/errors.ts";
+import { limits } from "../../base/limits.ts";
 import { isMoving, statusOf } from "../../core/agenda.ts";
 import type { Command } from "../../core/decide.ts";
-import { lacksHandler } from "../../core/nodes/call.ts";
+import { heldByOutage } from "../../core/retry.ts";
 import type { Status } from "../../core/status.ts";
 import type { Thread } from "../../core/thread.ts";
-import { type Tally, tallyOf } from "../../core/upkeep/tally.ts";
-import type { CallVisit } from "../../core/visit.ts";
-import { findWait } from "../../core/waits.ts";
-import { EdgeweaveError } from "../../errors.ts";
-import { drawing } from "../../graph/drawing/mermaid.ts";
+import { findHeld } from "../../core/waits.ts";
 import type { Version } from "../../graph/version.ts";
-import { type Branching, branch } from "../../history/fork/fork.ts";
+import { type ForkOptions, planFork } from "../../history/fork/fork.ts";
 import {
   type Migration,
   type MigrationPlan,
@@ -21,10 +19,12 @@ import { type Moment, momentsAfter } from "../../history/moments.ts";
 import { type DecisionRecord, decisionRecord } from "../../history/record.ts";
 import { type Replayed, replay } from "../../history/replay/replay.ts";
 import { type Step, type StepWithState, stepsPage, stepWithState } from "../../history/steps.ts";
-import { limits } from "../../limits.ts";
 import type { Clock } from "../../runtime/ports.ts";
 import type { Pump } from "../../runtime/pump.ts";
 import { type ApprovalView, approvalView } from "../../views/approval.ts";
+import type { CounterTable } from "../../views/counters.ts";
+import { countersOf } from "../../views/counters.ts";
+import { drawing } from "../../views/drawing/mermaid.ts";
 import { scrubOf } from "../../views/mask.ts";
 import { ofNodes, under } from "../../views/metrics.ts";
 import type { Page } from "../../views/page.ts";
@@ -33,12 +33,9 @@ import { type Start, Starts } from "./starts.ts";
 import { linesOf, textOf } from "./streams.ts";
 import { keyGained, type Lineage, lineageOf, type ThreadKey } from "./thread-key.ts";
 
-const NOTICE_MS = 10_000;
-
-/** Whether `wait` is a held effect that `resolve` could send, and is not an undo. */
+/** Whether the held call is an effect, and not an undo. Throws unless `resolve` could settle it. */
 function isHeldEffect(thread: Thread, wait: string): boolean {
-  const visit = findWait(thread, wait, "held")?.visit as CallVisit | undefined;
-  return visit !== undefined && !visit.undo && !visit.outage && !lacksHandler(visit);
+  return findHeld(thread, wait).kind === "lane";
 }
 
 export class Operations {
@@ -107,6 +104,11 @@ export class Operations {
     const couldGoOn = (thread.end?.status ?? "failed") === "failed";
     if (couldGoOn) this.#pump.submit(thread, { type: "supersede", by });
     return true;
+  }
+
+  isHeldByOutage(): boolean {
+    const thread = this.#pump.open();
+    return thread !== undefined && heldByOutage(thread, this.#clock.now()).length > 0;
   }
 
   lineage(): Lineage {
@@ -189,8 +191,9 @@ export class Operations {
   }
 
   /** How often it has left each node by each exit and edge, on the version that it is on. */
-  tally(): Tally {
-    return ofNodes(tallyOf(this.#thread()));
+  tally(): CounterTable {
+    const { graph } = this.#thread().live;
+    return ofNodes(countersOf(this.#pump.journal.totals, graph));
   }
 
   drawing(): string {
@@ -220,33 +223,23 @@ export class Operations {
   }
 
   /** What a fork of this thread starts from. */
-  branch(branching: Branching): ReturnType<typeof branch> {
-    return branch(
+  planFork(forkOptions: ForkOptions): ReturnType<typeof planFork> {
+    return planFork(
       this.#pump.journal,
-      this.#having(branching.step, 0),
-      branching,
+      this.#having(forkOptions.step, 0),
+      forkOptions,
       this.#clock.now(),
     );
   }
 
-  /**
-   * A notice that is on its way is let arrive first. If the version gives the thread a new key whose
-   * hash is not `taken`, nothing changes, and the reply names that key.
-   */
-  async migrate(
-    migration: Migration,
-    taken?: string,
-  ): Promise<MigrationPlan | { needs: ThreadKey }> {
-    const isSending = ({ live }: Thread): boolean =>
-      [...live.phases.running].some(({ channel }) => channel);
-    const isQuiet = (now: Thread): boolean => isMoving(now) || !isSending(now);
-    return this.#when(isQuiet, NOTICE_MS, (thread) => {
-      const [plan, input] = planMigration(thread, migration);
-      const needs = keyGained(thread, migration.version, (input as { snapshot: string }).snapshot);
-      if (needs && needs.hash !== taken) return { needs };
-      if (!migration.dryRun) this.#pump.submit(thread, input);
-      return plan;
-    });
+  /** If the version gives the thread a new key whose hash is not `taken`, nothing changes, and the reply names that key. */
+  migrate(migration: Migration, taken?: string): MigrationPlan | { needs: ThreadKey } {
+    const thread = this.#thread();
+    const [plan, input] = planMigration(thread, migration);
+    const needs = keyGained(thread, migration.version, (input as { snapshot: string }).snapshot);
+    if (needs && needs.hash !== taken) return { needs };
+    if (!migration.dryRun) this.#pump.submit(thread, input);
+    return plan;
   }
 
   delete(): Pick<ThreadView, "id"> {

@@ -1,9 +1,9 @@
 // A start, as far as it is done outside the thread: its version is chosen and its key is claimed.
 import { randomUUID } from "node:crypto";
 import type * as z from "zod";
-import { EdgeweaveError } from "../../errors.ts";
-import { toJson } from "../../graph/json.ts";
-import { graphOf, packed } from "../../graph/version.ts";
+import { EdgeweaveError } from "../../base/errors.ts";
+import { toJson } from "../../base/json.ts";
+import { compact, graphOf } from "../../graph/version.ts";
 import type { startRequest } from "../requests.ts";
 import type { Service } from "../service.ts";
 import type { Claim } from "./claims.ts";
@@ -27,7 +27,7 @@ export async function startThread(
     throw new EdgeweaveError("not_configured", `${version.graph}: ${unreachable.message}`);
   return begin(service, {
     id,
-    version: packed(version),
+    version: compact(version),
     pinned: request.version !== undefined,
     anonymous: request.id === undefined,
     anyInput,

@@ -1,23 +1,24 @@
 // How a thread comes to be: at once, or in two steps, of which the first reserves its id.
 
 import { randomUUID } from "node:crypto";
-import { type Identity, newThread } from "../../core/beginnings.ts";
+import { EdgeweaveError } from "../../base/errors.ts";
+import { hashOf, isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { limits } from "../../base/limits.ts";
+import { iso } from "../../base/text.ts";
 import { decide, type Input } from "../../core/decide.ts";
-import type { Thread } from "../../core/thread.ts";
-import { Turn } from "../../core/turn.ts";
-import { EdgeweaveError } from "../../errors.ts";
+import { newThread } from "../../core/evolve/thread.ts";
+import type { Identity, Thread } from "../../core/thread.ts";
+import { Transaction } from "../../core/transaction.ts";
 import type { Graph } from "../../graph/graph.ts";
-import { hashOf, isObject, type Json, type JsonObject } from "../../graph/json.ts";
-import { graphOf, type Version } from "../../graph/version.ts";
-import { limits } from "../../limits.ts";
-import type { Grave } from "../../runtime/journal.ts";
+import { type AnyVersion, graphOf } from "../../graph/version.ts";
+import { isSpent } from "../../runtime/deletion.ts";
+import type { Tombstone as Deleted } from "../../runtime/journal.ts";
 import type { Clock } from "../../runtime/ports.ts";
 import type { Pump } from "../../runtime/pump.ts";
-import { iso } from "../../text.ts";
 
 export interface Start {
   id: string;
-  version: Version;
+  version: AnyVersion;
   /** Whether the caller named this version, so that a thread on another is not the same start. */
   pinned: boolean;
   /** Nobody chose the id. */
@@ -36,7 +37,7 @@ interface Reservation {
 }
 
 /** A reservation is stored as a tombstone is, so it keeps the id taken and expires in the same way. */
-type Tombstone = Grave & { graph?: string; reservation?: Reservation };
+type Tombstone = Deleted & { reservation?: Reservation };
 
 const taken = (message: string): EdgeweaveError => new EdgeweaveError("id_taken", message);
 
@@ -75,13 +76,12 @@ export class Starts {
 
   /** The tombstone that keeps the id taken, if one does. */
   #tombstone(): Tombstone | undefined {
-    const grave = this.#pump.journal.grave();
-    const isSpent = grave?.owed.length === 0 && grave.deletedUntil <= this.#clock.now();
-    return isSpent ? undefined : grave;
+    const tombstone = this.#pump.journal.tombstone();
+    return tombstone && isSpent(tombstone, this.#clock.now()) ? undefined : tombstone;
   }
 
   #store(tombstone: Tombstone): void {
-    this.#pump.journal.bury(tombstone);
+    this.#pump.journal.leaveTombstone(tombstone);
     // Opening sets the alarm that removes the tombstone.
     this.#pump.open();
   }
@@ -132,17 +132,17 @@ export class Starts {
     const { id, version } = start;
     const identity = { ...this.#identity(start), version: version.version };
     const { startedAt } = identity;
-    const trial = new Turn(newThread(graphOf(version), identity), startedAt);
+    const trial = new Transaction(newThread(graphOf(version), identity), startedAt);
     const refusal = decide(trial, firstInput(start));
     if (refusal) throw refusal;
     const deletedUntil = startedAt + limits.redeliveryMs;
-    this.#store({ id, startedAt, deletedUntil, owed: [], reservation: { key, start } });
+    this.#store({ id, startedAt, deletedUntil, reservation: { key, start } });
     return true;
   }
 
   /** Frees the id that is reserved under `key`. */
   unreserve(key: string): void {
     const [start, now] = [this.reserved(key), this.#clock.now()];
-    if (start) this.#store({ id: start.id, startedAt: now, deletedUntil: now, owed: [] });
+    if (start) this.#store({ id: start.id, startedAt: now, deletedUntil: now });
   }
 }

@@ -1,8 +1,8 @@
 // The replies of a thread that are streams.
 import { Buffer } from "node:buffer";
+import { limits } from "../../base/limits.ts";
 import { isMoving, statusOf } from "../../core/agenda.ts";
 import type { Thread } from "../../core/thread.ts";
-import { limits } from "../../limits.ts";
 import type { Pump } from "../../runtime/pump.ts";
 import type { TextPart } from "../../runtime/run.ts";
 

@@ -1,5 +1,5 @@
 // A filled form on its way to a thread. `channels/submission.ts` reads it, inside the thread's object.
-import type { ErrorBody } from "../../errors.ts";
+import type { ErrorBody } from "../../base/errors.ts";
 import type { ApprovalView } from "../../views/approval.ts";
 import type { Operations } from "./operations.ts";
 

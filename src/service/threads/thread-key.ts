@@ -1,14 +1,14 @@
 // The key of a thread, and what a fork or a migration makes of it.
 
+import { EdgeweaveError, orRefusal } from "../../base/errors.ts";
+import { type Json, same, sha256 } from "../../base/json.ts";
+import { fromSnapshot } from "../../core/snapshot.ts";
 import { viewOf } from "../../core/state.ts";
 import { type Thread, topOf } from "../../core/thread.ts";
-import { fromSnapshot } from "../../core/upkeep/snapshot.ts";
-import { EdgeweaveError, orRefusal } from "../../errors.ts";
 import type { Graph } from "../../graph/graph.ts";
-import { type Json, same, sha256 } from "../../graph/json.ts";
 import { lookUp, type View } from "../../graph/path.ts";
 import { asText, pathsIn, resolve } from "../../graph/values.ts";
-import { graphOf, type Version } from "../../graph/version.ts";
+import { type AnyVersion, graphOf } from "../../graph/version.ts";
 import { planned } from "../../history/fit.ts";
 import { atStart } from "../../history/fork/point.ts";
 import { doesNotFit } from "../../history/refit.ts";
@@ -53,7 +53,7 @@ function keyIfAny(thread: Thread): ThreadKey | undefined {
 }
 
 /** The key of the thread that a fork's or a migration's snapshot holds. */
-export function keyInSnapshot(version: Version, snapshot: string): ThreadKey | undefined {
+export function keyInSnapshot(version: AnyVersion, snapshot: string): ThreadKey | undefined {
   const graph = graphOf(version);
   return graph.document.key && keyNow(fromSnapshot(graph, snapshot));
 }
@@ -74,7 +74,7 @@ export function lineageOf(journal: Journal, thread: Thread): Lineage {
 /** The key that the thread must take before it moves to `snapshot`, if that has a new one. */
 export function keyGained(
   thread: Thread,
-  version: Version,
+  version: AnyVersion,
   snapshot: string,
 ): ThreadKey | undefined {
   const key = keyInSnapshot(version, snapshot);

@@ -1,5 +1,5 @@
 // What the operations on one thread are given. The harness supplies this too.
-import { EdgeweaveError } from "../../errors.ts";
+import { EdgeweaveError } from "../../base/errors.ts";
 import { idSchema } from "../../graph/names.ts";
 import type { Version } from "../../graph/version.ts";
 import type { Invoke } from "./operations.ts";

@@ -1,8 +1,8 @@
 // A replay, a fork or a migration, as far as it is done outside the thread. Requests have been parsed.
 import { randomUUID } from "node:crypto";
 import type * as z from "zod";
-import { EdgeweaveError } from "../../errors.ts";
-import { type JsonObject, toJson } from "../../graph/json.ts";
+import { EdgeweaveError } from "../../base/errors.ts";
+import { type JsonObject, toJson } from "../../base/json.ts";
 import { valueProblem } from "../../graph/values.ts";
 import type { Version } from "../../graph/version.ts";
 import type { Migration, MigrationPlan } from "../../history/migration/migrate.ts";
@@ -36,18 +36,18 @@ export async function fork(
   parent: string,
   { id, version: target, set, ...rest }: Aimed<z.output<typeof forkRequest>>,
 ): Promise<{ id: string; created: boolean }> {
-  const branching = { ...rest, set: toJson(set, "set") as JsonObject };
+  const forkOptions = { ...rest, set: toJson(set, "set") as JsonObject };
   const version = await versionOf(service, parent, target);
-  const base = await service.invoke(parent, "branch", { ...branching, version });
+  const base = await service.invoke(parent, "planFork", { ...forkOptions, version });
   const start = {
     ...base,
     id: id ?? randomUUID(),
     anonymous: !id,
     pinned: true,
-    input: [parent, branching],
+    input: [parent, forkOptions],
   };
-  const created = await (service.keys && branching.effects === "live"
-    ? service.keys.startLiveFork(parent, start, Object.keys(branching.set))
+  const created = await (service.keys && forkOptions.effects === "live"
+    ? service.keys.startLiveFork(parent, start, Object.keys(forkOptions.set))
     : service.invoke(start.id, "start", start));
   return { id: start.id, created };
 }

@@ -1,9 +1,9 @@
 // Follows a thread from outside its object, which therefore sleeps whenever the thread does.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { backoffMs } from "../../backoff.ts";
+import { EdgeweaveError } from "../../base/errors.ts";
+import { gapMs } from "../../core/backoff.ts";
 import { hasEnded, movesByItself, type Status } from "../../core/status.ts";
-import { EdgeweaveError } from "../../errors.ts";
 import type { Step } from "../../history/steps.ts";
 import type { Invoke, Operations } from "./operations.ts";
 
@@ -63,7 +63,7 @@ export async function* watch(
     if (hasEnded(status) || stillMs >= STILL_MS) return yield { event: "end", data: { status } };
     last = status;
     yield undefined;
-    const pauseMs = backoffMs(stillMs / 4, PAUSE_MS.least, PAUSE_MS.most);
+    const pauseMs = gapMs(stillMs / 2, PAUSE_MS.least, PAUSE_MS.most);
     await sleep(pauseMs);
     stillMs += pauseMs;
   }

@@ -1,12 +1,12 @@
 // A signed delivery's way to a thread. The reply goes out only once the thread has stored it.
 
 import type * as z from "zod";
+import { EdgeweaveError, messageOf, orRefusal, orRefusalAsync, quoted } from "../../base/errors.ts";
+import { parse } from "../../base/issues.ts";
+import { isObject } from "../../base/json.ts";
+import { type LongIntegers, mayHaveLongInteger } from "../../base/long-integers.ts";
 import type { BuiltGraph } from "../../builder/built.ts";
 import { retryIfCutOff } from "../../cloudflare/retry.ts";
-import { EdgeweaveError, messageOf, orRefusal, orRefusalAsync, quoted } from "../../errors.ts";
-import { parse } from "../../graph/issues.ts";
-import { isObject } from "../../graph/json.ts";
-import { type LongIntegers, mayHaveLongInteger } from "../../graph/long-integers.ts";
 import { idSchema } from "../../graph/names.ts";
 import { readForm } from "../../http/form-text.ts";
 import { parseJson } from "../../http/guards.ts";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { EdgeweaveError } from "../../errors.ts";
-import type { JsonObject } from "../../graph/json.ts";
-import { limits } from "../../limits.ts";
+import { EdgeweaveError } from "../../base/errors.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { limits } from "../../base/limits.ts";
 import type { Triggered } from "../../service/api/triggers.ts";
 
 export interface Delivery {

@@ -1,4 +1,4 @@
-import { clipped } from "../../text.ts";
+import { clipped } from "../../base/text.ts";
 
 const entities: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 

@@ -1,6 +1,6 @@
 // Slack signs three kinds of delivery alike: events, slash commands and interactions.
 
-import { describe, isObject, type Json, type JsonObject } from "../../graph/json.ts";
+import { describe, isObject, type Json, type JsonObject } from "../../base/json.ts";
 import type { Triggered } from "../../service/api/triggers.ts";
 import { hmac } from "../../service/signing.ts";
 import { badDelivery, fresh, header, idOf, ignored, type Reading, type Scheme } from "./scheme.ts";

@@ -1,6 +1,6 @@
 // Standard Webhooks, with its symmetric `v1` signatures.
 import { Buffer } from "node:buffer";
-import { EdgeweaveError } from "../../errors.ts";
+import { EdgeweaveError } from "../../base/errors.ts";
 import { hmac } from "../../service/signing.ts";
 import { fresh, header, type Scheme } from "./scheme.ts";
 

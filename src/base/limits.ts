@@ -1,0 +1,127 @@
+const MIB = 2 ** 20;
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+
+/** Every limit of the product. Going past one is refused by name. */
+export const limits = {
+  requestBytes: 4 * MIB,
+  resultBytes: 4 * MIB,
+  stateBytes: 16 * MIB,
+  /** Levels of a JSON value, and of flows inside flows. */
+  nesting: 64,
+  /** Objects and lists in one value. Each takes some fifty times the memory of its text. */
+  containers: 250_000,
+  /** Units of work for one check: of a document, of a value against its schema, or of a condition. */
+  effort: 100_000_000,
+  nodes: 2000,
+  /** JSON values in a graph's document, its literals too. */
+  documentValues: 200_000,
+  findings: 2000,
+  /** Names that a message lists. */
+  namesShown: 20,
+  /** Schemas that apply to one value, each through the one before: by `$ref`, `anyOf` and the like. */
+  schemaNesting: 32,
+  patternLength: 2000,
+  patternPlaces: 10_000,
+  formatLength: 1_000_000,
+  /** Of schema, with its `$ref`s and its rows written out, that a form shows. The rest is edited as JSON. */
+  formBytes: MIB / 8,
+  formFields: 20_000,
+  mapItems: 10_000,
+  defaultSteps: 10_000,
+  steps: 1_000_000,
+  attempts: 100,
+  /** Crashes that one visit may live through before it counts as their cause. */
+  cutoffs: 5,
+  timeoutMs: 15 * MINUTE,
+  backoffMs: 24 * 60 * MINUTE,
+  /** How long a call may be told to wait by a service before that starts to use up its attempts. */
+  throttledMs: 15 * MINUTE,
+  /** How long a notice and an outgoing webhook are tried. A message that is throttled is tried for `keyMs` at least. */
+  noticeMs: 30 * MINUTE,
+  webhookMs: 3 * 24 * 60 * MINUTE,
+  /** How long one attempt to send a message may take, and the longest gap between two. */
+  sendMs: 30 * SECOND,
+  retryGapMs: 4 * 60 * MINUTE,
+  /** How long Stripe and Resend promise to remember an idempotency key. After that, a doubt is held. */
+  keyMs: 24 * 60 * MINUTE,
+  durationMs: 3650 * 24 * 60 * MINUTE,
+  pendingEvents: 1000,
+  /** Pieces of streamed text that a watcher may be behind. */
+  unreadEvents: 50_000,
+  idLength: 200,
+  nameLength: 64,
+  commentLength: 4000,
+  recipients: 100,
+  messageLength: 2000,
+  redirects: 5,
+  pageItems: 1000,
+  /** Threads that one bulk request acts on. */
+  bulkItems: 200,
+  listedPayloadBytes: 2048,
+  /** A thread's open approvals in the Directory, where each has a row for everyone asked. */
+  listedApprovalBytes: 16 * MIB,
+  recordBytes: 16 * MIB,
+  sensitivePaths: 100,
+  labels: 8,
+  /** For one version in one shard: sets of labels' values, and for each of those, paths and days. */
+  labelSets: 100,
+  metricPaths: 50,
+  metricDays: 90,
+  /** And its nodes' counters. With the paths and days, they stay under the 2 MB of a row. */
+  metricBytes: 1.5 * MIB,
+  /** The longest that a vendor repeats a webhook: Stripe's, by hand. */
+  redeliveryMs: 30 * 24 * 60 * MINUTE,
+  readWaitMs: 60 * SECOND,
+  rolloutStages: 20,
+  /** For each version. */
+  evalSuites: 50,
+  /** For each graph: rollbacks in a row, and lines of its history of releases. */
+  rollbacks: 100,
+  releaseHistory: 10_000,
+  signatureAgeMs: 5 * MINUTE,
+  evalConcurrency: 100,
+  variations: 50,
+  /** Candidates that one search looks at, those that it throws out unrun too. */
+  proposals: 1000,
+  /** Unless a budget says otherwise. A search runs every case many times over. */
+  searchCostUsd: 10,
+  /** Of an eval or a search that runs inside one request. */
+  servedCases: 500,
+  servedSteps: 20_000,
+  servedCandidates: 50,
+  /** The console: how long a sign-in lasts, the largest graph that it draws, and the longest value that it shows unasked. */
+  sessionMs: 12 * 60 * MINUTE,
+  drawnNodes: 150,
+  drawnEdges: 300,
+  shownLength: 8000,
+  /** A remote client that loses a stream of events tries this often, and this far apart. */
+  reconnects: 5,
+  reconnectMs: SECOND,
+
+  /** The core hands back after this many facts or written bytes, or after `effort`, so that one transaction and its row stay small. */
+  transactionFacts: 3000,
+  transactionBytes: MIB,
+  /**
+   * One alarm starts this many handlers at most, and stops after `effort`: the clock may stand still, so
+   * time is not enough. An invocation has 10,000 subrequests, redirects included, and 30 s of CPU.
+   */
+  sliceCalls: 1000,
+  sliceMs: 20 * SECOND,
+  /** An alarm stays with its running handlers this long. The platform's own limit is 15 minutes. */
+  alarmMs: 10 * MINUTE,
+  /** In UTF-16 units, which keeps a stored row under 1 MB. */
+  chunkLength: 300_000,
+  snapshotLength: 64 * 1024,
+  cachedGraphLength: 8 * MIB,
+  /** Of the threads that an isolate keeps in memory while nothing runs in them. */
+  restingLength: 12 * MIB,
+  cachedReleaseMs: 5 * SECOND,
+  /** How long a thread waits for the Directory to take its summary. */
+  listingMs: 10 * SECOND,
+  /** A Registry looks at a running rollout at least this often, and waits this long for the Directory. */
+  rolloutLookMs: 15 * SECOND,
+  directoryMs: 5 * SECOND,
+} as const;
+
+export const mebibytes = (bytes: number): string => `${bytes / MIB} MiB`;

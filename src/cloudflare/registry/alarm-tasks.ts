@@ -1,0 +1,110 @@
+// What a Registry's alarm does. No task that fails keeps another from being done.
+
+import { millis } from "../../base/duration.ts";
+import { messageOf } from "../../base/errors.ts";
+import { same } from "../../base/json.ts";
+import { limits } from "../../base/limits.ts";
+import { jittered } from "../../core/backoff.ts";
+import { Dispatcher, type Service } from "../../runtime/dispatcher.ts";
+import { look, running } from "../../service/releases/ledger.ts";
+import { binding, hasDirectory } from "../bindings.ts";
+import { clock } from "../clock.ts";
+import { askDirectory } from "../directory/ask.ts";
+import type { Keys } from "./keys.ts";
+import { releaseKey, versionKey } from "./kv.ts";
+import type { LedgerStore } from "./ledger-store.ts";
+import { KV, type Owed } from "./outbox.ts";
+
+const LEAST_LOOK_MS = 1000;
+const RETRY_MS = 80_000;
+/** KV takes one write a second to a key. */
+const WRITE_GAP_MS = 1100;
+
+export class AlarmTasks {
+  readonly #store: LedgerStore;
+  readonly #keys: Keys;
+  readonly #storage: DurableObjectStorage;
+  readonly #env: Cloudflare.Env;
+  readonly #dispatcher: Dispatcher<Owed>;
+
+  constructor(store: LedgerStore, keys: Keys, storage: DurableObjectStorage, env: Cloudflare.Env) {
+    this.#store = store;
+    this.#keys = keys;
+    this.#storage = storage;
+    this.#env = env;
+    const service: Service<Owed> = { send: ({ payload }) => this.#send(payload) };
+    this.#dispatcher = new Dispatcher(clock, {
+      service: (name) => (name === KV || hasDirectory(env) ? service : undefined),
+      keyOf: ({ id }) => `${store.graph}/${id}`,
+      report: (fact) => store.outbox.report(fact),
+    });
+  }
+
+  /** Never throws: the platform gives up on an alarm after six tries, and this does not. */
+  async run(): Promise<void> {
+    let next: number;
+    try {
+      // Reading the ledger refuses a newer format, and takes in a deploy, before anything is sent.
+      this.#store.read();
+      const sent = this.#dispatcher.drain(() => this.#store.outbox.read());
+      const starts = this.#keys
+        .recoverAll()
+        .catch((error: unknown) => this.#report("start_recovery_failed", error));
+      await Promise.all([sent, starts, this.#look(), this.#keys.sweep()]);
+      next = this.#dueAt();
+    } catch (error) {
+      this.#report("registry_failed", error);
+      next = Date.now() + jittered(clock.jitter(`${this.#store.graph}/${Date.now()}`), RETRY_MS);
+    }
+    if (next < Infinity) await this.#storage.setAlarm(Math.max(next, Date.now() + 1));
+  }
+
+  #report(event: string, error: unknown): undefined {
+    console.error({ event, graph: this.#store.graph, error: messageOf(error) });
+  }
+
+  #dueAt(): number {
+    const rollout = running(this.#store.read());
+    const lookMs = rollout
+      ? Math.min(Math.max(millis(rollout.stageTime), LEAST_LOOK_MS), limits.rolloutLookMs)
+      : Infinity;
+    const sendAt = this.#dispatcher.dueAt(this.#store.outbox.read());
+    return Math.min(sendAt, this.#keys.dueAt(), Date.now() + lookMs);
+  }
+
+  async #send(owed: Owed): Promise<void> {
+    const { graph, versions } = this.#store;
+    try {
+      if (owed.kind === "enrolment")
+        return await askDirectory(this.#env, (directory) => directory.enrol(graph));
+      const kv = binding(this.#env, "EDGEWEAVE_GRAPHS");
+      if (owed.kind === "version")
+        return await kv.put(versionKey(graph, owed.version), versions.text(owed.version));
+      await kv.put(releaseKey(graph), JSON.stringify(this.#store.released()));
+      this.#dispatcher.rest(KV, Date.now() + WRITE_GAP_MS);
+    } catch (error) {
+      this.#report(owed.kind === "enrolment" ? "enrol_failed" : "kv_push_failed", error);
+      throw error;
+    }
+  }
+
+  async #look(): Promise<void> {
+    const store = this.#store;
+    const asked = store.read();
+    const watched = running(asked);
+    if (!watched) return;
+    const { version } = watched;
+    const counts = await askDirectory(this.#env, (directory) =>
+      directory.outcomes(store.graph, watched),
+    ).catch((error: unknown) => this.#report("rollout_look_failed", error));
+    // Requests get in while the Directory answers, and the answer is about the rollout as it was.
+    const ledger = store.read();
+    const rollout = running(ledger);
+    if (!rollout || ledger.seq !== asked.seq || !same(rollout.periods, watched.periods)) return;
+    const cleared = !store.evalLack(ledger, version);
+    const move = look(ledger, rollout, { now: Date.now(), counts, cleared });
+    store.commit(move);
+    if (move.event?.cause === "rollout_rolled_back")
+      console.warn({ event: move.event.cause, graph: store.graph, version, why: move.event.why });
+  }
+}

@@ -1,0 +1,51 @@
+// What a thread puts in its outbox. A notice or an update holds only the ids of its request, so that
+// what is sent tells how things stand when it leaves.
+
+import { EdgeweaveError } from "../base/errors.ts";
+import type { Json } from "../base/json.ts";
+import type { Draft } from "./outbox.ts";
+import type { ThreadEnd } from "./thread.ts";
+import type { Transaction } from "./transaction.ts";
+
+/** That the thread has ended or is held, for the outgoing webhook. */
+export interface News extends Omit<ThreadEnd, "status"> {
+  status: ThreadEnd["status"] | "held";
+}
+
+export type Payload =
+  /** Tells someone about the request whose visit has the id `wait`. */
+  | { kind: "ask" | "remind"; wait: number; flow: number; level: number }
+  /** Brings the notices that were sent about that request up to date. */
+  | { kind: "update"; wait: number }
+  | ({ kind: "news"; at: number } & News)
+  /** Data for a service inside the deployment, such as the Directory. */
+  | { kind: "data"; data?: Json };
+
+/** The outgoing webhook's destination. No person's address starts with an underscore. */
+export const WEBHOOK = "_webhook";
+
+/** Puts a message in the outbox, and gives its id. */
+export function send(tx: Transaction, draft: Draft<Payload>): number {
+  const id = tx.thread.outbox.nextId;
+  tx.emit({ type: "queued", ...draft });
+  return id;
+}
+
+/** Tells the outgoing webhook, if the deployment has one. */
+export function announce(tx: Transaction, news: News): void {
+  if (tx.surroundings.announces)
+    send(tx, { to: WEBHOOK, payload: { kind: "news", at: tx.now, ...news } });
+}
+
+/** Sends the messages that were given up again: those with these ids, or all. One that is on its way is left alone. */
+export function resend(tx: Transaction, ids?: number[]): void {
+  const { outbox } = tx.thread;
+  const unknown = ids?.find((id) => id >= outbox.nextId);
+  if (unknown !== undefined)
+    throw new EdgeweaveError(
+      "not_found",
+      `The thread has no message ${unknown}. It lists them under "undelivered".`,
+    );
+  for (const message of ids ?? [...outbox.undelivered.keys()])
+    if (outbox.undelivered.has(message)) tx.emit({ type: "requeued", message });
+}

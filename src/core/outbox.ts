@@ -1,0 +1,182 @@
+// The one way of sending something durably. A message is stored with the change that causes it, and
+// stays in the outbox until it has been delivered. Threads, tombstones and Registries each have one.
+//
+// Messages to one destination go in order. A destination is written `service` or `service:address`,
+// and a service is sent one message at a time.
+
+import TinyQueue from "tinyqueue";
+import type { Json } from "../base/json.ts";
+import type { Failure } from "./visit.ts";
+
+export interface Draft<Payload> {
+  to: string;
+  payload: Payload;
+  /** A message takes the place of an unsent one that has the same destination and slot. */
+  slot?: string;
+  /** What the idempotency key is made from, if not from the id. */
+  key?: string;
+}
+
+export interface Message<Payload> extends Draft<Payload> {
+  id: number;
+  queuedAt: number;
+  /** How many attempts have failed, when the first did, and what the last failed with. */
+  attempts?: number;
+  failingSince?: number;
+  failure?: Failure;
+  /** True once its service has told it how long to wait. */
+  throttled?: boolean;
+  retryAt?: number;
+}
+
+export type OutboxFact<Payload> =
+  | ({ type: "queued" } & Draft<Payload>)
+  | { type: "delivered"; message: number; result?: Json }
+  /** An attempt has failed. If it was `throttled`, all messages to that service wait until `retryAt`. */
+  | { type: "postponed"; message: number; failure: Failure; retryAt: number; throttled?: true }
+  /** The message is not tried again until someone asks for that. */
+  | { type: "undeliverable"; message: number; failure: Failure }
+  /** The message is due at once, and its time starts afresh. */
+  | { type: "requeued"; message: number };
+
+export interface StoredOutbox<Payload> {
+  nextId: number;
+  pending: Message<Payload>[];
+  undelivered: Message<Payload>[];
+  /** The time before which each throttled service is sent nothing. */
+  pauses: Record<string, number>;
+}
+
+export const serviceOf = (to: string): string => to.split(":", 1)[0] as string;
+
+/** The first message to some destination, and when it is due. */
+type Head<Payload> = { at: number; message: Message<Payload> };
+
+export class Outbox<Payload> {
+  /** The messages that are still to be sent, and those that have been given up, by id. */
+  readonly pending = new Map<number, Message<Payload>>();
+  readonly undelivered = new Map<number, Message<Payload>>();
+  #nextId: number;
+  readonly #pauses: Record<string, number>;
+  readonly #queues = new Map<string, Set<Message<Payload>>>();
+  readonly #slots = new Map<string, Message<Payload>>();
+  /** For each service, the heads of its queues, soonest first. It may hold some that are outdated. */
+  readonly #heads = new Map<string, TinyQueue<Head<Payload>>>();
+
+  constructor(stored?: StoredOutbox<Payload>) {
+    this.#nextId = stored?.nextId ?? 1;
+    this.#pauses = { ...stored?.pauses };
+    for (const message of stored?.pending ?? []) this.#add({ ...message });
+    for (const message of stored?.undelivered ?? [])
+      this.undelivered.set(message.id, { ...message });
+  }
+
+  toJSON(): StoredOutbox<Payload> {
+    return {
+      nextId: this.#nextId,
+      pending: [...this.pending.values()],
+      undelivered: [...this.undelivered.values()],
+      pauses: this.#pauses,
+    };
+  }
+
+  /** The id that the next message will get. */
+  get nextId(): number {
+    return this.#nextId;
+  }
+
+  /** The services that it has, or has had, messages for. */
+  get services(): Iterable<string> {
+    return this.#heads.keys();
+  }
+
+  /** The unsent message in a slot, if there is one. */
+  inSlot(to: string, slot: string): Message<Payload> | undefined {
+    return this.#slots.get(`${slot} ${to}`);
+  }
+
+  /** The first unsent message to a destination, which holds up the others. */
+  firstTo(to: string): Message<Payload> | undefined {
+    return this.#queues.get(to)?.values().next().value;
+  }
+
+  /** The message that a service is to be sent next, and the time from which it may be. */
+  next(service: string): Head<Payload> | undefined {
+    const heads = this.#heads.get(service);
+    for (let head = heads?.peek(); head; head = heads?.peek()) {
+      const { at, message } = head;
+      if (this.firstTo(message.to) === message && at === (message.retryAt ?? 0))
+        return { message, at: Math.max(at, this.#pauses[service] ?? 0) };
+      heads?.pop();
+    }
+    return undefined;
+  }
+
+  apply(fact: OutboxFact<Payload>, at: number): void {
+    if (fact.type === "queued") {
+      const { to, payload, slot, key } = fact;
+      const replaced = slot === undefined ? undefined : this.inSlot(to, slot);
+      if (replaced) this.#remove(replaced);
+      return this.#add({ id: this.#nextId++, to, payload, slot, key, queuedAt: at });
+    }
+    const message = this.pending.get(fact.message) ?? this.undelivered.get(fact.message);
+    if (!message) throw new Error(`The outbox has no message ${fact.message}.`);
+    switch (fact.type) {
+      case "delivered":
+        return this.#remove(message);
+      case "postponed":
+        this.#countFailure(message, fact.failure, at);
+        message.retryAt = fact.retryAt;
+        if (fact.throttled) {
+          message.throttled = true;
+          this.#pauses[serviceOf(message.to)] = fact.retryAt;
+        }
+        return this.#schedule(message.to);
+      case "undeliverable":
+        this.#countFailure(message, fact.failure, at);
+        this.#remove(message);
+        return void this.undelivered.set(message.id, message);
+      case "requeued":
+        Object.assign(message, { queuedAt: at, failingSince: undefined, retryAt: undefined });
+        return this.undelivered.delete(message.id)
+          ? this.#add(message)
+          : this.#schedule(message.to);
+    }
+  }
+
+  #countFailure(message: Message<Payload>, failure: Failure, at: number): void {
+    message.attempts = (message.attempts ?? 0) + 1;
+    message.failingSince ??= at;
+    message.failure = failure;
+  }
+
+  #add(message: Message<Payload>): void {
+    const { id, to, slot } = message;
+    const queue = this.#queues.get(to) ?? new Set();
+    this.pending.set(id, message);
+    this.#queues.set(to, queue.add(message));
+    if (slot !== undefined) this.#slots.set(`${slot} ${to}`, message);
+    if (queue.size === 1) this.#schedule(to);
+  }
+
+  #remove(message: Message<Payload>): void {
+    const { id, to, slot } = message;
+    const queue = this.#queues.get(to);
+    this.pending.delete(id);
+    queue?.delete(message);
+    if (queue?.size === 0) this.#queues.delete(to);
+    if (slot !== undefined && this.inSlot(to, slot) === message)
+      this.#slots.delete(`${slot} ${to}`);
+    this.#schedule(to);
+  }
+
+  #schedule(to: string): void {
+    const message = this.firstTo(to);
+    if (!message) return;
+    const heads =
+      this.#heads.get(serviceOf(to)) ??
+      new TinyQueue<Head<Payload>>([], (a, b) => a.at - b.at || a.message.id - b.message.id);
+    heads.push({ at: message.retryAt ?? 0, message });
+    this.#heads.set(serviceOf(to), heads);
+  }
+}

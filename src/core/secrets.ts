@@ -1,0 +1,41 @@
+// Keeps every value that a sensitive field has held, so that it is also masked where a handler has copied it.
+
+import { type Json, same } from "../base/json.ts";
+import type { Graph } from "../graph/graph.ts";
+import { mapLeaves, type Sensitive } from "../graph/sensitive.ts";
+import { type Lane, outerLane } from "./flow.ts";
+import type { Thread } from "./thread.ts";
+
+/** A shorter value would be found everywhere, so only errors are vetted against it. A longer one is known by its start. */
+export const SECRET_LENGTH = { least: 4, most: 48 };
+
+const known = new WeakMap<Graph, Sensitive>();
+
+/** In a subgraph, what will be returned into a sensitive field is a secret from the start. */
+function secretsIn(lane: Lane): Sensitive {
+  const [{ graph, opener }, outer] = [lane.live, outerLane(lane)];
+  if (!opener || !outer) return graph.sensitive();
+  const around = secretsIn(outer);
+  if (opener.kind !== "subgraph") return around;
+  if (known.has(graph)) return known.get(graph) as Sensitive;
+  const found = new Map(graph.sensitive());
+  for (const [field, source] of Object.entries(opener.returns))
+    if (around.has(field))
+      found.set(source, [found.get(source) ?? [], around.get(field) ?? []].flat());
+  known.set(graph, found);
+  return found;
+}
+
+export function noteSecrets(thread: Thread, lane: Lane, values: Record<string, Json>): void {
+  const note = (leaf: Json): Json => {
+    const text = typeof leaf === "string" || typeof leaf === "number" ? String(leaf) : "";
+    if (text) thread.secrets.add(text.slice(0, SECRET_LENGTH.most));
+    return leaf;
+  };
+  for (const [field, paths] of secretsIn(lane)) {
+    const value = values[field];
+    // A default is in the document for all to read, and is likely to be a common word.
+    if (value === undefined || same(value, lane.live.graph.fields.defaults[field])) continue;
+    for (const keys of paths) mapLeaves(value, keys, note);
+  }
+}

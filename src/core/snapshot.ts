@@ -1,0 +1,50 @@
+// A thread as text and back, so that a load need not read its whole journal.
+
+import { freeze } from "../base/json.ts";
+import { Graph } from "../graph/graph.ts";
+import { alsoMarking } from "../graph/sensitive.ts";
+import { graphOf } from "../graph/version.ts";
+import type { Flow } from "./flow.ts";
+import {
+  attachLane,
+  attachRoot,
+  attachUndo,
+  countEnding,
+  liveThread,
+  track,
+} from "./indexes/live.ts";
+import { Outbox } from "./outbox.ts";
+import type { Thread } from "./thread.ts";
+
+export function toSnapshot({ live: _, flows, eventIds, secrets, ...rest }: Thread): string {
+  const stored = [...flows.values()].map(({ live: _, ...flow }) => flow);
+  return JSON.stringify({ ...rest, flows: stored, eventIds: [...eventIds], secrets: [...secrets] });
+}
+
+function attach(thread: Thread, stored: Flow): Flow {
+  if (stored.kind === "root") return attachRoot(thread, stored);
+  if (stored.kind === "undo") return attachUndo(thread, stored);
+  Object.values(stored.own).forEach(freeze);
+  return attachLane(thread, stored);
+}
+
+/** `first` is the graph that the thread started on, which a snapshot does not repeat. */
+export function fromSnapshot(first: Graph, text: string): Thread {
+  const { flows, eventIds, secrets, outbox, ...rest } = JSON.parse(text);
+  const { version, document, sensitive } = rest;
+  const own = document ? graphOf({ graph: first.document.id, version, text: document }) : first;
+  const thread: Thread = {
+    ...rest,
+    flows: new Map(),
+    outbox: new Outbox(outbox),
+    eventIds: new Set(eventIds),
+    secrets: new Set(secrets),
+    live: liveThread(sensitive ? new Graph(alsoMarking(own.document, sensitive)) : own),
+  };
+  for (const stored of flows) {
+    const flow = attach(thread, stored);
+    countEnding(flow, 1);
+    track(thread, flow, "over");
+  }
+  return thread;
+}

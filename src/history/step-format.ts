@@ -1,0 +1,25 @@
+// How the command and the console both format steps and failures for people to read.
+import type { Failure } from "../core/visit.ts";
+import type { Step } from "./steps.ts";
+
+/** `review#2/security/scan#1` is in the lane `security`, and `each#1/4/pay#1` in `each[4]`. */
+export function laneOf({ address }: Step): { name: string; depth: number } {
+  const path = address
+    .replace(/(#\d+)\/undo$/, "$1")
+    .split("/")
+    .slice(0, -1);
+  const lanes = path.flatMap((part, index) => {
+    if (part.includes("#")) return [];
+    return /^\d+$/.test(part) ? `${path[index - 1]?.replace(/#\d+$/, "")}[${part}]` : part;
+  });
+  return { name: lanes.join(" › "), depth: path.length - lanes.length };
+}
+
+/** Leaves out the steps by which an agent only passes a call to its tool and the result back. */
+export const withoutRouting = (steps: Step[]): Step[] => steps.filter(({ routing }) => !routing);
+
+/** A message ends with its cause's, for those who see no more. Beside the cause, that would be said twice. */
+export const ownMessage = ({ message, cause }: Failure): string =>
+  cause && message.endsWith(` ${cause.message}`)
+    ? message.slice(0, -cause.message.length - 1)
+    : message;

@@ -1,0 +1,213 @@
+// Sends the messages of one outbox as they come due, one at a time to each service, and reports how
+// each attempt went as a fact. Nothing is stored before an attempt, so a crash may repeat one, under the same key.
+
+import { limits } from "../base/limits.ts";
+import { type AttemptFailure, afterFailure } from "../core/backoff.ts";
+import type { Message, Outbox, OutboxFact } from "../core/outbox.ts";
+import { failureOf, outcomeOf } from "./handler.ts";
+import { Idling } from "./idling.ts";
+import type { Clock } from "./ports.ts";
+
+/** Something that takes messages: a channel, the outgoing webhook, the Directory, or KV. */
+export interface Service<Payload> {
+  /** Makes one attempt. What it returns is the result of the delivery, and what it throws is the failure. */
+  send(message: Message<Payload>, signal: AbortSignal): unknown;
+  /** How long a message to it is tried. Without this, one is never given up. */
+  patienceMs?: number;
+  timeoutMs?: number;
+}
+
+/** The object whose outbox is being sent. */
+export interface Owner<Payload> {
+  /** Gives nothing for a service that this deployment lacks, whose messages then wait. */
+  service(name: string): Service<Payload> | undefined;
+  /** A text that differs for each message of each owner, from which its retries get their jitter. */
+  keyOf(message: Message<Payload>): string;
+  /** Stores the fact, and applies it to the outbox if that still has the message. */
+  report(fact: OutboxFact<Payload>, message: Message<Payload>): void;
+}
+
+interface Attempt<Payload> {
+  message: Message<Payload>;
+  service: Service<Payload>;
+  until: number;
+  controller: AbortController;
+}
+
+export class Dispatcher<Payload> {
+  readonly #clock: Clock;
+  readonly #owner: Owner<Payload>;
+  /** The attempts under way, and the times until which services are left to rest, by the name of the service. */
+  readonly #attempts = new Map<string, Attempt<Payload>>();
+  readonly #rests = new Map<string, number>();
+  /** Wakes `drain` after each report, and gives it the error of a report that could not be stored. */
+  #reported: ((failed?: { error: unknown }) => void) | undefined;
+  #aborts = 0;
+
+  constructor(clock: Clock, owner: Owner<Payload>) {
+    this.#clock = clock;
+    this.#owner = owner;
+  }
+
+  get isSending(): boolean {
+    return this.#attempts.size > 0;
+  }
+
+  /** Sends a service nothing before `time`. This is not stored, so it is for short rests. */
+  rest(service: string, time: number): void {
+    this.#rests.set(service, time);
+  }
+
+  /** When `dispatch` next has something to do for a service: to send a message, or to give up waiting for one. */
+  dueFor(outbox: Outbox<Payload>, name: string): number {
+    const attempt = this.#attempts.get(name);
+    if (attempt) return attempt.until;
+    const next = outbox.next(name);
+    return next && this.#owner.service(name)
+      ? Math.max(next.at, this.#rests.get(name) ?? 0)
+      : Infinity;
+  }
+
+  /** The earliest such time among the services that are `wanted`, or `Infinity`. */
+  dueAt(outbox: Outbox<Payload>, wanted: (service: string) => boolean = () => true): number {
+    let time = Infinity;
+    for (const name of outbox.services)
+      if (wanted(name)) time = Math.min(time, this.dueFor(outbox, name));
+    return time;
+  }
+
+  /** Starts the attempts that are due, without waiting for them, and gives their number. */
+  dispatch(outbox: Outbox<Payload>, wanted: (service: string) => boolean = () => true): number {
+    const now = this.#clock.now();
+    let started = 0;
+    for (const name of this.#due(outbox, wanted, now)) {
+      const overdue = this.#attempts.get(name);
+      if (overdue) this.#timeOut(name, overdue);
+      else {
+        void this.#send(name, outbox.next(name)?.message as Message<Payload>, now);
+        started++;
+      }
+    }
+    return started;
+  }
+
+  /** Sends until nothing is due or under way. Throws if a report could not be stored. */
+  async drain(outbox: () => Outbox<Payload>): Promise<void> {
+    const idling = new Idling(this.#clock);
+    let failure: { error: unknown } | undefined;
+    this.#reported = (failed) => {
+      failure ??= failed;
+      idling.wake();
+    };
+    try {
+      while (!failure) {
+        this.dispatch(outbox());
+        if (!this.isSending) break;
+        await idling.until(this.dueAt(outbox()));
+      }
+      if (failure) throw failure.error;
+    } finally {
+      this.#reported = undefined;
+      this.abort();
+      idling.end();
+    }
+  }
+
+  /** Counts an attempt for each message that a crash may have cut off, so that one which causes crashes is slowed down. */
+  noteCrash(outbox: Outbox<Payload>, wanted: (service: string) => boolean): void {
+    const now = this.#clock.now();
+    for (const name of this.#due(outbox, wanted, now)) {
+      if (this.#attempts.has(name)) continue;
+      const message = outbox.next(name)?.message as Message<Payload>;
+      const failure = { code: "interrupted", message: "A restart cut the attempt off." };
+      const fact = this.#afterFailure(this.#owner.service(name), message, {
+        ...failure,
+        unknown: true,
+        retry: true,
+      });
+      this.#owner.report(
+        fact.type === "postponed" && !message.attempts ? { ...fact, retryAt: now } : fact,
+        message,
+      );
+    }
+  }
+
+  /** Forgets the attempts under way. Their messages are still in the outbox. */
+  abort(): void {
+    for (const { controller } of this.#attempts.values()) controller.abort();
+    this.#attempts.clear();
+    this.#aborts++;
+  }
+
+  /** The services that have something due. A report that cannot be stored aborts, and then the outbox is out of date. */
+  *#due(
+    outbox: Outbox<Payload>,
+    wanted: (service: string) => boolean,
+    now: number,
+  ): Generator<string> {
+    const aborts = this.#aborts;
+    for (const name of outbox.services)
+      if (aborts === this.#aborts && wanted(name) && this.dueFor(outbox, name) <= now) yield name;
+  }
+
+  #afterFailure(
+    service: Service<Payload> | undefined,
+    message: Message<Payload>,
+    failure: AttemptFailure,
+  ): OutboxFact<Payload> {
+    const { patienceMs = Infinity } = service ?? {};
+    const jitter = this.#clock.jitter(`${this.#owner.keyOf(message)}/${message.attempts ?? 0}`);
+    const terms = { jitter, now: this.#clock.now(), patienceMs };
+    return afterFailure(
+      message,
+      patienceMs === Infinity ? { ...failure, retry: true } : failure,
+      terms,
+    );
+  }
+
+  async #send(name: string, message: Message<Payload>, now: number): Promise<void> {
+    const service = this.#owner.service(name) as Service<Payload>;
+    const attempt = {
+      message,
+      service,
+      until: now + (service.timeoutMs ?? limits.sendMs),
+      controller: new AbortController(),
+    };
+    this.#attempts.set(name, attempt);
+    // An error that is thrown at once is reported later too, so that `dispatch` changes no outbox under its caller.
+    const outcome = await (async () => service.send(message, attempt.controller.signal))().then(
+      outcomeOf,
+      (error: unknown) => ({ failure: failureOf(error, true) }),
+    );
+    if (this.#attempts.get(name) !== attempt) return;
+    this.#end(
+      name,
+      attempt,
+      "failure" in outcome
+        ? this.#afterFailure(service, message, outcome.failure)
+        : { type: "delivered", message: message.id, result: outcome.output ?? undefined },
+    );
+  }
+
+  #timeOut(name: string, attempt: Attempt<Payload>): void {
+    const failure = {
+      code: "timeout",
+      message: "No answer came in time.",
+      unknown: true,
+      retry: true,
+    };
+    attempt.controller.abort();
+    this.#end(name, attempt, this.#afterFailure(attempt.service, attempt.message, failure));
+  }
+
+  #end(name: string, { message }: Attempt<Payload>, fact: OutboxFact<Payload>): void {
+    this.#attempts.delete(name);
+    try {
+      this.#owner.report(fact, message);
+      this.#reported?.();
+    } catch (error) {
+      this.abort();
+      this.#reported?.({ error });
+    }
+  }
+}

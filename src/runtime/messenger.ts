@@ -1,0 +1,117 @@
+// A thread's side of its dispatcher. Notices and the like go as soon as they are due. The Directory's
+// summary goes when the pump says so, since one after each step would be too many.
+
+import { isSettled } from "../core/agenda.ts";
+import { decide } from "../core/decide.ts";
+import { type Payload, send } from "../core/messages.ts";
+import type { Message, OutboxFact } from "../core/outbox.ts";
+import type { Thread } from "../core/thread.ts";
+import type { Transaction } from "../core/transaction.ts";
+import type { Summary } from "../views/summary.ts";
+import { Dispatcher } from "./dispatcher.ts";
+import type { Journal } from "./journal.ts";
+import {
+  DIRECTORY,
+  isSummaryOwed,
+  lastSummary,
+  oweSummary,
+  summaryDraft,
+  summaryIn,
+} from "./listing.ts";
+import type { Ports } from "./ports.ts";
+import { messageKey, servicesOf } from "./services.ts";
+
+/** A summary holds every open approval, so with more than this many, the Directory gets a millisecond's rest for each. */
+const FEW_APPROVALS = 20;
+
+const isDirectory = (service: string): boolean => service === DIRECTORY;
+const isOutside = (service: string): boolean => service !== DIRECTORY;
+
+/** What the messenger asks of its pump. */
+interface Host {
+  thread(): Thread;
+  commit(work: (tx: Transaction) => void): void;
+}
+
+export class Messenger {
+  readonly #journal: Journal;
+  readonly #host: Host;
+  readonly #dispatcher: Dispatcher<Payload>;
+  /** The number of the summary that was last sent, and how many open approvals it held. */
+  #listed = { seq: 0, approvals: 0 };
+
+  constructor(ports: Ports, journal: Journal, host: Host) {
+    this.#journal = journal;
+    this.#host = host;
+    this.#dispatcher = new Dispatcher(ports.clock, {
+      service: servicesOf(ports, {
+        thread: host.thread,
+        summaryFor: (message) => this.#summaryFor(message),
+      }),
+      keyOf: (message) => messageKey(host.thread(), message),
+      report: (fact, message) => host.commit((tx) => this.#report(tx, fact, message)),
+    });
+  }
+
+  get isSending(): boolean {
+    return this.#dispatcher.isSending;
+  }
+
+  /** When the outbox next needs looking at, or `Infinity`. */
+  dueAt({ outbox }: Thread): number {
+    return this.#dispatcher.dueAt(outbox);
+  }
+
+  noticesDueAt({ outbox }: Thread): number {
+    return this.#dispatcher.dueAt(outbox, isOutside);
+  }
+
+  summaryDueAt({ outbox }: Thread): number {
+    return this.#dispatcher.dueFor(outbox, DIRECTORY);
+  }
+
+  /** Starts all that is due but the summary, and gives the number of messages. */
+  sendNotices(thread: Thread): number {
+    return this.#send(thread, isOutside);
+  }
+
+  sendSummary(thread: Thread): void {
+    // A thread reads as running until it has settled, which may add no fact to put that right.
+    if (isSettled(thread)) this.#send(thread, isDirectory);
+  }
+
+  noteCrash({ outbox }: Thread): void {
+    this.#dispatcher.noteCrash(outbox, isOutside);
+  }
+
+  abort(): void {
+    this.#dispatcher.abort();
+  }
+
+  /** Before a migration, keeps the totals on the old version that the Directory has not had yet. */
+  keepSummary(tx: Transaction): void {
+    if (!isSummaryOwed(tx.thread.outbox)) return;
+    send(tx, lastSummary(this.#journal.summaryOf(tx.thread)));
+    // The message for the present summary must now come after that one.
+    send(tx, summaryDraft);
+  }
+
+  /** Sends nothing for a thread that the pump has dropped, which is ahead of storage. */
+  #send(thread: Thread, wanted: (service: string) => boolean): number {
+    return thread === this.#host.thread() ? this.#dispatcher.dispatch(thread.outbox, wanted) : 0;
+  }
+
+  #summaryFor(message: Message<Payload>): Summary {
+    const summary = summaryIn(message) ?? this.#journal.summaryOf(this.#host.thread());
+    this.#listed = { seq: summary.seq, approvals: summary.entry?.approvals.length ?? 0 };
+    return summary;
+  }
+
+  #report(tx: Transaction, fact: OutboxFact<Payload>, { to }: Message<Payload>): void {
+    decide(tx, { type: "outbox", fact });
+    if (to !== DIRECTORY || fact.type !== "delivered") return;
+    const { seq, approvals } = this.#listed;
+    if (seq < tx.thread.counts.facts) oweSummary(tx);
+    if (approvals > FEW_APPROVALS) this.#dispatcher.rest(DIRECTORY, tx.now + approvals);
+  }
+}

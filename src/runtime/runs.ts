@@ -1,0 +1,114 @@
+// The handlers that a pump has running, and their results until it takes them.
+
+import { type Input, isWanted } from "../core/decide.ts";
+import type { Fact } from "../core/facts.ts";
+import { isCaller } from "../core/flow.ts";
+import type { Outcome } from "../core/outcome.ts";
+import type { Thread } from "../core/thread.ts";
+import { outcomeOf } from "./handler.ts";
+import type { Ports } from "./ports.ts";
+import { type Outlets, Run, type TextPart } from "./run.ts";
+
+type Result = Extract<Input, { type: "result" | "charge" }> & { attempt: Run };
+
+/** What the runs ask of their pump. */
+interface Listener {
+  submit(thread: Thread, input: Input): void;
+  stream(part: TextPart): void;
+  /** A result has come in. */
+  wake(): void;
+}
+
+export class Runs {
+  readonly #ports: Ports;
+  readonly #listener: Listener;
+  readonly #running = new Set<Run>();
+  #results: Result[] = [];
+
+  readonly #outlets: Outlets = {
+    charge: (attempt, charge) => {
+      const input = { type: "charge", attempt, ...charge } as const;
+      // A closing charge shares a row with the result that follows it.
+      if (!charge.opening && this.#running.has(attempt)) this.#results.push(input);
+      else this.#listener.submit(attempt.thread, input);
+    },
+    stream: (run, part) => {
+      if (this.#running.has(run)) this.#listener.stream(part);
+    },
+  };
+
+  constructor(ports: Ports, listener: Listener) {
+    this.#ports = ports;
+    this.#listener = listener;
+  }
+
+  get hasResults(): boolean {
+    return this.#results.length > 0;
+  }
+
+  get isBusy(): boolean {
+    return this.#running.size > 0 || this.hasResults;
+  }
+
+  /** What the running handlers have streamed so far. */
+  said(): TextPart[] {
+    return [...this.#running].flatMap((run) => run.said ?? []);
+  }
+
+  /** Makes a run for each attempt that these facts have started. None is called until `start`. */
+  prepare(thread: Thread, facts: Fact[]): Run[] {
+    const runs: Run[] = [];
+    for (const fact of facts) {
+      const flow = fact.type === "sent" ? thread.flows.get(fact.flow) : undefined;
+      if (flow && isCaller(flow) && flow.visit.phase === "running")
+        runs.push(new Run(thread, flow));
+    }
+    for (const run of runs) this.#running.add(run);
+    this.abortUnwanted(thread);
+    return runs;
+  }
+
+  start(run: Run): void {
+    if (this.#running.has(run)) void this.#call(run);
+  }
+
+  /** Gives the results to `take` in their order, for as long as it `mayTake` another. */
+  handOver(take: (result: Result) => void, mayTake: () => boolean): void {
+    let taken = 0;
+    for (const result of this.#results) {
+      if (!mayTake()) break;
+      taken++;
+      if (result.type === "result") this.#running.delete(result.attempt);
+      take(result);
+    }
+    this.#results.splice(0, taken);
+  }
+
+  /** Aborts the runs that have timed out or were stopped. */
+  abortUnwanted(thread: Thread): void {
+    if (this.#running.size === thread.live.phases.running.size) return;
+    for (const run of this.#running) {
+      if (isWanted(run)) continue;
+      this.#running.delete(run);
+      run.controller.abort();
+    }
+  }
+
+  abort(): void {
+    for (const run of this.#running) run.controller.abort();
+    this.#running.clear();
+    this.#results = [];
+  }
+
+  async #call(attempt: Run): Promise<void> {
+    let outcome: Outcome;
+    try {
+      outcome = outcomeOf(await attempt.call(this.#ports, this.#outlets));
+    } catch (error) {
+      outcome = { failure: attempt.failureOf(error, this.#ports.env) };
+    }
+    if (!this.#running.has(attempt)) return;
+    this.#results.push({ type: "result", attempt, outcome });
+    this.#listener.wake();
+  }
+}

@@ -1,0 +1,75 @@
+// Where a thread's messages go. A service for a new kind of node is one more entry in `servicesOf`.
+
+import { withoutSecrets } from "../base/hiding.ts";
+import { limits } from "../base/limits.ts";
+import { type Payload, WEBHOOK } from "../core/messages.ts";
+import { type Message, serviceOf } from "../core/outbox.ts";
+import { keyOf, type Thread } from "../core/thread.ts";
+import { outgoingOf } from "../views/outgoing.ts";
+import type { Summary } from "../views/summary.ts";
+import type { Service } from "./dispatcher.ts";
+import { AttemptError, type Context, failureOf } from "./handler.ts";
+import { DIRECTORY } from "./listing.ts";
+import type { Ports } from "./ports.ts";
+import { credentials } from "./settings.ts";
+
+/** What the services ask of the thread that is sending. */
+export interface Sender {
+  thread(): Thread;
+  summaryFor(message: Message<Payload>): Summary;
+}
+
+/** The idempotency key of a message, which is the same for each attempt. */
+export const messageKey = (
+  thread: Thread,
+  { id, key = `message:${id}` }: Message<Payload>,
+): string => keyOf(thread, key);
+
+/** The deployment's channels, and its outgoing webhook. */
+const outside = (
+  { env, deliver }: Ports,
+  sender: Sender,
+  patienceMs: number,
+): Service<Payload> => ({
+  patienceMs,
+  async send(message, signal) {
+    const thread = sender.thread();
+    const context: Context = {
+      env,
+      signal,
+      key: messageKey(thread, message),
+      thread: thread.id,
+      node: "",
+      attempt: (message.attempts ?? 0) + 1,
+      stream: () => {},
+    };
+    try {
+      const outgoing = outgoingOf(thread, message);
+      return await (outgoing && deliver(serviceOf(message.to), outgoing, context));
+    } catch (error) {
+      // A service may quote the key that it was given, and a failure is stored.
+      const failure = failureOf(error, true);
+      throw new AttemptError({
+        ...failure,
+        message: withoutSecrets(failure.message, credentials(env)),
+      });
+    }
+  },
+});
+
+/** Finds a service by its name. Any name that is not listed is a channel's. */
+export function servicesOf(
+  ports: Ports,
+  sender: Sender,
+): (name: string) => Service<Payload> | undefined {
+  const { list } = ports;
+  const listed: Record<string, Service<Payload> | undefined> = {
+    [DIRECTORY]: list && {
+      timeoutMs: limits.listingMs,
+      send: (message) => list(sender.summaryFor(message)),
+    },
+    [WEBHOOK]: outside(ports, sender, limits.webhookMs),
+  };
+  const channels = outside(ports, sender, limits.noticeMs);
+  return (name) => (Object.hasOwn(listed, name) ? listed[name] : channels);
+}

@@ -1,0 +1,182 @@
+// A thread's running totals, for metrics and coverage. They are counted from its facts, and only rise.
+
+import { isObject, sha256 } from "../base/json.ts";
+import type { Usage } from "../core/bounds/usage.ts";
+import type { Fact, Left } from "../core/facts.ts";
+import { isCaller, labelOf, type Worker } from "../core/flow.ts";
+import { type Thread, type ThreadEnd, topOf } from "../core/thread.ts";
+import type { Counters, CounterTable } from "../graph/coverage.ts";
+import type { Graph } from "../graph/graph.ts";
+
+export type { Counters, CounterTable };
+
+/** What has been counted of one thread since it was put on its version. */
+export interface Totals {
+  tally: CounterTable;
+  /** The counts of the quick steps, by the prefix of their subgraph. `countersOf` adds them to the rest. */
+  quick: Record<string, number[]>;
+}
+
+export const noTotals = (): Totals => ({ tally: {}, quick: {} });
+
+export const subjects = { thread: "/thread", path: "/path/", day: "/day/", model: "/model/" };
+
+/** The upper ends of the buckets that a duration is counted in: up to a week, and then the rest. */
+export const bucketsMs = [
+  10,
+  100,
+  1000,
+  10_000,
+  60_000,
+  600_000,
+  3_600_000,
+  86_400_000,
+  604_800_000,
+  Infinity,
+];
+const bucketNames = bucketsMs.map((most) => `le:${most}`);
+const QUICK_MS = bucketsMs[0] as number;
+/** An edge has three counts: its quick steps, their milliseconds, and how many of them were returns. */
+const QUICK_SLOTS = 3;
+const PATH_NODES = 16;
+
+function countersFor({ tally }: Pick<Totals, "tally">, subject: string): Counters {
+  tally[subject] ??= {};
+  return tally[subject];
+}
+
+export function add(counters: Counters, name: string, amount = 1): void {
+  if (amount !== 0) counters[name] = (counters[name] ?? 0) + amount;
+}
+
+function time(counters: Counters, ms: number): void {
+  add(counters, "ms", Math.max(0, ms));
+  add(counters, bucketNames[bucketsMs.findIndex((most) => ms <= most)] as string);
+}
+
+function addUsage(counters: Counters, used: Usage): void {
+  for (const name of ["inputTokens", "outputTokens", "costUsd", "unpriced"] as const)
+    add(counters, name, used[name]);
+}
+
+const dayOf = (at: number): string => subjects.day + new Date(at).toISOString().slice(0, 10);
+
+function countStart(totals: Totals, at: number): void {
+  for (const subject of [subjects.thread, dayOf(at)]) add(countersFor(totals, subject), "started");
+}
+
+function countExit(
+  counters: Counters,
+  exit: string,
+  edge: number | undefined,
+  steps: number,
+): void {
+  add(counters, `exit:${exit}`, steps);
+  if (edge !== undefined) add(counters, `edge:${edge}`, steps);
+}
+
+/** Most steps are quick and follow an edge. They only raise numbers in a list, which keeps a snapshot small. */
+function countStep(totals: Totals, flow: Worker, { exit, edge, detail }: Left, at: number): void {
+  const { visit } = flow;
+  if (!visit) return;
+  const ms = Math.max(0, at - visit.since);
+  const returned = flow.kind === "lane" && (flow.visits[visit.node] ?? 0) > 1;
+  if (
+    flow.kind === "lane" &&
+    edge !== undefined &&
+    ms <= QUICK_MS &&
+    visit.kind === "call" &&
+    visit.sends === 1
+  ) {
+    const { prefix, graph } = flow.live;
+    totals.quick[prefix] ??= new Array(QUICK_SLOTS * graph.document.edges.length).fill(0);
+    const counts = totals.quick[prefix];
+    const slot = QUICK_SLOTS * edge;
+    (counts[slot] as number)++;
+    (counts[slot + 1] as number) += ms;
+    if (returned) (counts[slot + 2] as number)++;
+    return;
+  }
+  const counters = countersFor(totals, labelOf(flow));
+  countExit(counters, exit, edge, 1);
+  time(counters, ms);
+  if (returned) add(counters, "returns");
+  if (visit.kind === "call" && visit.sends) add(counters, "retries", visit.sends - 1);
+  else if (visit.kind === "fanOut" && isObject(detail) && Array.isArray(detail.missing)) {
+    add(counters, "joins");
+    add(counters, "missing", detail.missing.length);
+  } else if (visit.kind === "request" && visit.people.length > 0) {
+    add(counters, "asked");
+    add(counters, "askedMs", ms);
+    if (exit === "rejected") add(countersFor(totals, subjects.thread), "noes");
+  }
+}
+
+/** A call's usage is counted as its visit ends, when its estimates have been corrected. */
+function countUsage(totals: Totals, flow: Worker, at: number): void {
+  if (!isCaller(flow) || !flow.visit.used || flow.visit.phase === "over") return;
+  for (const subject of [labelOf(flow), subjects.model + flow.visit.model, dayOf(at)])
+    addUsage(countersFor(totals, subject), flow.visit.used);
+}
+
+/** The top level's nodes, in the order that they were first visited. */
+export function pathOf(nodes: string[]): string {
+  if (nodes.length <= PATH_NODES) return nodes.join(" → ");
+  const middle = `(${nodes.length - 8} more, ${sha256(nodes.join("/")).slice(0, 6)})`;
+  return [...nodes.slice(0, 4), middle, ...nodes.slice(-4)].join(" → ");
+}
+
+function countEnd(
+  totals: Totals,
+  thread: Thread,
+  { status, verdict }: ThreadEnd,
+  at: number,
+): void {
+  const { visits, used } = topOf(thread);
+  const whole = countersFor(totals, subjects.thread);
+  const path = countersFor(totals, subjects.path + pathOf(Object.keys(visits)));
+  for (const counters of [whole, path, countersFor(totals, dayOf(at))])
+    add(counters, verdict ?? status);
+  for (const counters of [whole, path]) time(counters, at - thread.startedAt);
+  if (status !== "cancelled" && (verdict === "rejected" || whole.noes)) add(whole, "turnedDown");
+  if (used) addUsage(path, used);
+}
+
+/** Counts a fact that is about to be applied to the thread. */
+export function count(totals: Totals, thread: Thread, fact: Fact, at: number): void {
+  switch (fact.type) {
+    case "left":
+    case "ended":
+    case "stopped": {
+      const flow = thread.flows.get(fact.flow) as Worker;
+      if (fact.type === "left") countStep(totals, flow, fact, at);
+      if (fact.type !== "stopped" || !fact.lingers) countUsage(totals, flow, at);
+      return;
+    }
+    case "opened":
+      if (fact.flow === 0) countStart(totals, thread.startedAt);
+      return;
+    case "finished":
+      return countEnd(totals, thread, fact.end, at);
+    case "rebased":
+      Object.assign(totals, noTotals());
+  }
+}
+
+/** All the counters of a thread that is on this graph. */
+export function countersOf(totals: Totals, graph: Graph): CounterTable {
+  const tally: CounterTable = {};
+  for (const subject in totals.tally) tally[subject] = { ...totals.tally[subject] };
+  for (const [prefix, counts] of Object.entries(totals.quick)) {
+    for (const [edge, { from, on }] of graph.graphAt(prefix).document.edges.entries()) {
+      const steps = counts[QUICK_SLOTS * edge];
+      if (!steps) continue;
+      const counters = countersFor({ tally }, prefix + from);
+      countExit(counters, on as string, edge, steps);
+      add(counters, bucketNames[0] as string, steps);
+      add(counters, "ms", counts[QUICK_SLOTS * edge + 1]);
+      add(counters, "returns", counts[QUICK_SLOTS * edge + 2]);
+    }
+  }
+  return tally;
+}
