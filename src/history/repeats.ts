@@ -240,7 +240,9 @@ export function repeatIn(
   for (const done of source.reusable.some(({ past }) => past) ? finished : []) {
     const other =
       effects.next.has(done) &&
-      suspectsOf(done).find((label) => label !== done && !effects.isOwn(label));
+      suspectsOf(done).find(
+        (label) => label !== done && (label === effects.home(done) || !effects.isOwn(label)),
+      );
     if (other)
       return `"${done}" has happened, and on that version it may be "${other}", which could do it again.`;
   }

@@ -142,7 +142,7 @@ describe("open lanes", () => {
   test("go on with their writes and their timers", async () => {
     const { world, thread } = await run(both());
     await world.advance("1d");
-    await moved(thread, { ...both(), owner: "ops" }, { state: (state) => ({ ...state, n: 1 }) });
+    await moved(thread, { ...both(), owner: "ops" }, { state: ({ n }) => ({ n: n + 1 }) });
     await thread.send({ name: "go" });
     await world.advance("1d");
     expect(await thread.read()).toMatchObject({ status: "completed", state: { amount: 5, n: 1 } });
@@ -153,6 +153,7 @@ describe("open lanes", () => {
     [both(["b", "a"]), { nodes: { a: "b", b: "a" } }, "name of another"],
     [both(), { nodes: { w: "b" } }, "not in the flow"],
     [both(), { state: { n: $("amount") } }, 'has written "amount"'],
+    [both(), { state: (state) => ({ n: { ...state }.amount }) }, "nor spread the state"],
   ])("refuse what they could not go on with (%#)", async (next, request, words) => {
     const { thread } = await run(both());
     expect(await refusal(moved(thread, next, request))).toMatchObject(

@@ -86,7 +86,7 @@ function mapState(source: Thread, thread: Thread, { state, reads = [] }: Migrati
     const missed = missedIn([field, ...pathsIn(written).map(fieldOf)]) ?? missedRead;
     if (missed)
       throw doesNotFit(
-        `A lane has written "${missed}", and the mapping would miss that. Migrate after its join.`,
+        `A lane has written "${missed}", and the mapping would miss that. Migrate after its join${missed === missedRead ? ", or have the function neither read that field nor spread the state" : ""}.`,
       );
     const filled = top.live.graph.fields.filled(field, value);
     top.own[field] = filled.value;
