@@ -1,6 +1,7 @@
 // An outage is not a reason to undo, and `commit` makes finished effects final.
 import { Refused } from "edgeweave";
 import { describe, expect, test } from "vitest";
+import { moved, waitsOf } from "../history/support.ts";
 import {
   chain,
   doc,
@@ -20,7 +21,6 @@ import {
   undo,
   wait,
 } from "../support/documents.ts";
-import { moved, waitsOf } from "../travel/support.ts";
 
 const down = throwing(new Error("Down."));
 const refuses = throwing(new Refused("No."));

@@ -3,6 +3,7 @@ import { graph } from "edgeweave";
 import { harness } from "edgeweave/testing";
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
+import { moved } from "../history/support.ts";
 import {
   $,
   chain,
@@ -20,7 +21,6 @@ import {
   throwing,
   wait,
 } from "../support/documents.ts";
-import { moved } from "../travel/support.ts";
 
 const small = { amount: { $lte: 200 } };
 const ruled = (autoApprove = small) => ({ gate: gate("pay", { autoApprove }), pay: pay() });

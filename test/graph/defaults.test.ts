@@ -1,7 +1,7 @@
 // A default inside a value is filled in wherever a caller gives that value.
 import { expect, test } from "vitest";
+import { moved } from "../history/support.ts";
 import { $, ann, chain, gate, pay, run, set, subgraph, wait } from "../support/documents.ts";
-import { moved } from "../travel/support.ts";
 
 const line = {
   type: "object",

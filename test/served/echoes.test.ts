@@ -1,6 +1,7 @@
 // Errors and receipts of calls that carried a `$secret` or a sensitive value, from a server that echoes them.
 import { fetchText, Refused } from "edgeweave";
 import { describe, expect, test } from "vitest";
+import { exported, publish } from "../history/support.ts";
 import {
   $,
   chain,
@@ -14,7 +15,6 @@ import {
   throwing,
   wait,
 } from "../support/documents.ts";
-import { exported, publish } from "../travel/support.ts";
 import { mockServer } from "./served.ts";
 
 const mock = mockServer();

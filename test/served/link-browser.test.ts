@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { answer, order } from "../people/order-form.ts";
+import { answer, order } from "../channels/order-form.ts";
 import { launchChromium } from "./chromium.ts";
 import { chain, eventually, mockServer, served, unique } from "./served.ts";
 

@@ -6,8 +6,8 @@ import { afterAll, expect, test } from "vitest";
 import { httpStatusOf } from "../../src/base/errors.ts";
 import { routes } from "../../src/service/api/routes.ts";
 import { standardSignature } from "../../src/triggers/webhooks/standard.ts";
+import { order } from "../channels/order-form.ts";
 import { edits, json, mutated, prototypes, spliced, splices, word } from "../fuzz/hostile.ts";
-import { order } from "../people/order-form.ts";
 import { forAll } from "../support/property.ts";
 import {
   ANN,

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { answer, order } from "../people/order-form.ts";
+import { answer, order } from "../channels/order-form.ts";
 import { asking, headingOf, open, settled, submit } from "./api.ts";
 
 const named = (typed) =>

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { Dice } from "../../simulator/dice.ts";
-import { first, look, running, startRollout } from "../../src/service/releases/ledger.ts";
-import { excess, NONE, totalOf } from "../../src/service/releases/outcomes.ts";
-import { rolloutRequest } from "../../src/service/releases/requests.ts";
-import { judge } from "../../src/service/releases/rollout.ts";
+import { Dice } from "../../../simulator/dice.ts";
+import { first, look, running, startRollout } from "../../../src/service/releases/ledger.ts";
+import { excess, NONE, totalOf } from "../../../src/service/releases/outcomes.ts";
+import { rolloutRequest } from "../../../src/service/releases/requests.ts";
+import { judge } from "../../../src/service/releases/rollout.ts";
 
 const MINUTE = 60_000;
 const WEEK = 7 * 24 * 60 * MINUTE;

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { limits } from "../../src/base/limits.ts";
-import { withEnd } from "../../src/service/threads/streams.ts";
-import { chain, task } from "../support/documents.ts";
-import { Rig } from "../support/rig.ts";
+import { limits } from "../../../src/base/limits.ts";
+import { withEnd } from "../../../src/service/threads/streams.ts";
+import { chain, task } from "../../support/documents.ts";
+import { Rig } from "../../support/rig.ts";
 
 const eventsIn = async (stream) =>
   [...(await new Response(stream).text()).matchAll(/^event: (.*)\ndata: (.*)\n\n/gm)].map(

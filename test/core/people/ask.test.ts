@@ -13,7 +13,7 @@ import {
   run,
   set,
   subgraph,
-} from "../support/documents.ts";
+} from "../../support/documents.ts";
 
 const ask = (into, more) => ({
   kind: "ask",

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
-import { liveEvents } from "../../src/service/threads/live-events.ts";
-import { watch } from "../../src/service/threads/watch.ts";
+import { liveEvents } from "../../../src/service/threads/live-events.ts";
+import { watch } from "../../../src/service/threads/watch.ts";
 
 const pauses = vi.hoisted(() => []);
 vi.mock("node:timers/promises", () => ({ setTimeout: async (ms) => void pauses.push(ms) }));

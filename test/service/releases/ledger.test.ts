@@ -1,12 +1,12 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { EdgeweaveError, orRefusal } from "../../src/base/errors.ts";
-import { limits } from "../../src/base/limits.ts";
-import * as moves from "../../src/service/releases/ledger.ts";
-import { NONE } from "../../src/service/releases/outcomes.ts";
-import { gainers } from "../../src/service/releases/policy.ts";
-import { rolloutRequest } from "../../src/service/releases/requests.ts";
-import { forAll } from "../support/property.ts";
+import { EdgeweaveError, orRefusal } from "../../../src/base/errors.ts";
+import { limits } from "../../../src/base/limits.ts";
+import * as moves from "../../../src/service/releases/ledger.ts";
+import { NONE } from "../../../src/service/releases/outcomes.ts";
+import { gainers } from "../../../src/service/releases/policy.ts";
+import { rolloutRequest } from "../../../src/service/releases/requests.ts";
+import { forAll } from "../../support/property.ts";
 
 const plan = rolloutRequest.parse({ version: "0".repeat(64), stages: [10, 50], stageTime: "0s" });
 const at = (version, canary?, percent = 10) => ({

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { chain, findings, gate } from "../support/documents.ts";
+import { chain, findings, gate } from "../../support/documents.ts";
 
 test("a person who is not an address is refused with what an address looks like", () => {
   const [{ message }] = findings(chain({ gate: gate(undefined, { ask: [{ to: ["the lead"] }] }) }));

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { $, ann, bob, chain, doc, eve, gate, pay, run } from "../support/documents.ts";
+import { $, ann, bob, chain, doc, eve, gate, pay, run } from "../../support/documents.ts";
 
 const refund = (more, input = {}, options = {}) =>
   run(

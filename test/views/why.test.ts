@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { stepAt } from "../history/support.ts";
 import {
   $,
   ann,
@@ -15,7 +16,6 @@ import {
   undo,
   wait,
 } from "../support/documents.ts";
-import { stepAt } from "./support.ts";
 
 test("a step tells each edge that was tried, with the values after its own writes", async () => {
   const edges = [

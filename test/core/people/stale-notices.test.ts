@@ -1,7 +1,7 @@
 import { Refused } from "edgeweave";
 import { expect, test } from "vitest";
-import { chain, gate, run } from "../support/documents.ts";
-import { Rig } from "../support/rig.ts";
+import { chain, gate, run } from "../../support/documents.ts";
+import { Rig } from "../../support/rig.ts";
 
 const asking = (...ask) => chain({ g: gate(undefined, { ask }) });
 const told = (world) => world.notices.flatMap(({ to }) => to);

@@ -15,7 +15,7 @@ import {
   set,
   subgraph,
   task,
-} from "../support/documents.ts";
+} from "../../support/documents.ts";
 
 const reprice = set({ amount: 9000 });
 const gated = { gate: gate("pay"), pay: pay() };

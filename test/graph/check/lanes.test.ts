@@ -14,7 +14,7 @@ import {
   task,
   undo,
   wait,
-} from "../support/documents.ts";
+} from "../../support/documents.ts";
 
 const [a, b] = [task(), task()];
 const writer = set({ text: "x" });

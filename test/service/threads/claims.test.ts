@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { Keys } from "../../src/cloudflare/registry/keys.ts";
-import { perform } from "../../src/service/threads/operations.ts";
-import { chain, pay, wait } from "../support/documents.ts";
-import { Rig } from "../support/rig.ts";
+import { Keys } from "../../../src/cloudflare/registry/keys.ts";
+import { perform } from "../../../src/service/threads/operations.ts";
+import { chain, pay, wait } from "../../support/documents.ts";
+import { Rig } from "../../support/rig.ts";
 
 /** The Registry's keys on stand-in storage. `before` runs ahead of each call to a thread. */
 function registry(before) {

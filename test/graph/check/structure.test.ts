@@ -14,7 +14,7 @@ import {
   subgraph,
   task,
   undo,
-} from "../support/documents.ts";
+} from "../../support/documents.ts";
 
 const [a, b, c] = [task(), task(), task()];
 const capped = task({ maxVisits: 3 });
