@@ -36,6 +36,8 @@ export interface Left {
   /** An effect's output, and the input of its undo. */
   receipt?: Json;
   undo?: Json;
+  /** That input with the sensitive fields masked, if the graph has any. */
+  shownUndo?: Json;
   /** A grant that is given, or with `null`, taken back. */
   grants?: Record<string, Grant | null>;
   undoFailure?: Failure;

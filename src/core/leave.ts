@@ -7,6 +7,7 @@ import { isEnding, type Node } from "../graph/document.ts";
 import type { Graph, IndexedEdge } from "../graph/graph.ts";
 import { fieldOf, type View } from "../graph/path.ts";
 import { typeReduced } from "../graph/reducers.ts";
+import { masked } from "../graph/sensitive.ts";
 import { type CallNode, isCall, rejects } from "../graph/traits.ts";
 import { inputOf, pathsIn } from "../graph/values.ts";
 import type { Left } from "./facts.ts";
@@ -39,7 +40,7 @@ export function intoWrites(
   return { [node.into]: isGiven && isWhole ? graph.fields.filled(node.into, write).value : write };
 }
 
-function unhasEdge(lane: Lane, exit: string, detail: Json | undefined): Failure {
+function unrouted(lane: Lane, exit: string, detail: Json | undefined): Failure {
   const node = labelOf(lane);
   const { code, message } = isObject(detail) ? detail : ({} as JsonObject);
   if (typeof code === "string" && typeof message === "string") return { code, message, node };
@@ -52,6 +53,21 @@ function withoutStale(node: CallNode, writes: JsonObject, view: View): View {
   const isStale = (field: string): boolean =>
     node.writes.includes(field) && !(field in writes) && !read.includes(field);
   return { fields: view.fields, get: (field) => (isStale(field) ? undefined : view.get(field)) };
+}
+
+/** The input for the undo of an effect that has just happened, if it has an undo. */
+function undoOf(
+  { live: { graph } }: Lane,
+  node: Node,
+  writes: JsonObject,
+  view: View,
+): Pick<Left, "undo" | "shownUndo"> {
+  if (node.kind !== "effect" || !node.undo) return {};
+  const [fresh, sensitive] = [withoutStale(node, writes, view), graph.sensitive()];
+  return {
+    undo: inputOf(node.undo, fresh),
+    shownUndo: sensitive.size > 0 ? inputOf(node.undo, masked(fresh, sensitive)) : undefined,
+  };
 }
 
 export const firstMatch = (edges: IndexedEdge[], view: View): IndexedEdge | undefined =>
@@ -74,14 +90,12 @@ export function leave(tx: Transaction, lane: Lane, way: Exit): void {
   const batch = batchOf(lane, writes, merge, cleared);
   const view = viewOf(lane, batch);
   const happened = receipt !== undefined;
-  const undo =
-    happened && node.kind === "effect" && node.undo && !(isCaller(lane) && lane.visit.reused)
-      ? inputOf(node.undo, withoutStale(node, writes, view))
-      : undefined;
+  const isOwn = happened && !(isCaller(lane) && lane.visit.reused);
+  const { undo, shownUndo } = isOwn ? undoOf(lane, node, writes, view) : {};
   if (!hasEdge) {
     // A step that fails its flow writes nothing, so that a retry starts from the same state.
-    tx.emit({ type: "left", flow: lane.id, exit, detail, receipt, undo });
-    fail(tx, lane, failure ?? unhasEdge(lane, exit, detail), happened || undefined);
+    tx.emit({ type: "left", flow: lane.id, exit, detail, receipt, undo, shownUndo });
+    fail(tx, lane, failure ?? unrouted(lane, exit, detail), happened || undefined);
     return;
   }
 
@@ -104,6 +118,7 @@ export function leave(tx: Transaction, lane: Lane, way: Exit): void {
     to,
     receipt,
     undo,
+    shownUndo,
     grants,
   });
   if (stuck) return failThread(tx, lane, taken);

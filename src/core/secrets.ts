@@ -14,11 +14,11 @@ const known = new WeakMap<Graph, Sensitive>();
 /** In a subgraph, what will be returned into a sensitive field is a secret from the start. */
 function secretsIn(lane: Lane): Sensitive {
   const [{ graph, opener }, outer] = [lane.live, outerLane(lane)];
-  if (!opener || !outer) return graph.sensitive();
+  if (!opener || !outer) return graph.marked();
   const around = secretsIn(outer);
   if (opener.kind !== "subgraph") return around;
   if (known.has(graph)) return known.get(graph) as Sensitive;
-  const found = new Map(graph.sensitive());
+  const found = new Map(graph.marked());
   for (const [field, source] of Object.entries(opener.returns))
     if (around.has(field))
       found.set(source, [found.get(source) ?? [], around.get(field) ?? []].flat());

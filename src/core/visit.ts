@@ -36,6 +36,8 @@ export interface Undo {
   label: string;
   address: string;
   input: Json;
+  /** The input as people may see it, where that can differ. */
+  shown?: Json;
 }
 
 /** Why a call is held, and so what can release it. */

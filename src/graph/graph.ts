@@ -4,13 +4,14 @@ import { type Document, type Edge, isEnding, type Node, type NodeOf } from "./do
 import { Fields } from "./fields.ts";
 import type { AgentInput } from "./model-call.ts";
 import { fieldOf, WHOLE } from "./path.ts";
-import { type Sensitive, sensitiveOf } from "./sensitive.ts";
+import { copiesIn, overlaps, type Sensitive, sensitiveOf } from "./sensitive.ts";
 import {
   asksPeople,
   directWrites,
   isAgentTask,
   isDestructive,
   isFanOut,
+  kindOf,
   laneStarts,
   localsOf,
   normalExit,
@@ -36,8 +37,12 @@ export class Graph {
   readonly fields: Fields;
   readonly #edges = new Map<string, IndexedEdge[]>();
 
-  constructor(document: Document) {
+  /** For a subgraph, gives the paths of its input that its parent fills with something sensitive. */
+  readonly #passed: () => string[][];
+
+  constructor(document: Document, passed: () => string[][] = () => []) {
     this.document = document;
+    this.#passed = passed;
     this.fields = new Fields(document);
     for (const [index, edge] of document.edges.entries()) {
       if (!this.has(edge.from)) continue;
@@ -76,9 +81,10 @@ export class Graph {
   }
 
   /** The graph of a subgraph node. */
-  readonly child = memoize(
-    (name: string): Graph => new Graph((this.node(name) as NodeOf<"subgraph">).graph),
-  );
+  readonly child = memoize((name: string): Graph => {
+    const node = this.node(name) as NodeOf<"subgraph">;
+    return new Graph(node.graph, () => copiesIn(node.with, this.sensitive()));
+  });
 
   /** Every node, those of subgraphs too, with its label and the graph that it belongs to. */
   everyNode(): Labelled[] {
@@ -144,11 +150,27 @@ export class Graph {
     return node.kind === "approval" && node.authorizes === target;
   }
 
-  readonly sensitive: () => Sensitive = memoize<void, Sensitive>(() => sensitiveOf(this.document));
+  /** What the document itself marks as sensitive. */
+  readonly marked: () => Sensitive = memoize<void, Sensitive>(() => sensitiveOf(this.document));
+
+  /** What is masked: the marked paths, and the sensitive values that a subgraph is passed, unless a node has to show them. */
+  readonly sensitive: () => Sensitive = memoize<void, Sensitive>(() => {
+    const { document } = this;
+    const passed = this.#passed().flatMap((path) =>
+      path.length > 0 ? [path] : document.input.map((field) => [field]),
+    );
+    if (passed.length === 0) return this.marked();
+    const shown = Object.values(document.nodes).flatMap(
+      (node) => kindOf(node).shows?.(node).paths ?? [],
+    );
+    const hidden = passed.filter((path) => !shown.some((one) => overlaps(path, one.split("."))));
+    const sensitive = [...(document.sensitive ?? []), ...hidden.map((path) => path.join("."))];
+    return sensitiveOf({ ...document, sensitive });
+  });
 
   /** True if the graph, or a subgraph of it, marks anything as sensitive. */
   readonly hasSensitive: () => boolean = memoize<void, boolean>(() =>
-    this.everyNode().some(({ graph }) => graph.sensitive().size > 0),
+    this.everyNode().some(({ graph }) => graph.marked().size > 0),
   );
 
   /** True if this is an agent's graph, which its task with the handler `agent` marks. */

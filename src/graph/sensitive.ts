@@ -2,7 +2,7 @@
 
 import { isObject, type Json } from "../base/json.ts";
 import type { Document } from "./document.ts";
-import type { View } from "./path.ts";
+import { type View, WHOLE } from "./path.ts";
 
 export const MASK = "[masked]";
 
@@ -11,6 +11,8 @@ export type Sensitive = ReadonlyMap<string, string[][]>;
 
 export const overlaps = (a: string[], b: string[]): boolean =>
   a.every((key, index) => index >= b.length || key === b[index] || key === "*" || b[index] === "*");
+
+const under = (key: string, paths: string[][]): string[][] => paths.map((path) => [key, ...path]);
 
 /** Finds a document's sensitive parts. A map's item is as sensitive as it was in its list. */
 export function sensitiveOf({ sensitive = [], nodes }: Document): Sensitive {
@@ -28,6 +30,18 @@ export function sensitiveOf({ sensitive = [], nodes }: Document): Sensitive {
   }
   const fields = Map.groupBy(paths, ([field]) => field as string);
   return new Map([...fields].map(([field, found]) => [field, found.map((path) => path.slice(1))]));
+}
+
+/** The paths at which `value`, a value of the document, holds a copy of something sensitive. */
+export function copiesIn(value: Json | undefined, sensitive: Sensitive): string[][] {
+  if (typeof value !== "object" || value === null) return [];
+  if (!isObject(value)) return value.flatMap((item) => under("*", copiesIn(item, sensitive)));
+  if ("$text" in value || "$literal" in value) return [];
+  if (typeof value.$state !== "string")
+    return Object.entries(value).flatMap(([key, part]) => under(key, copiesIn(part, sensitive)));
+  const read = value.$state === WHOLE ? [] : value.$state.split(".");
+  const paths = [...sensitive].flatMap(([field, found]) => under(field, found));
+  return paths.filter((path) => overlaps(path, read)).map((path) => path.slice(read.length));
 }
 
 /** Paths that are sensitive, by the prefix of the subgraph whose state they are in. */

@@ -20,9 +20,9 @@ const callName = (label: string, isUndo: boolean): string =>
   `${label} (${isUndo ? "undo" : "call"})`;
 
 function isMarked(graph: Graph, path: string): boolean {
-  if (path === WHOLE) return graph.sensitive().size > 0;
+  if (path === WHOLE) return graph.marked().size > 0;
   const [field = "", ...keys] = path.split(".");
-  return (graph.sensitive().get(field) ?? []).some((marked) => overlaps(marked, keys));
+  return (graph.marked().get(field) ?? []).some((marked) => overlaps(marked, keys));
 }
 
 /** The paths read for one field of a value that gives several. */

@@ -51,7 +51,7 @@ function pathsToSecrets(thread: Thread, value: Json, path: string): string[] {
 /** The paths that a migration's mapping fills from sensitive ones. */
 export function sensitiveCopies(thread: Thread, state: JsonObject): SensitivePaths {
   const { graph } = thread.live;
-  const marked = [...graph.sensitive()].flatMap(([field, found]) =>
+  const marked = [...graph.marked()].flatMap(([field, found]) =>
     found.map((keys) => [field, ...keys]),
   );
   const copies = Object.entries(state).flatMap(([field, value]) =>

@@ -60,13 +60,16 @@ function usageOf(
  * Returns why the reply ended. Some providers' packages report an ordinary end for a reply that was cut
  * short, and this corrects them.
  */
-function endingOf({ finish }: Completion, provider: string, most = Infinity): string {
+function endingOf({ finish, calls }: Completion, provider: string, most = Infinity): string {
   if (!finish) return "error";
   const { unified, raw } = finish.finishReason;
   if (raw === "content_filter") return "content-filter";
   // OpenRouter's package passes a call that broke off as a whole one with no arguments.
   const unexplained = raw === undefined && (unified === "other" || provider === "openrouter");
   if (unexplained || raw === "error" || unified === "interrupted") return "error";
+  // A reason that the package does not know may mean that a call's arguments never came.
+  if (unified === "other" && calls.some(({ input }) => input === "" || input === "{}"))
+    return "error";
   // Workers AI's own format gives no finish reason, so only the count of tokens shows that the limit
   // was reached.
   const full = provider.startsWith("workersai") && (finish.usage.outputTokens.total ?? 0) >= most;

@@ -51,7 +51,7 @@ export interface ThreadView<State = JsonObject>
 
 /** What people were shown, or what an effect or an undo is given, with the sensitive fields in it masked. */
 export function shownPayload(flow: Worker): Json | undefined {
-  if (flow.kind === "undo") return flow.visit?.undo?.input;
+  if (flow.kind === "undo") return flow.visit?.undo?.shown ?? flow.visit?.undo?.input;
   const { visit, live } = flow;
   if (visit?.kind === "request") return visit.shown ?? visit.payload;
   if (visit?.kind !== "call") return undefined;

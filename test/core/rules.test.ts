@@ -325,3 +325,74 @@ describe("an http reply that lacks a field", () => {
     );
   });
 });
+
+describe("a total", () => {
+  const more = { fields: { total: { type: "number", default: 0 } }, reducers: { total: "add" } };
+  const tail = { shipping: set({ total: 5 }), ...ruled({ total: { $lte: 50 } }) };
+  const goods = task({ writes: ["total"], with: { item: $("item") } });
+
+  test("that lacks a part is not judged, though another is added later", async () => {
+    const document = chain({ goods, ...tail }, more);
+    expect(await pays(document, { goods: () => ({ total: 10 }) })).toBe(true);
+    expect(await pays(document, { goods: () => ({}) })).toBe(false);
+  });
+
+  test("that lacks an item's part is not judged", async () => {
+    const edges = ["each > shipping > gate > pay > end", "goods > join"];
+    const document = doc({ each: map("goods"), goods, ...tail }, edges, more);
+    const priced = ({ item }) => (item === 1 ? { total: 10 } : {});
+    expect(await pays(document, { goods: priced }, { items: [1, 1] })).toBe(true);
+    expect(await pays(document, { goods: priced }, { items: [1, 2] })).toBe(false);
+  });
+
+  test("over a list that nothing supplied is not judged", async () => {
+    const nodes = { list: task({ writes: ["items"] }), each: map("goods"), goods, ...tail };
+    const { shipping: _, ...rest } = nodes;
+    const document = doc(rest, ["list > each > gate > pay > end", "goods > join"], more);
+    const [handlers, input] = [{ goods: () => ({ total: 1 }) }, { items: [1] }];
+    expect(await pays(document, { ...handlers, list: () => ({ items: [2] }) }, input)).toBe(true);
+    expect(await pays(document, { ...handlers, list: () => ({}) }, input)).toBe(false);
+  });
+});
+
+test("a pass that goes round the writer is not approved on the value of the pass before", async () => {
+  const nodes = { top: task({ maxVisits: 2, writes: ["n"] }), price: price(), ...ruled() };
+  const edges = [{ from: "top", when: { n: 1 }, to: "price" }, "top > gate"];
+  const document = doc(nodes, [...edges, "price > gate > pay > top", "top:exhausted > end"]);
+  const payments = async (second) => {
+    const top = inTurn(
+      () => ({ n: 1 }),
+      () => ({ n: second }),
+    );
+    const { called } = await run(document, { top, price: () => ({ amount: 5 }) });
+    return called().filter((node) => node === "pay").length;
+  };
+  expect([await payments(1), await payments(2)]).toEqual([2, 1]);
+});
+
+test("a null passes $ne only where the rule names null", async () => {
+  const input = { out: null };
+  expect(await pays(chain(ruled({ out: { $ne: "high" } })), {}, input)).toBe(false);
+  expect(await pays(chain(ruled({ out: null })), {}, input)).toBe(true);
+});
+
+test("a migration's function does not turn a default into a given value", async () => {
+  const more = { fields: { cost: { type: "number", default: 0 } } };
+  const next = chain({ w: wait("go"), ...ruled({ cost: { $lte: 200 } }) }, more);
+  const asksAfter = async (input) => {
+    const { thread } = await run(chain({ w: wait("go"), ...ruled() }), {}, { input });
+    await moved(thread, next, { state: ({ amount }) => ({ cost: amount }) });
+    await thread.send({ name: "go" });
+    return (await thread.approvals()).length;
+  };
+  expect([await asksAfter({ amount: 100 }), await asksAfter({})]).toEqual([0, 1]);
+});
+
+test("a rule may read an optional field that it first tests with $exists", () => {
+  const more = { fields: { risk: { type: "number" } }, input: [] };
+  const edges = ["score > gate > pay > end", "score:error > gate"];
+  const findingsOf = (risk) =>
+    found(doc({ score: task({ writes: ["risk"] }), ...ruled({ risk }) }, edges, more));
+  expect(findingsOf({ $exists: true, $lte: 2 })).toEqual([]);
+  expect(findingsOf({ $lte: 2 })).toEqual(["unset_value@gate"]);
+});

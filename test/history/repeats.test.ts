@@ -155,3 +155,49 @@ describe("two effects of one handler that swap their names", () => {
     expect(await refusal(moved(await thread.fork(from), swapped, { nodes }))).toMatchObject(again);
   });
 });
+
+test("two payments on different ways cannot be merged into the later one", async () => {
+  const paysFirst = { n: 1 };
+  const two = doc({ s: set({}), prepay: pay, log: set({}), w, postpay: pay }, [
+    { from: "s", when: paysFirst, to: "prepay" },
+    "s > log > w",
+    "prepay > log",
+    { from: "w", when: paysFirst, to: "end" },
+    "w > postpay > end",
+  ]);
+  const one = chain({ s: set({}), log: set({}), w, postpay: pay });
+  const { thread } = await start(two, paysFirst);
+  expect(await refusal(moved(thread, one))).toMatchObject(again);
+  const onto = { step: 3, effects: "live", version: publish(one) };
+  expect(await refusal(thread.fork(onto))).toMatchObject(again);
+  expect((await moved(thread, { ...two, owner: "ops" })).applied).toBe(true);
+});
+
+describe("a payment's loop", () => {
+  const loop = (mark) =>
+    doc({ pay: { ...pay, maxVisits: 3 }, w, mark }, [
+      "pay > w > mark",
+      { from: "mark", when: { n: 0 }, to: "pay" },
+      "mark > end",
+      "pay:exhausted > end",
+    ]);
+
+  test("may not lose the write that ends it", async () => {
+    const { thread } = await start(loop(set({ n: 1 })));
+    expect(await refusal(moved(thread, loop(set({ text: "paid" }))))).toMatchObject(again);
+  });
+
+  test("may lose a task that wrote nothing", async () => {
+    const nodes = { pay: { ...pay, maxVisits: 3 }, w };
+    const last = "pay:exhausted > end";
+    const { thread } = await start(doc({ ...nodes, log: set({}) }, ["pay > w > log > pay", last]));
+    expect((await moved(thread, doc(nodes, ["pay > w > pay", last]))).applied).toBe(true);
+  });
+});
+
+test("a handler that has sent one mail may be given another to send", async () => {
+  const [welcome, bye] = ["Welcome", "Bye"].map((subject) => send({ with: { subject } }));
+  const { thread } = await run(chain({ welcome, w }));
+  expect(await refusal(moved(thread, chain({ welcome, w, bye: welcome })))).toMatchObject(again);
+  expect((await moved(thread, chain({ welcome, w, bye }))).applied).toBe(true);
+});

@@ -215,3 +215,48 @@ test("a version that would show such a value in a form is refused", async () => 
   const version = publish(chain({ w: wait("go"), form }));
   expect((await refusal(thread.migrate({ version }))).message).toContain('"text" is sensitive');
 });
+
+describe("a value of three characters", () => {
+  const given = { input: { card: { number: CARD, cvv: "q7z" } } };
+
+  test("is masked in an undo's payload, and the undo is given it", async () => {
+    const undo = { handler: "work", with: { cvv: $("card.cvv") } };
+    const document = chain({ hold: pay({ mode: "network", undo }), w: wait("go") }, card);
+    const { world, thread } = await run(document, {}, given);
+    await thread.cancel();
+    expect(world.calls.at(-1).input).toEqual({ cvv: "q7z" });
+    expect((await thread.history()).at(-1).payload).toEqual({ cvv: MASK });
+    expect(await shown(thread)).not.toContain("q7z");
+  });
+
+  test.for([
+    { text: $("card.cvv") },
+    { out: $("card") },
+    { out: { codes: [$("card.cvv")] } },
+    { out: $("*") },
+  ])("is masked in subgraphs that are passed it (%#)", async (passed) => {
+    const both = { text: $("text"), out: $("out") };
+    const inner = chain({ mail: pay({ mode: "network", with: both }) });
+    const middle = chain({ inner: subgraph(inner, { with: both }) });
+    const sub = subgraph(middle, { with: passed });
+    const { world, thread } = await run(chain({ sub }, card), {}, given);
+    expect(JSON.stringify(world.calls[0].input)).toContain("q7z");
+    expect(await shown(thread)).not.toContain("q7z");
+  });
+
+  test("is not quoted by a version that cannot use it", async () => {
+    const { thread } = await run(chain({ a: set({}), w: wait("go") }, card), {}, given);
+    const nap = chain({ a: { kind: "sleep", until: $("card.cvv") } }, { fields: card.fields });
+    const replayed = await thread.replay({ version: publish(nap) });
+    expect([replayed.same, JSON.stringify(replayed).includes("q7z")]).toEqual([false, false]);
+  });
+
+  test("stays masked where a migration's function copies it", async () => {
+    const document = chain({ w: wait("go") }, card);
+    const { thread } = await run(document, {}, given);
+    const version = publish({ ...document, owner: "ops" });
+    const plan = await thread.migrate({ version, state: (old) => ({ text: old.card.cvv }) });
+    expect(await shown(thread, plan)).not.toContain("q7z");
+    expect((await thread.read({ reveal: true })).state.text).toBe("q7z");
+  });
+});

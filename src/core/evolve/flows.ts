@@ -93,7 +93,13 @@ function takeStep(thread: Thread, lane: Lane, fact: Left, step: number): void {
   noteToolStep(lane, fact.exit);
   apply(lane, batch);
   if (fact.undo !== undefined)
-    lane.undos.push({ step, label: labelOf(lane), address: addressOf(lane), input: fact.undo });
+    lane.undos.push({
+      step,
+      label: labelOf(lane),
+      address: addressOf(lane),
+      input: fact.undo,
+      shown: fact.shownUndo,
+    });
 }
 
 /** Moves the lane along the step's edge. Its visit has used up its grant, and its lanes hand up their undos. */

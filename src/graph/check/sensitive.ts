@@ -8,7 +8,7 @@ import { badPaths } from "./names.ts";
 
 function isSensitive(graph: Graph, path: string): boolean {
   const [field = "", ...keys] = path.split(".");
-  return (graph.sensitive().get(field) ?? []).some((marked) => overlaps(marked, keys));
+  return (graph.marked().get(field) ?? []).some((marked) => overlaps(marked, keys));
 }
 
 /** No node has to show a sensitive path. */
