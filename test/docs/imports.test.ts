@@ -2,10 +2,22 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { expect, test } from "vitest";
 
-const layers = [
-  ...readFileSync("docs/architecture.md", "utf8").matchAll(/^\| `(\w+)\/` \| (?!\|)/gm),
-].map(([, name]) => name);
-const layerOf = (file) => layers.indexOf(relative("src", file).split("/")[0]);
+const foldersIn = (text) => [...text.matchAll(/`(\w+)\/`/g)].map(([, name]) => name);
+const rows = [
+  ...readFileSync("docs/architecture.md", "utf8").matchAll(/^\| `(\w+)\/` \|[^|]+\|(?:(.*)\|)?$/gm),
+].map(([, name, others]) => ({ name, others }));
+const engine = rows.filter(({ others }) => others === undefined).map(({ name }) => name);
+/** What the architecture lets each folder import. */
+const allowed = new Map(
+  rows.map(({ name, others }) => [
+    name,
+    others === undefined
+      ? engine.slice(0, engine.indexOf(name) + 1)
+      : [name, ...engine, ...foldersIn(others)],
+  ]),
+);
+
+const folderOf = (file) => relative("src", file).split("/")[0];
 const imports = readdirSync("src", { recursive: true })
   .filter((file) => file.endsWith(".ts") && file.includes("/"))
   .map((file) => join("src", file))
@@ -15,37 +27,35 @@ const imports = readdirSync("src", { recursive: true })
       name,
     })),
   );
+const usersOf = (pattern) =>
+  [
+    ...new Set(imports.filter(({ name }) => pattern.test(name)).map(({ file }) => folderOf(file))),
+  ].sort();
 
 test("the architecture lists every folder", () => {
-  expect(layers.toSorted()).toEqual(
+  expect([...allowed.keys()].sort()).toEqual(
     readdirSync("src")
       .filter((name) => !name.endsWith(".ts"))
       .sort(),
   );
 });
 
-test("imports point down the architecture's table", () => {
-  const upward = imports.filter(({ file, name }) => {
-    const target = name.startsWith(".") ? layerOf(join(dirname(file), name)) : -1;
-    return target !== -1 && target < layerOf(file);
+test("each folder imports only what the architecture allows", () => {
+  const forbidden = imports.filter(({ file, name }) => {
+    const target = name.startsWith(".") && folderOf(join(dirname(file), name));
+    return allowed.has(target) && !allowed.get(folderOf(file)).includes(target);
   });
-  expect(upward).toEqual([]);
+  expect(forbidden).toEqual([]);
 });
 
 test("only cloudflare/ knows Cloudflare, and only models/ the AI SDK", () => {
-  const users = (pattern) => [
-    ...new Set(
-      imports.filter(({ name }) => pattern.test(name)).map(({ file }) => layers[layerOf(file)]),
-    ),
-  ];
-  expect([users(/^(cloudflare:|#workers)/), users(/^(ai$|@ai-sdk)/)]).toEqual([
+  expect([usersOf(/^(cloudflare:|#workers)/), usersOf(/^(ai$|@ai-sdk)/)]).toEqual([
     ["cloudflare"],
     ["models"],
   ]);
 });
 
-test("the service, and all below it, knows nothing of Hono", () => {
-  const lowest = layers.indexOf("http");
-  const users = imports.filter(({ file, name }) => /^hono\b/.test(name) && layerOf(file) > lowest);
-  expect([lowest < layers.indexOf("service"), users]).toEqual([true, []]);
+test("only the folders that serve routes or pages know Hono", () => {
+  const serving = ["channels", "console", "evals", "http", "triggers"];
+  expect(usersOf(/^hono\b/).filter((folder) => !serving.includes(folder))).toEqual([]);
 });
