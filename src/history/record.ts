@@ -21,11 +21,11 @@ import type { Node } from "../graph/document.ts";
 import { fieldOf, WHOLE } from "../graph/path.ts";
 import { hasJoin, localsOf, ownReads } from "../graph/traits.ts";
 import type { Journal } from "../runtime/journal.ts";
-import { scrubOf } from "../views/mask.ts";
-import { shownPayload, threadView } from "../views/thread.ts";
+import { type OwnFields, scrubbed } from "../views/mask.ts";
+import { ownOfThread, plainThread, shownPayload } from "../views/thread.ts";
 import { type Moment, momentsAfter } from "./moments.ts";
 import type * as shapes from "./shapes.ts";
-import { type Step, stepOf } from "./steps.ts";
+import { ownOfStep, plainStep, type Step, shownStep } from "./steps.ts";
 
 /** An effect, or its undo. The numbers are of steps in the record. */
 export type RecordedEffect = z.output<typeof shapes.recordedEffect>;
@@ -34,6 +34,23 @@ export type RecordedEffect = z.output<typeof shapes.recordedEffect>;
 export type Abandoned = z.output<typeof shapes.abandoned>;
 
 export type DecisionRecord = z.output<typeof shapes.record>;
+
+const ownOfEffect: OwnFields<RecordedEffect> = {
+  ...ownOfStep,
+  payloadHash: true,
+  evidence: true,
+  joins: true,
+  choices: true,
+};
+
+const ownOfRecord: OwnFields<DecisionRecord> = {
+  ...ownOfThread,
+  abandoned: ownOfStep,
+  // Each step was scrubbed as it was read, so that the record's limit counts what is shown.
+  effects: true,
+  approvals: true,
+  grounds: true,
+};
 
 const LATEST = 20;
 
@@ -81,7 +98,6 @@ const fieldsRead = (flow: Pick<Flow, "live">, node: Node): string[] =>
   ownReads(node).flatMap((path) => (path === WHOLE ? flow.live.graph.fields.names : fieldOf(path)));
 
 export function decisionRecord(journal: Journal, current: Thread): DecisionRecord {
-  const scrub = scrubOf(current);
   const trails = new Trails();
   const effects = new Map<string, RecordedEffect>();
   const approvals: Step[] = [];
@@ -121,7 +137,7 @@ export function decisionRecord(journal: Journal, current: Thread): DecisionRecor
     }
     if (fact.type !== "abandoned") return;
     const flow = thread.flows.get(fact.flow) as Lane;
-    const [address, payload] = [addressOf(flow), scrub(shownPayload(flow) ?? null)];
+    const [address, payload] = [addressOf(flow), shownPayload(flow) ?? null];
     abandoned.set(address, {
       node: labelOf(flow),
       address,
@@ -138,7 +154,7 @@ export function decisionRecord(journal: Journal, current: Thread): DecisionRecor
       node.kind === "subgraph"
         ? []
         : (fact.merge ?? []).map((lane) => flow.live.fanOut?.lanes[lane] as Lane);
-    const step = stepOf(moment, scrub);
+    const step = shownStep<Step>(current, Object.assign(plainStep(moment), rested), ownOfEffect);
     for (const lane of lanes)
       for (const [name, steps] of trails.of(lane))
         if (!localsOf(node).includes(name)) extend(trail, name, steps);
@@ -152,19 +168,20 @@ export function decisionRecord(journal: Journal, current: Thread): DecisionRecor
       approvals.push(kept(step));
       gateReads.set(step.step, fieldsRead(flow, node));
     }
-    if (rested) effects.set(step.address, kept({ ...step, ...rested }));
+    if (rested) effects.set(step.address, kept(step as RecordedEffect));
     const undone = step.exit === "undone" && effects.get(step.address.slice(0, -"/undo".length));
     if (undone) undone.undoneBy = step.step;
   }
 
   const { id, graph, version, status, verdict, error, parent, waits, startedAt } =
-    threadView(current);
+    plainThread(current);
   const others = [...grounds].filter((step) => !step.votes && !effects.has(step.address));
-  return {
+  const record: DecisionRecord = {
     ...{ format: 1, id, graph, version, status, verdict, error, parent, waits, startedAt },
     effects: [...effects.values()],
     abandoned: [...abandoned.values()].filter(({ address }) => !effects.has(address)),
     approvals,
     grounds: others.map(kept).sort((a, b) => a.step - b.step),
   };
+  return scrubbed(current, record, ownOfRecord);
 }

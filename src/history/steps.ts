@@ -22,10 +22,10 @@ import { maskField } from "../graph/sensitive.ts";
 import { isAgentTask } from "../graph/traits.ts";
 import type { Journal } from "../runtime/journal.ts";
 import { contextOf } from "../views/context.ts";
-import type { Scrub } from "../views/mask.ts";
+import { type OwnFields, scrubbed } from "../views/mask.ts";
 import type { Page } from "../views/page.ts";
-import { shownPayload, usageView } from "../views/thread.ts";
-import { edgesTried, ownChecks } from "../views/why.ts";
+import { ownOfUsage, shownPayload, usageView } from "../views/thread.ts";
+import { clipTexts, edgesTried, ownChecks, ownOfCheck } from "../views/why.ts";
 import { type Moment, momentsAfter } from "./moments.ts";
 import type * as shapes from "./shapes.ts";
 
@@ -33,18 +33,36 @@ export type Step = z.output<typeof shapes.step>;
 
 export type StepWithState = z.output<typeof shapes.stepWithState>;
 
+export const ownOfStep: OwnFields<Step> = {
+  step: true,
+  node: true,
+  exit: true,
+  address: true,
+  version: true,
+  after: true,
+  to: true,
+  edge: true,
+  why: { ...ownOfCheck, edge: true, to: true },
+  rule: ownOfCheck,
+  lanes: { ...ownOfCheck, lane: true },
+  wrote: true,
+  startedAt: true,
+  endedAt: true,
+  attempts: true,
+  model: true,
+  usage: ownOfUsage,
+  votes: { by: true, at: true, via: true, hash: true },
+  key: true,
+  approval: true,
+};
+
 /** The fields that a step has because of its visit's kind. */
-function particulars({ thread, flow, fact }: Moment, scrub: Scrub): Partial<Step> {
+function particulars({ thread, flow, fact }: Moment): Partial<Step> {
   const visit = flow.visit as Visit;
-  const payload = scrub(shownPayload(flow));
+  const payload = shownPayload(flow);
   if (visit.kind === "request") {
-    const votes = visit.votes.map((vote) => ({
-      ...vote,
-      at: iso(vote.at),
-      edits: scrub(vote.edits),
-      comment: scrub(vote.comment),
-    }));
-    return { payload, context: scrub(contextOf(visit, isLane(flow) ? flow : undefined)), votes };
+    const votes = visit.votes.map((vote) => ({ ...vote, at: iso(vote.at) }));
+    return { payload, context: contextOf(visit, isLane(flow) ? flow : undefined), votes };
   }
   if (visit.kind === "pause") return {};
   if (visit.kind === "fanOut") return { approval: visit.grant?.step };
@@ -59,7 +77,7 @@ function particulars({ thread, flow, fact }: Moment, scrub: Scrub): Partial<Step
     model: visit.model,
     payload,
     key: payload === undefined || visit.reused ? undefined : keyOf(thread, addressOf(flow)),
-    receipt: scrub(receipt),
+    receipt,
     reused: visit.reused,
     approval: visit.grant?.step,
   };
@@ -79,8 +97,8 @@ function isRouting({ live: { graph } }: Worker, name: string, { exit, to }: Left
   return (exit === "completed" || exit === "met") && !(name === "pick" && to === "report");
 }
 
-/** Applies the step to its thread, and describes it. */
-export function stepOf(moment: Moment, scrub: Scrub): Step {
+/** Applies the step to its thread, and describes it. The description is not scrubbed yet. */
+export function plainStep(moment: Moment): Step {
   const { thread, flow, fact, at } = moment;
   const visit = flow.visit as Visit;
   const node = nodeOf(thread, flow);
@@ -88,7 +106,7 @@ export function stepOf(moment: Moment, scrub: Scrub): Step {
     step: moment.step,
     node: labelOf(flow),
     exit: fact.exit,
-    detail: scrub(shownDetail(flow, node, fact)),
+    detail: shownDetail(flow, node, fact),
     address: addressOf(flow),
     version: thread.version,
     after: flow.cause,
@@ -100,26 +118,37 @@ export function stepOf(moment: Moment, scrub: Scrub): Step {
     startedAt: iso(visit.since),
     endedAt: iso(at),
     usage: usageView(visit.used),
-    ...(isLane(flow) && ownChecks(flow, node, scrub)),
-    ...particulars(moment, scrub),
+    ...(isLane(flow) && ownChecks(flow, node)),
+    ...particulars(moment),
   };
   moment.apply();
-  if (isLane(flow)) step.why = edgesTried(flow, visit.node, fact, scrub);
+  if (isLane(flow)) step.why = edgesTried(flow, visit.node, fact);
+  return step;
+}
+
+/** Scrubs a step by the secrets that its thread has now, which later steps may have added to. */
+export function shownStep<Shown extends Step>(
+  current: Thread,
+  plain: Shown,
+  own: OwnFields<NoInfer<Shown>>,
+): Shown {
+  const step = scrubbed(current, plain, own);
+  for (const check of [...step.why, step.rule, ...(step.lanes ?? [])]) if (check) clipTexts(check);
   return step;
 }
 
 /** A page also ends early when its steps are large. */
 export function stepsPage(
   journal: Journal,
-  scrub: Scrub,
-  total: number,
+  current: Thread,
   after: number,
   limit: number,
 ): Page<Step> {
+  const total = current.counts.steps;
   const items: Step[] = [];
   let bytes = 0;
   for (const moment of after < total ? momentsAfter(journal, after) : []) {
-    const step = stepOf(moment, scrub);
+    const step = shownStep(current, plainStep(moment), ownOfStep);
     items.push(step);
     bytes += sizeOf(step);
     if (items.length === limit || bytes > limits.resultBytes) break;
@@ -134,11 +163,11 @@ function undoneLane(thread: Thread, parent: Parent): Lane {
   return nodeOf(thread, parent).kind === "subgraph" ? (fanOutOf(parent).lanes[0] as Lane) : parent;
 }
 
-export function stepWithState(moment: Moment, scrub: Scrub): StepWithState {
+export function stepWithState(moment: Moment, current: Thread): StepWithState {
   const { flow } = moment;
   const view = shownOf(isLane(flow) ? flow : undoneLane(moment.thread, flow.live.parent));
   const earlier = Object.entries(wholeOf(view));
-  const step = stepOf(moment, scrub);
+  const step = plainStep(moment);
   const before = Object.fromEntries(earlier.filter(([field]) => step.wrote.includes(field)));
-  return { ...step, state: scrub(wholeOf(view)), before: scrub(before) };
+  return shownStep(current, { ...step, state: wholeOf(view), before }, ownOfStep);
 }

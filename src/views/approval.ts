@@ -10,31 +10,45 @@ import { type FoundRequest, findRequest, waitId } from "../core/waits.ts";
 import { inlined } from "../graph/schema/json-schema.ts";
 import { maskField } from "../graph/sensitive.ts";
 import { contextOf } from "./context.ts";
-import { scrubOf } from "./mask.ts";
+import { type OwnFields, scrubbed } from "./mask.ts";
 import type * as shapes from "./shapes.ts";
 
 export type ApprovalWait = z.output<typeof shapes.approvalWait>;
 
-export function approvalWait(
+export const ownOfApprovalWait: OwnFields<ApprovalWait> = {
+  id: true,
+  kind: true,
+  node: true,
+  since: true,
+  hash: true,
+  to: true,
+  need: true,
+  approvedBy: true,
+  deadline: true,
+  undelivered: { to: true, code: true },
+};
+
+/** A part of other views, which is not scrubbed yet. */
+export function plainApprovalWait(
   thread: Thread,
   { label, node, visit, lane }: FoundRequest,
 ): ApprovalWait {
   const { hash, yes, deadline, since, level } = visit;
-  const [title, payload] = scrubOf(thread)([visit.title, visit.shown ?? visit.payload] as const);
   return {
-    ...{ id: waitId(thread, visit), kind: node.kind, node: label, since: iso(since) },
-    ...{
-      title,
-      payload,
-      context: scrubOf(thread)(contextOf(visit, lane)),
-      hash,
-      to: askedOf(visit),
-      need: levelOf(node, level).need,
-      approvedBy: yes,
-    },
+    id: waitId(thread, visit),
+    kind: node.kind,
+    node: label,
+    since: iso(since),
+    title: visit.title,
+    payload: visit.shown ?? visit.payload,
+    context: contextOf(visit, lane),
+    hash,
+    to: askedOf(visit),
+    need: levelOf(node, level).need,
+    approvedBy: yes,
     deadline: isoOrNull(deadline),
     undelivered: (thread.notices[visit.id] ?? []).flatMap(({ to, failure }) =>
-      failure ? { to, ...scrubOf(thread)(failure) } : [],
+      failure ? { to, ...failure } : [],
     ),
   };
 }
@@ -51,27 +65,35 @@ function fieldsOf(thread: Thread, { lane, label, node, visit, former }: FoundReq
     const value = visit.values[name];
     return {
       name,
-      // An editable field is never sensitive, and while it is open its value must come back as it is.
-      value:
-        value === undefined || lane
-          ? value
-          : scrubOf(thread)(maskField(graph.sensitive(), name, value)),
+      value: value === undefined || lane ? value : maskField(graph.sensitive(), name, value),
       schema: inlined(graph.document.state, graph.fields.schema(name) ?? true),
-      bounds: lane && node.kind === "approval" ? scrubOf(thread)(bounds(lane, node, name)) : "",
+      bounds: lane && node.kind === "approval" ? bounds(lane, node, name) : "",
     };
   });
 }
 
-export function viewAt(thread: Thread, found: FoundRequest, level: number): ApprovalView {
+export const ownOfApproval = ({ lane }: FoundRequest): OwnFields<ApprovalView> => ({
+  ...ownOfApprovalWait,
+  thread: true,
+  graph: true,
+  outcome: true,
+  decidedBy: true,
+  lapse: true,
+  // An editable field is never sensitive, and while it is open its value must come back as it is.
+  fields: { name: true, schema: true, ...(lane && { value: true }) },
+});
+
+/** The request as those at a level of its chain see it. It is not scrubbed yet. */
+export function plainApproval(thread: Thread, found: FoundRequest, level: number): ApprovalView {
   const { node, visit } = found;
   const { outcome, yes, votes, comment } = visit;
   return {
-    ...approvalWait(thread, found),
+    ...plainApprovalWait(thread, found),
     thread: thread.id,
     graph: thread.live.graph.document.id,
     outcome: outcome === "expired" ? undefined : outcome,
     decidedBy: outcome === "approved" ? yes : votes.slice(-1).map(({ by }) => by),
-    comment: scrubOf(thread)(comment),
+    comment,
     lapse: lapseOf(visit, level),
     needsAccess: node.identity === "access",
     fields: fieldsOf(thread, found),
@@ -82,5 +104,5 @@ export function viewAt(thread: Thread, found: FoundRequest, level: number): Appr
 export function approvalView(thread: Thread, id: string, to?: string): ApprovalView {
   const found = findRequest(thread, id);
   if (to !== undefined) checkAsked(found.visit, to);
-  return viewAt(thread, found, found.visit.level);
+  return scrubbed(thread, plainApproval(thread, found, found.visit.level), ownOfApproval(found));
 }

@@ -1,5 +1,5 @@
 // What people and logs may see of a thread. Sensitive fields are masked where they stand, and their
-// values wherever else they turn up.
+// values wherever else they turn up. Each view is built plain, and then passes through `scrubbed`.
 
 import { hasEscapes, markOf, outlineOf, spaced, spellingsOf } from "../base/hiding.ts";
 import { isObject, type Json } from "../base/json.ts";
@@ -9,7 +9,7 @@ import type { Thread } from "../core/thread.ts";
 import type { Failure } from "../core/visit.ts";
 import { MASK } from "../graph/sensitive.ts";
 
-export type Scrub = <Value>(value: Value) => Value;
+type Scrub = <Value>(value: Value) => Value;
 
 type Span = [from: number, to: number];
 
@@ -109,11 +109,52 @@ export function derivedFromSecrets<Value>(
 
 const scrubs = derivedFromSecrets(scrubbing);
 
+/** Gives what masks the thread's secrets in a bare value, such as the message of an error. */
 export const scrubOf = (thread: Thread): Scrub =>
   thread.secrets.size === 0 ? unchanged : scrubs(thread);
 
-export const shownFailure = (scrub: Scrub, { message, cause, ...rest }: Failure): Failure => ({
-  ...rest,
-  message: scrub(message),
-  ...(cause && { cause: shownFailure(scrub, cause) }),
-});
+type FieldOf<View> = View extends unknown ? keyof View : never;
+type ValueAt<View, Field> = View extends unknown ? View[Field & keyof View] : never;
+type ItemOf<Value> = Value extends readonly (infer Item)[] ? Item : Value;
+
+/**
+ * Declares the fields of a view that are the engine's own, such as ids, names of nodes, times and
+ * counts. A field that is `true` is shown as it is. One that has a declaration of its own is an
+ * object, or a list of them, whose keys are shown as they are. Any other field is scrubbed whole,
+ * keys included, so a declaration never reaches into a user's value.
+ */
+export type OwnFields<View> = {
+  readonly [Field in FieldOf<View>]?: true | OwnFields<ItemOf<NonNullable<ValueAt<View, Field>>>>;
+};
+
+type Declaration = { readonly [field: string]: true | Declaration | undefined };
+
+function scrubExcept(value: unknown, own: Declaration[string], scrub: Scrub): unknown {
+  if (own === true) return value;
+  if (own === undefined) return scrub(value);
+  if (Array.isArray(value)) return value.map((item) => scrubExcept(item, own, scrub));
+  if (!isObject(value)) return scrub(value);
+  return Object.fromEntries(
+    Object.entries(value).map(([field, part]) => [
+      field,
+      scrubExcept(part, Object.hasOwn(own, field) ? own[field] : undefined, scrub),
+    ]),
+  );
+}
+
+/**
+ * Masks the thread's secrets in every field of a view, except those that are the engine's `own`.
+ * Shorten a text only afterwards, since a cut could leave too little of a secret to be recognized.
+ */
+export function scrubbed<View>(thread: Thread, view: View, own: OwnFields<NoInfer<View>>): View {
+  if (thread.secrets.size === 0) return view;
+  return scrubExcept(view, own as Declaration, scrubs(thread)) as View;
+}
+
+export const ownOfFailure: OwnFields<Failure> = {
+  code: true,
+  node: true,
+  get cause() {
+    return ownOfFailure;
+  },
+};

@@ -8,8 +8,8 @@ import { destinationOf, levelOf } from "../core/people/notices.ts";
 import type { Thread } from "../core/thread.ts";
 import type { Failure } from "../core/visit.ts";
 import { type FoundRequest, findRequest, waitId } from "../core/waits.ts";
-import { type ApprovalView, viewAt } from "./approval.ts";
-import { scrubOf, shownFailure } from "./mask.ts";
+import { type ApprovalView, ownOfApproval, plainApproval } from "./approval.ts";
+import { type OwnFields, ownOfFailure, scrubbed } from "./mask.ts";
 
 export interface Notice {
   /** The address to send to: a person's own, or the place where a step posts. */
@@ -39,6 +39,24 @@ export type Outgoing =
   | { kind: "update"; messages: { ref: Json; notice: Notice }[] }
   | { kind: "news"; at: string; news: News };
 
+const ownOfNews: OwnFields<News> = {
+  id: true,
+  graph: true,
+  version: true,
+  status: true,
+  verdict: true,
+  error: ownOfFailure,
+  parent: true,
+  successor: true,
+};
+
+function ownOfOutgoing(thread: Thread, payload: Payload): OwnFields<Outgoing> {
+  if (!("wait" in payload)) return { kind: true, at: true, news: ownOfNews };
+  const request = ownOfApproval(requestOf(thread, payload.wait));
+  const notice = { to: true, people: true, request } as const;
+  return { kind: true, notice, messages: { ref: true, notice } };
+}
+
 function newsOf(
   thread: Thread,
   { status, verdict, error }: Extract<Payload, { kind: "news" }>,
@@ -49,7 +67,7 @@ function newsOf(
     version: thread.version,
     status,
     verdict: verdict ?? null,
-    error: error ? shownFailure(scrubOf(thread), error) : null,
+    error: error ?? null,
     parent: thread.parent?.id,
     successor: status === "cancelled" ? thread.successor : undefined,
   };
@@ -67,11 +85,7 @@ const requestOf = (thread: Thread, wait: number): FoundRequest =>
 export const isCurrent = (thread: Thread, { to, payload }: Message<Payload>): boolean =>
   !("level" in payload) || isWanted(requestOf(thread, payload.wait), to, payload.level);
 
-/** What a message has to say as things stand now, if anything. */
-export function outgoingOf(
-  thread: Thread,
-  { to, payload }: Message<Payload>,
-): Outgoing | undefined {
+function plainOutgoing(thread: Thread, { to, payload }: Message<Payload>): Outgoing | undefined {
   if (payload.kind === "data") return undefined;
   if (payload.kind === "news")
     return { kind: "news", at: iso(payload.at), news: newsOf(thread, payload) };
@@ -82,7 +96,7 @@ export function outgoingOf(
       (person) => destinationOf(levelOf(found.node, level), person) === to,
     ),
     reminder: payload.kind === "remind",
-    request: viewAt(thread, found, level),
+    request: plainApproval(thread, found, level),
   });
   if (payload.kind === "update") {
     const messages = (thread.notices[payload.wait] ?? []).flatMap(({ to: sentTo, level, ref }) =>
@@ -94,4 +108,10 @@ export function outgoingOf(
   const notice = noticeAt(payload.level);
   const people = notice.people.filter((person) => !found.visit.yes.includes(person));
   return { kind: "notice", notice: { ...notice, people } };
+}
+
+/** What a message has to say as things stand now, if anything. */
+export function outgoingOf(thread: Thread, message: Message<Payload>): Outgoing | undefined {
+  const outgoing = plainOutgoing(thread, message);
+  return outgoing && scrubbed(thread, outgoing, ownOfOutgoing(thread, message.payload));
 }

@@ -11,9 +11,9 @@ import { nodeOf, type Thread, topOf } from "../core/thread.ts";
 import { lookUp } from "../graph/path.ts";
 import { asksPeople } from "../graph/traits.ts";
 import type { CounterTable } from "../views/counters.ts";
-import { approvalWait } from "./approval.ts";
+import { ownOfApprovalWait, plainApprovalWait } from "./approval.ts";
 import { countersOf, subjects, type Totals } from "./counters.ts";
-import { scrubOf } from "./mask.ts";
+import { type OwnFields, ownOfFailure, scrubbed } from "./mask.ts";
 import type * as shapes from "./shapes.ts";
 
 export type ThreadItem = z.output<typeof shapes.threadItem>;
@@ -33,12 +33,31 @@ export interface Summary {
 const SHOWN_NODES = 5;
 const SHOWN_LENGTH = 300;
 
+const ownOfItem: OwnFields<ThreadItem> = {
+  id: true,
+  graph: true,
+  version: true,
+  status: true,
+  verdict: true,
+  error: ownOfFailure,
+  at: true,
+  labels: {},
+  parent: true,
+  steps: true,
+  startedAt: true,
+  updatedAt: true,
+};
+
+const ownOfApprovalItem: OwnFields<ApprovalItem> = {
+  ...ownOfApprovalWait,
+  thread: true,
+  graph: true,
+};
+
 function labelsOf(thread: Thread): Record<string, string> {
   const found = Object.entries(thread.live.graph.document.labels ?? {}).flatMap(([name, path]) => {
     const value = lookUp(shownOf(topOf(thread)), path);
-    return value === undefined || typeof value === "object"
-      ? []
-      : [[name, clipped(scrubOf(thread)(String(value)), limits.nameLength)]];
+    return value === undefined || typeof value === "object" ? [] : [[name, String(value)]];
   });
   return Object.fromEntries(found);
 }
@@ -49,23 +68,18 @@ function approvalsOf(thread: Thread): ApprovalItem[] {
   return oldestFirst(thread.live.phases.waiting).flatMap((flow) => {
     const node = nodeOf(thread, flow);
     if (room < 0 || !isAsking(flow) || !asksPeople(node)) return [];
-    const {
-      payload,
-      context,
-      hash,
-      undelivered: _,
-      title,
-      ...wait
-    } = approvalWait(thread, { label: labelOf(flow), node, visit: flow.visit, lane: flow });
+    const found = { label: labelOf(flow), node, visit: flow.visit, lane: flow };
+    const { undelivered: _, ...wait } = plainApprovalWait(thread, found);
+    const plain = { ...wait, thread: thread.id, graph: thread.live.graph.document.id };
+    const { payload, context, hash, title, ...rest } = scrubbed(thread, plain, ownOfApprovalItem);
     const whole =
       sizeOf(payload) + sizeOf(context) <= limits.listedPayloadBytes &&
       title.length <= SHOWN_LENGTH;
-    const about = {
+    const item = {
+      ...rest,
       title: clipped(title, SHOWN_LENGTH),
-      thread: thread.id,
-      graph: thread.live.graph.document.id,
+      ...(whole && { payload, context, hash }),
     };
-    const item = { ...wait, ...about, ...(whole && { payload, context, hash }) };
     room -= sizeOf(item) * (item.to.length + 1);
     return room < 0 ? [] : item;
   });
@@ -79,24 +93,18 @@ const countedOf = (thread: Thread, totals: Totals): CounterTable =>
       )
     : countersOf(totals, thread.live.graph);
 
-export function summaryOf(thread: Thread, totals: Totals): Summary {
+function plainItem(thread: Thread): ThreadItem {
   const { id, version, end, startedAt, counts, live } = thread;
   const [held] = live.phases.held;
   const failure =
     end?.error ?? (held?.visit.failure && { ...held.visit.failure, node: labelOf(held) });
-  const item: ThreadItem = {
+  return {
     id,
     graph: live.graph.document.id,
     version,
     status: statusOf(thread),
     verdict: end?.verdict ?? null,
-    error: failure
-      ? {
-          code: failure.code,
-          message: clipped(scrubOf(thread)(failure.message), SHOWN_LENGTH),
-          node: failure.node,
-        }
-      : null,
+    error: failure ? { code: failure.code, message: failure.message, node: failure.node } : null,
     at: [...new Set([...live.phases.held, ...live.phases.waiting].map(labelOf))].slice(
       0,
       SHOWN_NODES,
@@ -107,8 +115,20 @@ export function summaryOf(thread: Thread, totals: Totals): Summary {
     startedAt: iso(startedAt),
     updatedAt: iso(thread.updatedAt),
   };
+}
+
+function itemOf(thread: Thread): ThreadItem {
+  const item = scrubbed(thread, plainItem(thread), ownOfItem);
+  if (item.error) item.error.message = clipped(item.error.message, SHOWN_LENGTH);
+  for (const [name, value] of Object.entries(item.labels))
+    item.labels[name] = clipped(value, limits.nameLength);
+  return item;
+}
+
+export function summaryOf(thread: Thread, totals: Totals): Summary {
+  const { id, startedAt, counts } = thread;
   const entry = {
-    item,
+    item: itemOf(thread),
     approvals: approvalsOf(thread),
     tally: countedOf(thread, totals),
     era: counts.rebases,

@@ -24,14 +24,20 @@ import type { PauseKind } from "../graph/document.ts";
 import { wholeOf } from "../graph/path.ts";
 import { asksPeople, type CallNode } from "../graph/traits.ts";
 import { inputOf } from "../graph/values.ts";
-import { approvalWait } from "./approval.ts";
-import { scrubOf, shownFailure } from "./mask.ts";
+import { ownOfApprovalWait, plainApprovalWait } from "./approval.ts";
+import { type OwnFields, ownOfFailure, scrubbed } from "./mask.ts";
 import { isCurrent } from "./outgoing.ts";
 import type * as shapes from "./shapes.ts";
 
 export type Wait = z.output<typeof shapes.wait>;
 export type Undelivered = z.output<typeof shapes.undelivered>;
 export type UsageView = z.output<typeof shapes.usage>;
+
+export const ownOfUsage: OwnFields<UsageView> = {
+  inputTokens: true,
+  outputTokens: true,
+  costUsd: true,
+};
 
 export function usageView(used: Usage | undefined): UsageView | undefined {
   if (!used) return undefined;
@@ -66,8 +72,7 @@ const baseOf = (thread: Thread, flow: Caller | Waiter): Pick<Wait, "id" | "node"
 });
 
 function heldWait(thread: Thread, flow: Caller): Wait {
-  const [base, scrub] = [baseOf(thread, flow), scrubOf(thread)];
-  const error = shownFailure(scrub, flow.visit.failure as Failure);
+  const [base, error] = [baseOf(thread, flow), flow.visit.failure as Failure];
   const reason = flow.visit.hold as HoldReason;
   switch (reason) {
     case "handler":
@@ -75,7 +80,7 @@ function heldWait(thread: Thread, flow: Caller): Wait {
       return { ...base, kind: reason, error };
     case "doubt":
     case "new_effect": {
-      const [key, payload] = [keyOf(thread, addressOf(flow)), scrub(shownPayload(flow) ?? null)];
+      const [key, payload] = [keyOf(thread, addressOf(flow)), shownPayload(flow) ?? null];
       return { ...base, kind: flow.kind === "undo" ? "undo" : "effect", key, payload, error };
     }
   }
@@ -84,7 +89,7 @@ function heldWait(thread: Thread, flow: Caller): Wait {
 function openWait(thread: Thread, lane: Waiter): Wait {
   const node = nodeOf(thread, lane);
   if (isAsking(lane) && asksPeople(node))
-    return approvalWait(thread, { label: labelOf(lane), node, visit: lane.visit, lane });
+    return plainApprovalWait(thread, { label: labelOf(lane), node, visit: lane.visit, lane });
   const [base, deadline] = [baseOf(thread, lane), isoOrNull(lane.visit.wakeAt)];
   if (node.kind === "wait") return { ...base, kind: "wait", event: node.event, deadline };
   return { ...base, kind: node.kind as PauseKind, deadline };
@@ -100,12 +105,38 @@ function undeliveredOf(thread: Thread): Undelivered[] {
     about: payload.kind === "news" ? `thread.${payload.status}` : payload.kind,
     since: iso(queuedAt),
     attempts,
-    error: shownFailure(scrubOf(thread), failure as Failure),
+    error: failure as Failure,
   }));
 }
 
-export function threadView(thread: Thread, reveal = false): ThreadView {
-  const [scrub, top] = [scrubOf(thread), topOf(thread)];
+export const ownOfThread: OwnFields<ThreadView> = {
+  id: true,
+  graph: true,
+  version: true,
+  status: true,
+  verdict: true,
+  waits: { ...ownOfApprovalWait, event: true, key: true, error: ownOfFailure },
+  error: ownOfFailure,
+  undoErrors: ownOfFailure,
+  undelivered: {
+    id: true,
+    to: true,
+    about: true,
+    since: true,
+    attempts: true,
+    error: ownOfFailure,
+  },
+  parent: { id: true, step: true, effects: true },
+  successor: true,
+  steps: true,
+  usage: ownOfUsage,
+  startedAt: true,
+  updatedAt: true,
+};
+
+/** The thread before it is scrubbed. */
+export function plainThread(thread: Thread): ThreadView {
+  const top = topOf(thread);
   const { id, version, end, live } = thread;
   const stuck = [...live.phases.held, ...live.phases.waiting];
   return {
@@ -114,12 +145,12 @@ export function threadView(thread: Thread, reveal = false): ThreadView {
     version,
     status: statusOf(thread),
     verdict: end?.verdict ?? null,
-    state: reveal ? { ...top.own } : scrub(wholeOf(shownOf(top))),
+    state: wholeOf(shownOf(top)),
     waits: oldestFirst(stuck).map((flow) =>
       isCaller(flow) ? heldWait(thread, flow) : openWait(thread, flow),
     ),
-    error: end?.error ? shownFailure(scrub, end.error) : null,
-    undoErrors: thread.undoFailures.map((failure) => shownFailure(scrub, failure)),
+    error: end?.error ?? null,
+    undoErrors: [...thread.undoFailures],
     undelivered: undeliveredOf(thread),
     parent: thread.parent,
     successor: thread.successor,
@@ -128,4 +159,12 @@ export function threadView(thread: Thread, reveal = false): ThreadView {
     startedAt: iso(thread.startedAt),
     updatedAt: iso(thread.updatedAt),
   };
+}
+
+/** With `reveal`, the state is shown as it is, and the rest is still masked. */
+export function threadView(thread: Thread, reveal = false): ThreadView {
+  const view = plainThread(thread);
+  if (!reveal) return scrubbed(thread, view, ownOfThread);
+  const state = { ...topOf(thread).own };
+  return scrubbed(thread, { ...view, state }, { ...ownOfThread, state: true });
 }

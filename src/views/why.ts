@@ -12,7 +12,7 @@ import type { Node } from "../graph/document.ts";
 import { lookUp, type View } from "../graph/path.ts";
 import { MASK, masked } from "../graph/sensitive.ts";
 import { conditionInWords } from "../graph/words.ts";
-import type { Scrub } from "./mask.ts";
+import type { OwnFields } from "./mask.ts";
 import type * as shapes from "./shapes.ts";
 
 export type Check = z.output<typeof shapes.check>;
@@ -23,8 +23,17 @@ export type Tried = z.output<typeof shapes.tried>;
 const LONGEST = 200;
 const MOST_PARTS = 20;
 
+/** The keys of `values` are paths from the document. */
+export const ownOfCheck: OwnFields<Check> = { values: {} };
+
+/** Shortens the long texts that a check has read. The check must have been scrubbed. */
+export function clipTexts({ values = {} }: Partial<Check>): void {
+  for (const [path, value] of Object.entries(values))
+    if (typeof value === "string") values[path] = clipped(value, LONGEST + 1);
+}
+
+/** A large list or object is only described. */
 function brief(value: Json): Json {
-  if (typeof value === "string") return clipped(value, LONGEST + 1);
   if (typeof value !== "object" || value === null) return value;
   const parts = Object.keys(value).length;
   return parts > MOST_PARTS || JSON.stringify(value).length > 5 * LONGEST
@@ -37,11 +46,11 @@ const singles = (condition: Condition): Condition[] =>
     [path]: { [operator]: operand },
   }));
 
-function check(condition: Condition, flow: Lane, view: View, scrub: Scrub): Check {
+function check(condition: Condition, flow: Lane, view: View): Check {
   const judged = (part: Condition): Pick<Check, "when" | "holds"> => {
     const result = orRefusal(() => holds(part, view));
     return {
-      when: scrub(conditionInWords(part)),
+      when: conditionInWords(part),
       holds: typeof result === "boolean" ? result : null,
     };
   };
@@ -51,7 +60,7 @@ function check(condition: Condition, flow: Lane, view: View, scrub: Scrub): Chec
     // The length of a masked text is the mask's own.
     const isMask =
       path.endsWith(".length") && lookUp(shown, path.slice(0, -".length".length)) === MASK;
-    return value === undefined ? [] : [[path, isMask ? MASK : brief(scrub(visible))]];
+    return value === undefined ? [] : [[path, isMask ? MASK : brief(visible)]];
   });
   return {
     ...judged(condition),
@@ -64,24 +73,23 @@ function check(condition: Condition, flow: Lane, view: View, scrub: Scrub): Chec
 export function ownChecks(
   flow: Lane,
   node: Node,
-  scrub: Scrub,
 ): { rule?: Check; lanes?: (Check & { lane: string })[] } {
   if (node.kind === "approval" && node.autoApprove && flow.visit?.kind === "request")
-    return { rule: check(node.autoApprove, flow, viewOf(flow), scrub) };
+    return { rule: check(node.autoApprove, flow, viewOf(flow)) };
   if (node.kind !== "parallel" || !flow.live.fanOut) return {};
   const lanes = node.lanes.flatMap(({ start, when }, lane) => {
     if (!when || !flow.live.fanOut?.lanes[lane]) return [];
     const view = viewOf(flow, batchOf(flow, {}, flow.live.graph.lanesBefore(node)[lane]));
-    return { lane: start, ...check(when, flow, view, scrub) };
+    return { lane: start, ...check(when, flow, view) };
   });
   return lanes.length > 0 ? { lanes } : {};
 }
 
 /** The edges that were tried, once the step's writes are in the flow's state. */
-export function edgesTried(flow: Lane, name: string, { exit, edge }: Left, scrub: Scrub): Tried[] {
+export function edgesTried(flow: Lane, name: string, { exit, edge }: Left): Tried[] {
   const tried: Tried[] = [];
   for (const { index, to, when } of flow.live.graph.edgesFrom(name, exit)) {
-    const checked = when && check(when, flow, viewOf(flow), scrub);
+    const checked = when && check(when, flow, viewOf(flow));
     tried.push({ edge: index, to, taken: index === edge, ...checked });
     if (checked?.holds !== false) break;
   }

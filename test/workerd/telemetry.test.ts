@@ -34,6 +34,7 @@ test("a failure is logged as one object, with sensitive values masked", async ()
 test("starts and ends are logged only when asked for", () => {
   const log = spy(console, "log");
   const thread = {
+    secrets: new Set(),
     id: "t",
     version: "v",
     counts: { steps: 2 },

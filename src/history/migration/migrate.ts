@@ -18,7 +18,7 @@ import { fieldOf, WHOLE, wholeOf } from "../../graph/path.ts";
 import { asksPeople, kindOf } from "../../graph/traits.ts";
 import { pathsIn, resolve } from "../../graph/values.ts";
 import type { Version } from "../../graph/version.ts";
-import { scrubOf } from "../../views/mask.ts";
+import { type OwnFields, scrubbed } from "../../views/mask.ts";
 import { arriveAgain, copyOf, lanesOf, openLanes } from "../cursors.ts";
 import { checkFit, checkPlaces, planned } from "../fit.ts";
 import { checkUnmoved } from "../fork/receipts.ts";
@@ -42,6 +42,13 @@ export interface Migration {
 }
 
 export type MigrationPlan = z.output<typeof shapes.migrationPlan>;
+
+const ownOfPlan: OwnFields<MigrationPlan> = {
+  from: true,
+  to: true,
+  dropped: true,
+  waits: { from: true, to: true },
+};
 
 function checkAtRest(thread: Thread, { asOf }: Migration): void {
   const { held, running } = thread.live.phases;
@@ -168,12 +175,17 @@ function plan(source: Thread, migration: Migration): [MigrationPlan, Input] {
 
   const top = topOf(thread);
   const dropped = Object.keys(topOf(source).own).filter((field) => !(field in top.own));
-  const state = scrubOf(thread)(wholeOf(shownOf(top)));
+  const state = wholeOf(shownOf(top));
   const snapshot = toSnapshot({ ...thread, document: version.text });
-  return [
-    { from: source.version, to: version.version, applied: !dryRun, state, dropped, waits },
-    { type: "rebase", snapshot, withdrawn },
-  ];
+  const plain = {
+    from: source.version,
+    to: version.version,
+    applied: !dryRun,
+    state,
+    dropped,
+    waits,
+  };
+  return [scrubbed(thread, plain, ownOfPlan), { type: "rebase", snapshot, withdrawn }];
 }
 
 export const planMigration = (source: Thread, migration: Migration): [MigrationPlan, Input] =>

@@ -15,7 +15,7 @@ import { Transaction } from "../../core/transaction.ts";
 import type { Version } from "../../graph/version.ts";
 import type { Journal } from "../../runtime/journal.ts";
 import { parseRow } from "../../runtime/rows.ts";
-import { scrubOf } from "../../views/mask.ts";
+import { type OwnFields, scrubbed } from "../../views/mask.ts";
 import { copyOf } from "../cursors.ts";
 import { graphFor, refit } from "../refit.ts";
 import type * as shapes from "../shapes.ts";
@@ -25,6 +25,8 @@ import { inputAt, markOf, Shadow } from "./shadow.ts";
 export type Divergence = z.output<typeof shapes.divergence>;
 
 export type Replayed = z.output<typeof shapes.replayed>;
+
+const ownOfReplay: OwnFields<Replayed> = { divergence: { step: true, node: true, what: true } };
 
 function compare(
   shadow: Shadow,
@@ -101,14 +103,10 @@ export function replay(journal: Journal, current: Thread, version?: Version): Re
     }),
     startedAt,
   );
-  const diverged = (found: Omit<Divergence, "step">): Replayed => ({
-    same: false,
-    divergence: {
-      step: thread.counts.steps + 1,
-      ...found,
-      message: scrubOf(current)(found.message),
-    },
-  });
+  const diverged = (found: Omit<Divergence, "step">): Replayed => {
+    const divergence = { step: thread.counts.steps + 1, ...found };
+    return scrubbed<Replayed>(current, { same: false, divergence }, ownOfReplay);
+  };
   const isCompared = (): boolean => !version || thread.counts.rebases === current.counts.rebases;
   for (const row of rows) {
     const [at, ...facts] = parseRow(row);

@@ -25,7 +25,6 @@ import { type ApprovalView, approvalView } from "../../views/approval.ts";
 import type { CounterTable } from "../../views/counters.ts";
 import { countersOf } from "../../views/counters.ts";
 import { drawing } from "../../views/drawing/mermaid.ts";
-import { scrubOf } from "../../views/mask.ts";
 import { ofNodes, under } from "../../views/metrics.ts";
 import type { Page } from "../../views/page.ts";
 import { type ThreadView, threadView } from "../../views/thread.ts";
@@ -171,8 +170,7 @@ export class Operations {
   }
 
   steps(after: number, limit: number): Page<Step> {
-    const thread = this.#thread();
-    return stepsPage(this.#pump.journal, scrubOf(thread), thread.counts.steps, after, limit);
+    return stepsPage(this.#pump.journal, this.#thread(), after, limit);
   }
 
   #having(step: number, least: number): Thread {
@@ -185,9 +183,9 @@ export class Operations {
   }
 
   step(number: number): StepWithState {
-    const scrub = scrubOf(this.#having(number, 1));
+    const thread = this.#having(number, 1);
     const [moment] = momentsAfter(this.#pump.journal, number - 1);
-    return stepWithState(moment as Moment, scrub);
+    return stepWithState(moment as Moment, thread);
   }
 
   /** How often it has left each node by each exit and edge, on the version that it is on. */
