@@ -35,7 +35,12 @@ function deliver(channel, outgoing, more) {
 const send = (notice, env) => deliver(notice.to.split(":")[0], { kind: "notice", notice }, env);
 const expectFault = (sending, retry, words, retryAfterMs) =>
   expect(sending).rejects.toMatchObject({
-    fault: { code: "undeliverable", retry, retryAfterMs, message: expect.stringContaining(words) },
+    failure: {
+      code: "undeliverable",
+      retry,
+      retryAfterMs,
+      message: expect.stringContaining(words),
+    },
   });
 
 describe("Slack", () => {

@@ -1,7 +1,6 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { retryIfCutOff } from "../../src/cloudflare/retry.ts";
 
-vi.mock("#workers", () => ({ waitUntil() {} }));
 afterEach(() => {
   vi.useRealTimers();
   vi.restoreAllMocks();

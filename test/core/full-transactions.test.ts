@@ -21,7 +21,7 @@ import { Rig } from "../support/rig.ts";
 const range = (n) => Array.from({ length: n }, (_, i) => i);
 const waived = { autoApprove: { amount: { $gt: 0 } } };
 
-test("no effect starts after a veto, however long the turn", async () => {
+test("no effect starts after a veto, however long the transaction", async () => {
   const document = doc(
     {
       g: gate("fork", waived),
@@ -51,7 +51,7 @@ test("no effect starts after a veto, however long the turn", async () => {
   expect(steps.slice(veto).filter(({ type }) => type === "sent").length).toBe(0);
 });
 
-test("a race undoes its losers, however long the turn", async () => {
+test("a race undoes its losers, however long the transaction", async () => {
   const document = doc(
     {
       m: map("t", { concurrency: 2000, join: { policy: "first_success" } }),

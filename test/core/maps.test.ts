@@ -116,7 +116,7 @@ test("a quorum stops opening items once it is met", async () => {
 });
 
 test.each([
-  ["text", "abc", "invalid_value", /"items" is "abc", not a list/],
+  ["text", "abc", "invalid_value", /"items" is text, not a list/],
   ["an object", { length: 1 }, "invalid_value", /not a list/],
   ["a list past maxItems", [1, 2, 3], "too_many_items", /3 items, and maxItems is 2/],
   ["a list with a bad item", [1, "two"], "invalid_value", /Item 1 of "items"/],

@@ -82,8 +82,14 @@ describe("retries", () => {
 
   test("follow a refusal only when it asks for one, and no sooner than it says", async () => {
     const later = throwing(new Refused("Busy.", { retryAfter: "1m" }));
-    expect(await secondsOfAttempts({ attempts: 2 }, later)).toEqual([0, 60]);
+    expect(await secondsOfAttempts({ attempts: 2 }, inTurn(later, down))).toEqual([0, 60, 61]);
+    expect(await secondsOfAttempts({ attempts: 1 }, later)).toEqual([0]);
     expect(await secondsOfAttempts({ attempts: 2 }, throwing(new Refused("No.")))).toEqual([0]);
+  });
+
+  test("are not used up by a stated delay, until such delays have gone on for 15 minutes", async () => {
+    const later = throwing(new Refused("Busy.", { retryAfter: "5m" }));
+    expect(await secondsOfAttempts({ attempts: 2 }, later)).toEqual([0, 300, 600, 900, 1200]);
   });
 
   test("count as running, keep their back-off through a restart, and make one step", async () => {

@@ -3,7 +3,7 @@ import { afterEach, expect, test } from "vitest";
 import { limits } from "../../src/base/limits.ts";
 import { findings } from "../support/documents.ts";
 import { drive, hasEnded, nameIn } from "../support/drive.ts";
-import { census, diceOf, graphFrom, outline, tapes } from "../support/generate.ts";
+import { caseCounter, diceOf, graphFrom, outline, tapes } from "../support/generate.ts";
 import { forAll } from "../support/property.ts";
 import { accepted, enrich, walk } from "../support/walk.ts";
 import { callsOf, exported, publish } from "./support.ts";
@@ -11,7 +11,7 @@ import { callsOf, exported, publish } from "./support.ts";
 const usual = { ...limits };
 afterEach(() => void Object.assign(limits, usual));
 
-/** Gives `holds` a graph that passes the checks, with the seams of turns and snapshots anywhere. */
+/** Gives `holds` a graph that passes the checks, with the seams of transactions and snapshots anywhere. */
 const forGraphs = (runs, holds) =>
   forAll(runs, [tapes, tapes], async (shape, schedule) => {
     const dice = diceOf(schedule);
@@ -46,7 +46,7 @@ async function oblige(world, thread) {
 }
 
 test("every thread replays the same, at any moment and from its file", async () => {
-  const { count, rarerThan } = census();
+  const { count, rarerThan } = caseCounter();
   await forGraphs(150, async (document, dice) => {
     const { world, thread, view, met } = await walk(document, dice, async (walked) => {
       if (dice.chance(30)) expect(await walked.replay()).toEqual({ same: true });
@@ -68,7 +68,7 @@ test("every thread replays the same, at any moment and from its file", async () 
 });
 
 test("a fork at any step calls no effect, and ends or waits for something named", async () => {
-  const { count, rarerThan } = census();
+  const { count, rarerThan } = caseCounter();
   await forGraphs(50, async (document, dice) => {
     const { world, thread, view } = await walk(document, dice, () => {});
     async function forkAt(parent, step) {
@@ -113,7 +113,7 @@ test("given the same answers, a fork ends as its parent did, and a live one does
 });
 
 test("a thread that is migrated at any moment goes on, uses no key twice, and replays the same", async () => {
-  const { count, rarerThan } = census();
+  const { count, rarerThan } = caseCounter();
   await forGraphs(120, async (document, dice) => {
     const reworded = JSON.stringify(document).replaceAll("Go ahead?", "Sure?");
     const versions = [document, JSON.parse(reworded), { ...document, owner: "ops" }].map(publish);

@@ -58,10 +58,10 @@ test("people see a mask wherever a value went, and handlers see the value", asyn
     "pay.undo": (number) => Promise.reject(new Error(`Lost ${number}`)),
     last: (number) => Promise.reject(new Refused(`${"y".repeat(1988)}${number}`)),
   };
-  const parcels = [];
+  const delivered = [];
   const { world, thread } = await run(doc(nodes, edges, card), handlers, {
     input,
-    deliver: (outgoing) => void parcels.push(outgoing),
+    deliver: (outgoing) => void delivered.push(outgoing),
   });
   const asking = await shown(thread);
   expect((await thread.approvals())[0].payload.card).toEqual({
@@ -78,7 +78,7 @@ test("people see a mask wherever a value went, and handlers see the value", asyn
     thread,
     asking,
     holding,
-    parcels,
+    delivered,
     await shown(await thread.fork({ step: 1 })),
   );
   expect(all.match(/.{0,40}(GB29|NWBK|XYZW|:987\b)/g)).toBeNull();

@@ -1,5 +1,5 @@
 // A random walk of commands, in any order and whether or not they make sense, over graphs with
-// every kind of node. Turns and snapshots are made small, so that their seams fall everywhere.
+// every kind of node. Transactions and snapshots are made small, so that their seams fall everywhere.
 import { afterEach, expect, test, vi } from "vitest";
 import { limits } from "../../src/base/limits.ts";
 import { toSnapshot } from "../../src/core/snapshot.ts";
@@ -7,7 +7,7 @@ import { Journal } from "../../src/runtime/journal.ts";
 import { MemoryStore } from "../../src/testing/memory-store.ts";
 import { findings } from "../support/documents.ts";
 import { hasEnded, nameIn } from "../support/drive.ts";
-import { census, diceOf, graphFrom, outline, tapes } from "../support/generate.ts";
+import { caseCounter, diceOf, graphFrom, outline, tapes } from "../support/generate.ts";
 import { forAll } from "../support/property.ts";
 import { enrich, walk } from "../support/walk.ts";
 
@@ -31,7 +31,7 @@ function picture(thread) {
 }
 
 test("whatever is asked of a thread, it ends, owes nothing, and loads as it stood", async () => {
-  const { count, rarerThan } = census();
+  const { count, rarerThan } = caseCounter();
   const journal = vi.spyOn(Journal.prototype, "commit");
   const storage = vi.spyOn(MemoryStore.prototype, "commit");
   await forAll(500, [tapes, tapes], async (shape, schedule) => {

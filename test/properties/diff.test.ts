@@ -18,7 +18,7 @@ import {
   subgraph,
   task,
 } from "../support/documents.ts";
-import { census, diceOf, tapes } from "../support/generate.ts";
+import { caseCounter, diceOf, tapes } from "../support/generate.ts";
 import { forAll } from "../support/property.ts";
 
 const names = ["a", "b", "c", "d", "e", "f", "g", "h"];
@@ -145,7 +145,7 @@ async function paidUnasked(document, input) {
 const isValid = (document) => findings(document).length === 0;
 
 test("a change that is not marked never alters what is paid without a person", async () => {
-  const seen = census();
+  const seen = caseCounter();
   await forAll(40, [tapes, tapes], async (tape, changeTape) => {
     const [dice, changeDice] = [diceOf(tape), diceOf(changeTape)];
     const draft = documentFrom(dice);

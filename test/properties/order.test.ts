@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { drive } from "../support/drive.ts";
-import { census, graphFrom, outline, tapes } from "../support/generate.ts";
+import { caseCounter, graphFrom, outline, tapes } from "../support/generate.ts";
 import { forAll } from "../support/property.ts";
 
 const addresses = ({ steps }) => steps.map(({ address }) => address);
 
 test("under all, the final state does not depend on which lane finishes first", async () => {
-  const { count, rarerThan } = census();
+  const { count, rarerThan } = caseCounter();
   await forAll(150, [tapes, tapes, tapes], async (shape, oneSchedule, another) => {
     const document = graphFrom(shape);
     const one = await drive(document, oneSchedule);

@@ -3,7 +3,14 @@
 import { expect, test } from "vitest";
 import { findings } from "../support/documents.ts";
 import { nameIn } from "../support/drive.ts";
-import { census, graphFrom, membersOf, outline, startsOf, tapes } from "../support/generate.ts";
+import {
+  caseCounter,
+  graphFrom,
+  membersOf,
+  outline,
+  startsOf,
+  tapes,
+} from "../support/generate.ts";
 import { forAll } from "../support/property.ts";
 
 const inside = (document, name) =>
@@ -78,7 +85,7 @@ function leads(document, fromLabel, toLabel) {
 }
 
 test("the approval proof agrees with a walk of every path, and its witnesses are real paths", async () => {
-  const { count, rarerThan } = census();
+  const { count, rarerThan } = caseCounter();
   await forAll(1200, [tapes], async (shape) => {
     const document = graphFrom(shape, { wild: true });
     const refused = findings(document).filter(({ code }) => code === "unapproved_effect");

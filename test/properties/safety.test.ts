@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { findings } from "../support/documents.ts";
 import { drive, hasEnded, nameIn } from "../support/drive.ts";
-import { census, graphFrom, outline, tapes } from "../support/generate.ts";
+import { caseCounter, graphFrom, outline, tapes } from "../support/generate.ts";
 import { forAll } from "../support/property.ts";
 
 /** How many runs of this call a yes is good for. Each generated map has two items. */
@@ -37,7 +37,7 @@ function audit(nodes, events) {
 }
 
 test("an accepted graph ends, and runs no destructive effect without a yes to its payload", async () => {
-  const { count, rarerThan } = census();
+  const { count, rarerThan } = caseCounter();
   await forAll(700, [tapes, tapes], async (shape, schedule) => {
     const document = graphFrom(shape, { wild: true });
     const codes = findings(document).map(({ code }) => code);
@@ -72,7 +72,7 @@ test("an accepted graph ends, and runs no destructive effect without a yes to it
 });
 
 test("an effect is undone at most once, and exactly once when its thread does not complete", async () => {
-  const { count, rarerThan } = census();
+  const { count, rarerThan } = caseCounter();
   await forAll(300, [tapes, tapes], async (shape, schedule) => {
     const document = graphFrom(shape, { wild: true });
     fc.pre(findings(document).length === 0);

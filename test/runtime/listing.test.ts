@@ -45,12 +45,14 @@ test("a Directory that is down is tried less and less often, through restarts, u
   const [rig, directory] = listing(chain({ a: task() }));
   directory.mood = "down";
   const times = [];
-  for (let tries = 0; tries < 12; tries++) {
+  for (let tries = 0; tries < 30; tries++) {
     await rig.ring();
     times.push((rig.store.alarm - EPOCH) / 1000);
     rig.crash();
   }
-  expect(times).toEqual([1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 812, 1112]);
+  // Each gap is half as long as the outage has lasted, from a second up to four hours.
+  expect(times.slice(0, 6)).toEqual([1, 2, 3, 4.5, 6.75, 10.125]);
+  expect(Math.round(times[29] - times[28])).toBe(4 * 3600);
   directory.mood = "up";
   await rig.ring();
   expect([directory.taken, rig.store.alarm]).toEqual([["completed"], null]);

@@ -43,7 +43,7 @@ test("a trigger's id is a repeat within its graph, whatever the input, and is re
 test("the same holds for a tombstone that names its graph", () => {
   const rig = new Rig(documentOf("orders"));
   const [startedAt, deletedUntil] = [rig.now, rig.now + 1000];
-  rig.pump.journal.bury({ id: "thread", graph: "orders", startedAt, deletedUntil, owed: [] });
+  rig.pump.journal.leaveTombstone({ id: "thread", graph: "orders", startedAt, deletedUntil });
   expect(again(rig, {}, { anyInput: true })).toBe(false);
   expect(() => again(rig, {}, { anyInput: true, version: versionOf("other") })).toThrow(
     'of "orders" was deleted',

@@ -120,7 +120,7 @@ describe.for([
     EDGEWEAVE_ALLOW_HOSTS: "api.example.com",
   };
   const context = { env, key: "key", attempt: 1, signal: new AbortController().signal };
-  const expected = { fault: { retry: true, retryAfterMs: 7000, unknown: false } };
+  const expected = { failure: { retry: true, retryAfterMs: 7000, unknown: false } };
   afterEach(() => vi.unstubAllGlobals());
 
   test.for([

@@ -301,7 +301,7 @@ describe("an effect", () => {
     vi.spyOn(globalThis, "fetch").mockRejectedValueOnce(refusal);
     const env = { EDGEWEAVE_ALLOW_HOSTS: mock.host };
     await expect(fetchText(mock.route({}).url, { env })).rejects.toMatchObject({
-      fault: { unknown: false, retry: true },
+      failure: { unknown: false, retry: true },
     });
   });
 

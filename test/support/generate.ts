@@ -210,7 +210,7 @@ export function outline(document, start = document.start, around = []) {
 }
 
 /** Counts the cases that a property came across, so that it can show it was not vacuous. */
-export function census() {
+export function caseCounter() {
   const counts = {};
   return {
     count(cases) {

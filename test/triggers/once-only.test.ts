@@ -1,14 +1,9 @@
 // GitHub and cron deliver once, so what is lost on the way to the thread is lost for good.
 import { cron, webhook } from "edgeweave";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import * as workers from "#workers";
 import { tick } from "../../src/triggers/cron.ts";
 import { KEY, signed } from "./senders.ts";
-
-const waitUntil = vi.hoisted(() => vi.fn());
-vi.mock("#workers", async (original) => ({
-  ...(await original()),
-  waitUntil,
-}));
 
 const starts = { start: {}, input: () => ({}) };
 const claim = { id: "thread", created: true };
@@ -30,6 +25,8 @@ test("a schedule that could never fire is refused where it is written", () => {
 
 test("a delivery is kept alive until it is stored, in case its sender hangs up", async () => {
   const [storing, kept] = [Promise.withResolvers(), Promise.withResolvers()];
+  const waitUntil = vi.spyOn(workers, "waitUntil");
+  onTestFinished(() => waitUntil.mockRestore());
   waitUntil.mockImplementationOnce((work) => kept.resolve({ work }));
   void deliver({ start: () => storing.promise });
   const { work } = await kept.promise;

@@ -70,7 +70,9 @@ test("each scope opens its own routes, and no others", async () => {
     ["GET /approvals", "GET /approvals/:id", "POST /approvals/:id", "POST /approvals/:id/links"],
     [
       ...["POST /bulk/cancel", "POST /bulk/retry"],
-      ...["cancel", "fork", "migrate", "resolve", "retry"].map((act) => `POST /threads/:id/${act}`),
+      ...["cancel", "fork", "migrate", "resend", "resolve", "retry"].map(
+        (act) => `POST /threads/:id/${act}`,
+      ),
     ],
   ]);
 });

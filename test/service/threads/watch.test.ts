@@ -1,9 +1,19 @@
-import { expect, test, vi } from "vitest";
+import { syncBuiltinESMExports } from "node:module";
+import timers from "node:timers/promises";
+import { beforeEach, expect, test, vi } from "vitest";
 import { liveEvents } from "../../../src/service/threads/live-events.ts";
 import { watch } from "../../../src/service/threads/watch.ts";
 
-const pauses = vi.hoisted(() => []);
-vi.mock("node:timers/promises", () => ({ setTimeout: async (ms) => void pauses.push(ms) }));
+const pauses = [];
+beforeEach(() => {
+  pauses.length = 0;
+  vi.spyOn(timers, "setTimeout").mockImplementation(async (ms) => void pauses.push(ms));
+  syncBuiltinESMExports();
+  return () => {
+    vi.restoreAllMocks();
+    syncBuiltinESMExports();
+  };
+});
 
 test("a watcher of a waiting thread looks less and less often, and then stops", async () => {
   const still = async () => ({ items: [], next: null, status: "waiting" });
