@@ -6,6 +6,12 @@ const resolve = {
   alias: [{ find: /^edgeweave(\/\w+)?$/, replacement: `${import.meta.dirname}/src$1/index.ts` }],
 };
 
+/** The tests that start a process, or take seconds each: these folders, and each file named as slow. */
+const slow = [
+  "test/{cli,client,formats,fuzz,limits,properties,served,simulator}/**/*.test.ts",
+  "test/**/*.slow.test.ts",
+];
+
 export default defineConfig({
   test: {
     // By default two cores get one worker, and many of these tests mostly wait for a runtime.
@@ -14,9 +20,19 @@ export default defineConfig({
       {
         resolve,
         test: {
-          name: "node",
+          name: "quick",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/workerd/**"],
+          exclude: [...slow, "test/workerd/**"],
+          // These files share their modules, so a test restores what it changes, and mocks no module.
+          isolate: false,
+          testTimeout: 60_000,
+        },
+      },
+      {
+        resolve,
+        test: {
+          name: "slow",
+          include: slow,
           testTimeout: 60_000,
           hookTimeout: 300_000,
         },

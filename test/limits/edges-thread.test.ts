@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
 import { limits } from "../../src/base/limits.ts";
-import { summaryOf } from "../../src/views/summary.ts";
 import { $, doc, gate, map, outcome, run, set, task, wait } from "../support/documents.ts";
 import { Rig } from "../support/rig.ts";
 import { loop, MIB, named, nested, one, people, times } from "./shapes.ts";
@@ -120,7 +119,7 @@ describe("a thread", () => {
   test("lists an approval's payload up to the limit, and past it leaves it out", () => {
     const listed = (bytes) => {
       const rig = new Rig(one(gate(undefined, { with: "a".repeat(bytes - 2) }))).start();
-      return "payload" in summaryOf(rig.pump.open()).entry.approvals[0];
+      return "payload" in rig.pump.journal.summaryOf(rig.pump.open()).entry.approvals[0];
     };
     expect([0, 1].map((more) => listed(limits.listedPayloadBytes + more))).toEqual([true, false]);
   });

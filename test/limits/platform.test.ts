@@ -4,7 +4,6 @@ import { afterEach, beforeAll, describe, expect, test, vi } from "vitest";
 import { effortSpent } from "../../src/base/effort.ts";
 import { limits } from "../../src/base/limits.ts";
 import { makeRoom } from "../../src/cloudflare/thread/resting.ts";
-import { summaryOf } from "../../src/views/summary.ts";
 import { $, chain, doc, findings, gate, map, task, wait } from "../support/documents.ts";
 import { Rig } from "../support/rig.ts";
 import { loop, MIB, times } from "./shapes.ts";
@@ -135,7 +134,7 @@ test("a summary lists the oldest approvals that fit a message, and the next as t
   const rig = new Rig(each(gate(undefined, { with: $("item"), ask: [{ to, post }] }))).start({
     items: times(60),
   });
-  const listed = () => summaryOf(rig.pump.open()).entry.approvals;
+  const listed = () => rig.pump.journal.summaryOf(rig.pump.open()).entry.approvals;
   const first = listed();
   const rowBytes = first.reduce((sum, item) => sum + JSON.stringify(item).length * 101, 0);
   expect(rowBytes).toSatisfy((bytes) => bytes <= production.messageBytes / 2 && bytes > 15 * MIB);

@@ -78,9 +78,9 @@ test("the manual's index leads to every page", () => {
 });
 
 test("each test that the page of limits cites exists", () => {
-  const cited = [...read("docs/limits.md").matchAll(/`(?!test\/)([a-z]+\/[a-z-]+)`/g)].map(
-    ([, name]) => name,
-  );
+  const cited = [
+    ...read("docs/limits.md").matchAll(/`(?!test\/)((?:[a-z]+\/)+[a-z-]+(?:\.slow)?)`/g),
+  ].map(([, name]) => name);
   expect(cited.length).toBeGreaterThan(20);
   expect(cited.filter((name) => !existsSync(`test/${name}.test.ts`))).toEqual([]);
 });

@@ -1,12 +1,12 @@
 import { replay } from "edgeweave/testing";
 import { afterEach, expect, test } from "vitest";
 import { limits } from "../../src/base/limits.ts";
+import { callsOf, exported, publish } from "../history/support.ts";
 import { findings } from "../support/documents.ts";
 import { drive, hasEnded, nameIn } from "../support/drive.ts";
 import { caseCounter, diceOf, graphFrom, outline, tapes } from "../support/generate.ts";
 import { forAll } from "../support/property.ts";
 import { accepted, enrich, walk } from "../support/walk.ts";
-import { callsOf, exported, publish } from "./support.ts";
 
 const usual = { ...limits };
 afterEach(() => void Object.assign(limits, usual));
