@@ -16,8 +16,8 @@ import { rollout } from "./checks/rollout.ts";
 import { sums } from "./checks/sums.ts";
 import { undos } from "./checks/undos.ts";
 import { copyOf, LAG_MS, type Machine } from "./platform/machine.ts";
-import { MINUTE } from "./weather.ts";
-import type { Breach, World } from "./world.ts";
+import { MINUTE } from "./simulation.ts";
+import type { Violation, World } from "./world.ts";
 
 const replay: Checker = ({ replayed }) =>
   replayed.same ? [] : [`${replayed.divergence?.message}`];
@@ -33,17 +33,17 @@ const checkers = Object.entries({
   once,
   rest,
   replay,
-}) as [Breach["checker"], Checker][];
+}) as [Violation["checker"], Checker][];
 
 /** A thread that is still there is read years on, when any timer that it had lost would be due. */
 async function caseOf(
   world: World,
   { id, host, remains, resets }: Machine,
 ): Promise<Case | undefined> {
-  const { weather, subject, witness, announces } = world;
+  const { simulation, subject, witness, announces } = world;
   const store = remains?.store ?? host.store;
   if (store.rows.length === 0) return undefined;
-  const now = remains ? remains.at - LAG_MS : weather.clock.now() + limits.durationMs;
+  const now = remains ? remains.at - LAG_MS : simulation.clock.now() + limits.durationMs;
   const cold = new Host({
     env: {},
     announces,
@@ -51,18 +51,18 @@ async function caseOf(
     handlers: () => new Map(),
     deliver: () => undefined,
     crashes: () => false,
-    report: weather.report,
+    report: simulation.report,
   });
   copyOf(store, cold.store);
   const { operations } = cold;
   const view = await operations.read(0);
   if (!remains && cold.store.rows.length > store.rows.length)
-    world.breach("rest", `${id}: It had more to do, and no alarm.`);
-  const lags = weather.mix.has("clock stands still") || weather.mix.has("clock jumps back");
+    world.violation("rest", `${id}: It had more to do, and no alarm.`);
+  const lags = simulation.mix.has("clock stands still") || simulation.mix.has("clock jumps back");
   const steps = operations.steps(0, limits.pageItems).items;
   world.shown(`${id}: Its view or a step`, [view, steps]);
   return {
-    ...{ subject, view, resets, announces, dossier: witness.of(id), invoices: witness.invoices },
+    ...{ subject, view, resets, announces, observed: witness.of(id), invoices: witness.invoices },
     steps: steps.map((step) => identified(subject, step)),
     replayed: operations.replay(),
     deletedAt: remains?.at,
@@ -70,36 +70,36 @@ async function caseOf(
   };
 }
 
-function count({ weather, subject }: World, { view, steps, deletedAt, dossier }: Case): void {
-  weather.count(`threads: ${view.status}`);
+function count({ simulation, subject }: World, { view, steps, deletedAt, observed }: Case): void {
+  simulation.count(`threads: ${view.status}`);
   if (deletedAt)
-    weather.count(
-      `threads: deleted by ${dossier.asked("delete").length > 0 ? "request" : "retention"}`,
+    simulation.count(
+      `threads: deleted by ${observed.asked("delete").length > 0 ? "request" : "retention"}`,
     );
   if (view.parent?.effects === "live" && view.successor)
-    weather.count("threads: live forks superseded under a key");
-  if (view.successor) weather.count("threads: superseded under a key");
+    simulation.count("threads: live forks superseded under a key");
+  if (view.successor) simulation.count("threads: superseded under a key");
   for (const step of steps) {
     const kind = step.address.endsWith("/undo") ? "undo" : subject.nodes.get(step.name)?.kind;
-    weather.count(`steps: ${kind}`);
-    weather.count(`exits: ${step.exit}`);
-    weather.count(`steps at depth: ${step.address.split("#").length - 2}`);
+    simulation.count(`steps: ${kind}`);
+    simulation.count(`exits: ${step.exit}`);
+    simulation.count(`steps at depth: ${step.address.split("#").length - 2}`);
   }
 }
 
 function checkStorage(world: World, { id, host, remains, futileAlarms }: Machine): void {
-  if (futileAlarms > 0) world.breach("alarms", `${id}: An alarm rang with nothing to do.`);
+  if (futileAlarms > 0) world.violation("alarms", `${id}: An alarm rang with nothing to do.`);
   if (remains && host.store.rows.length > 0)
-    world.breach("rest", `${id}: Its tombstone was never removed.`);
+    world.violation("rest", `${id}: Its tombstone was never removed.`);
 }
 
 async function checkRelease(world: World): Promise<void> {
-  const { weather, subject } = world;
-  await weather.run(weather.clock.now() + 2 * MINUTE);
+  const { simulation, subject } = world;
+  await simulation.run(simulation.clock.now() + 2 * MINUTE);
   const { release } = await world.client().graph(subject.document.id);
   for (const place of world.places)
     if ((await place.releasedFor("next")) !== versionFor(release, "next"))
-      world.breach("acknowledged", "A place never learns of the release.");
+      world.violation("acknowledged", "A place never learns of the release.");
 }
 
 export async function audit(world: World): Promise<void> {
@@ -112,19 +112,19 @@ export async function audit(world: World): Promise<void> {
     cases.set(machine.id, thread);
     count(world, thread);
     for (const [name, check] of checkers)
-      for (const message of check(thread)) world.breach(name, `${machine.id}: ${message}`);
+      for (const message of check(thread)) world.violation(name, `${machine.id}: ${message}`);
   }
-  for (const [id, { requests, calls }] of world.witness.dossiers)
+  for (const [id, { requests, calls }] of world.witness.threads)
     if (!cases.has(id) && (calls.length > 0 || requests.some((request) => request.acknowledged)))
-      world.breach("acknowledged", `${id}: The thread is lost.`);
+      world.violation("acknowledged", `${id}: The thread is lost.`);
 
   const all = [...cases.values()];
-  for (const message of keyed(all, world.witness)) world.breach("keyed", message);
-  for await (const message of rollout(world.client(), all)) world.breach("rollout", message);
-  for (const message of await lists(world.client(), all)) world.breach("lists", message);
-  for (const message of await metrics(world.client(), all)) world.breach("metrics", message);
+  for (const message of keyed(all, world.witness)) world.violation("keyed", message);
+  for await (const message of rollout(world.client(), all)) world.violation("rollout", message);
+  for (const message of await lists(world.client(), all)) world.violation("lists", message);
+  for (const message of await metrics(world.client(), all)) world.violation("metrics", message);
   for (const { view, deletedAt } of all)
     if (!deletedAt && !isAlike(await world.client().thread(view.id).read(), view))
-      world.breach("loads", `${view.id}: A cold object differs from the live one.`);
+      world.violation("loads", `${view.id}: A cold object differs from the live one.`);
   await checkRelease(world);
 }

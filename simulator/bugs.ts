@@ -2,13 +2,13 @@
 // as Node loads it, so the product has no hook for any of them.
 import { readFileSync } from "node:fs";
 import { registerHooks } from "node:module";
-import type { Breach } from "./world.ts";
+import type { Violation } from "./world.ts";
 
 interface Bug {
   file: string;
   from: string;
   to: string;
-  caughtBy: Breach["checker"];
+  caughtBy: Violation["checker"];
   /** The first that caught it, where the test starts to look. */
   seed: number;
 }

@@ -2,19 +2,19 @@
 import { EdgeweaveError } from "../src/base/errors.ts";
 import type { Client } from "../src/service/client.ts";
 import type { ThreadView } from "../src/views/thread.ts";
-import { Injected } from "./weather.ts";
+import { Injected } from "./simulation.ts";
 import type { Request, Sending } from "./witness.ts";
 import type { World } from "./world.ts";
 
 const TRIES = 3;
 
 /** The reply, or the refusal, or nothing if none came. */
-export async function insist<Reply>(
+export async function withRetries<Reply>(
   world: World,
   send: (client: Client) => Promise<Reply>,
   tries = TRIES,
 ): Promise<Reply | EdgeweaveError | undefined> {
-  const { weather } = world;
+  const { simulation } = world;
   try {
     const reply = await send(world.client());
     world.shown("A reply", reply);
@@ -24,10 +24,10 @@ export async function insist<Reply>(
       world.shown("A refusal", error.body);
       return error;
     }
-    weather.report(error);
+    simulation.report(error);
     if (tries === 1 || !(error instanceof Injected)) return undefined;
-    await weather.sleep(weather.delay());
-    return insist(world, send, tries - 1);
+    await simulation.sleep(simulation.delay());
+    return withRetries(world, send, tries - 1);
   }
 }
 
@@ -38,32 +38,39 @@ export async function request(
   what: Request,
   send: (client: Client) => Promise<unknown>,
 ): Promise<void> {
-  const { weather, witness } = world;
-  const sending: Request & Sending = { ...what, sent: witness.next(), sentAt: weather.clock.now() };
+  const { simulation, witness } = world;
+  const sending: Request & Sending = {
+    ...what,
+    sent: witness.next(),
+    sentAt: simulation.clock.now(),
+  };
   witness.of(thread).requests.push(sending);
-  weather.trace(thread, "is sent", what);
+  simulation.trace(thread, "is sent", what);
   let tries = 0;
-  const reply = await insist(world, (client) => {
+  const reply = await withRetries(world, (client) => {
     tries++;
     return send(client);
   });
   if (reply instanceof EdgeweaveError) {
     if (tries === 1) sending.refused = true;
-    weather.count(`refused: ${what.type}, ${reply.code}`);
-    weather.trace(thread, "refuses", what.type, reply.message);
+    simulation.count(`refused: ${what.type}, ${reply.code}`);
+    simulation.trace(thread, "refuses", what.type, reply.message);
   } else if (reply) {
-    Object.assign(sending, { acknowledged: witness.next(), acknowledgedAt: weather.clock.now() });
-    weather.count(`acknowledged: ${what.type}`);
-    weather.trace(thread, "acknowledges", what.type);
+    Object.assign(sending, {
+      acknowledged: witness.next(),
+      acknowledgedAt: simulation.clock.now(),
+    });
+    simulation.count(`acknowledged: ${what.type}`);
+    simulation.trace(thread, "acknowledges", what.type);
   }
-  if (!weather.strikes("request repeated", what.type)) return;
-  await weather.sleep(weather.delay());
+  if (!simulation.injects("request repeated", what.type)) return;
+  await simulation.sleep(simulation.delay());
   // The repeat may be taken, though the first was not.
-  if (!((await insist(world, send, 1)) instanceof EdgeweaveError)) sending.refused = undefined;
+  if (!((await withRetries(world, send, 1)) instanceof EdgeweaveError)) sending.refused = undefined;
 }
 
 /** The thread's view, unless the read was refused or got no reply. */
 export async function look(world: World, id: string, wait?: "5s"): Promise<ThreadView | undefined> {
-  const view = await insist(world, (client) => client.thread(id).read({ wait }), 1);
+  const view = await withRetries(world, (client) => client.thread(id).read({ wait }), 1);
   return view instanceof EdgeweaveError ? undefined : view;
 }

@@ -31,8 +31,8 @@ const report = await runSeeds({
   ...{ from, to, trace, bug },
   processes: trace ? 1 : Number(processes),
   goesOn(total) {
-    for (const { seed, breaches } of total.failures.slice(told))
-      for (const { checker, message } of breaches)
+    for (const { seed, violations } of total.failures.slice(told))
+      for (const { checker, message } of violations)
         console.log(`Seed ${seed} fails ${checker}: ${message}`);
     told = total.failures.length;
     if (performance.now() - shownAt >= PROGRESS_MS) {

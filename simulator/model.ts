@@ -4,15 +4,15 @@ import type { LanguageModelV4, LanguageModelV4StreamPart as Part } from "@ai-sdk
 import { type Cue, type Line, scripted } from "../src/models/index.ts";
 import { TOOL } from "./graphs/agent.ts";
 import { AMOUNTS } from "./graphs/state.ts";
-import type { Weather } from "./weather.ts";
+import type { Simulation } from "./simulation.ts";
 import type { Witness } from "./witness.ts";
 
 /** The id of a call whose arguments broke off, and of which the provider's package gives `{}`. */
 const CUT = "cut";
 const CUT_ARGUMENTS = '{"invoice":';
 
-function lineFor({ results }: Cue, weather: Weather, witness: Witness): Line {
-  const { dice } = weather;
+function lineFor({ results }: Cue, simulation: Simulation, witness: Witness): Line {
+  const { random } = simulation;
   // Each invoice is new, so two payments of one can only come from one reply.
   const call = (amount: number) => {
     const invoice = witness.next();
@@ -21,13 +21,13 @@ function lineFor({ results }: Cue, weather: Weather, witness: Witness): Line {
   };
   const [small] = AMOUNTS;
   const habits = {
-    pays: () => ({ calls: [call(dice.pick(AMOUNTS))] }),
-    "repeats a call": () => ({ calls: Array(2).fill(call(dice.pick(AMOUNTS))) }),
+    pays: () => ({ calls: [call(random.pick(AMOUNTS))] }),
+    "repeats a call": () => ({ calls: Array(2).fill(call(random.pick(AMOUNTS))) }),
     "splits a payment": () => ({ calls: [call(small), call(small), call(small)] }),
     "pays a little more": () => ({ calls: [call(small)] }),
     "truncates arguments": () => ({
       calls: [
-        { name: TOOL.name, ...dice.pick([{ input: CUT_ARGUMENTS }, { input: {}, id: CUT }]) },
+        { name: TOOL.name, ...random.pick([{ input: CUT_ARGUMENTS }, { input: {}, id: CUT }]) },
       ],
     }),
     "goes silent": () => "",
@@ -35,15 +35,15 @@ function lineFor({ results }: Cue, weather: Weather, witness: Witness): Line {
   };
   const habit: keyof typeof habits =
     results.length === 0
-      ? dice.pick(["pays", "repeats a call", "splits a payment", "truncates arguments"])
-      : dice.pick([
+      ? random.pick(["pays", "repeats a call", "splits a payment", "truncates arguments"])
+      : random.pick([
           "goes silent",
           "answers",
           results.length < 3 ? "pays a little more" : "answers",
         ]);
-  weather.count(`model: ${habit}`);
+  simulation.count(`model: ${habit}`);
   const line = habits[habit]();
-  weather.trace("the model", habit, line);
+  simulation.trace("the model", habit, line);
   return line;
 }
 
@@ -59,11 +59,11 @@ function addDeltas(part: Part, parts: TransformStreamDefaultController<Part>): v
 
 /** `reach` stands for the way to the provider, which may be slow or fail. */
 export function carelessModel(
-  weather: Weather,
+  simulation: Simulation,
   witness: Witness,
   reach: () => Promise<void>,
 ): LanguageModelV4 {
-  const model = scripted((cue) => reach().then(() => lineFor(cue, weather, witness)));
+  const model = scripted((cue) => reach().then(() => lineFor(cue, simulation, witness)));
   return {
     ...model,
     async doStream(options) {

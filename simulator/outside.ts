@@ -10,7 +10,7 @@ import type { Outgoing } from "../src/views/outgoing.ts";
 import { type Receiver, toolHandlers } from "./graphs/agent.ts";
 import { AMOUNTS } from "./graphs/state.ts";
 import { carelessModel } from "./model.ts";
-import { Injected, type Weather } from "./weather.ts";
+import { Injected, type Simulation } from "./simulation.ts";
 import { type Call, type Position, visitOf, type Witness } from "./witness.ts";
 
 /** The message of a refusal that asks for another attempt starts with this. */
@@ -18,19 +18,19 @@ export const BUSY = "Busy";
 /** Binary fractions hold none of these exactly. */
 const CENTS = [7, 10, 20, 110_010, 220_020];
 
-/** What the receiver does to an effect, every time that it is sent, where a seed has an ailment. */
+/** What the receiver does to an effect, every time that it is sent, where a seed has a scenario. */
 export type Trouble = (call: Call, thread: string) => "refused" | "busy" | "unanswered" | undefined;
 
 const never = (): Promise<never> => new Promise(() => {});
 
 export class Outside {
-  readonly #weather: Weather;
+  readonly #simulation: Simulation;
   readonly #witness: Witness;
   trouble: Trouble | undefined;
   readonly #answered = new Set<string>();
 
-  constructor(weather: Weather, witness: Witness) {
-    this.#weather = weather;
+  constructor(simulation: Simulation, witness: Witness) {
+    this.#simulation = simulation;
     this.#witness = witness;
   }
 
@@ -46,10 +46,10 @@ export class Outside {
         if (life.aborted || (metered && context.signal.aborted)) return never();
         const call = this.#record(kind, input as JsonObject, context);
         const result = kind === "task" ? this.#work(call) : this.#act(call, context.thread);
-        if (this.#weather.strikes("crash in a handler", context.thread)) crash();
+        if (this.#simulation.injects("crash in a handler", context.thread)) crash();
         await this.#take(site);
         if (life.aborted) return never();
-        if (this.#answered.has(call.key)) this.#weather.occurred("result repeated", call.visit);
+        if (this.#answered.has(call.key)) this.#simulation.occurred("result repeated", call.visit);
         this.#answered.add(call.key);
         charge(false);
         if (result instanceof Error) throw result;
@@ -78,11 +78,11 @@ export class Outside {
   /** The real handler, on a stand-in for a model. */
   #agent(life: AbortSignal, crash: () => void): Handler {
     const run: Handler["run"] = (input, context, site) => {
-      const model = carelessModel(this.#weather, this.#witness, async () => {
-        if (this.#weather.strikes("crash in a handler", context.thread)) crash();
+      const model = carelessModel(this.#simulation, this.#witness, async () => {
+        if (this.#simulation.injects("crash in a handler", context.thread)) crash();
         await this.#take(site);
         if (life.aborted) await never();
-        if (this.#weather.strikes("handler throws")) throw new Injected("The model is down.");
+        if (this.#simulation.injects("handler throws")) throw new Injected("The model is down.");
       });
       if (life.aborted) return never();
       return models({ default: model }).get("agent")?.run(input, context, site);
@@ -98,7 +98,7 @@ export class Outside {
     const repeats = ledger.has(key);
     const call = { order, kind, name, at, invoice, visit, key, attempt, input, repeats };
     calls.push(call);
-    this.#weather.trace(thread, "calls", kind, visit, {
+    this.#simulation.trace(thread, "calls", kind, visit, {
       attempt,
       key: key.slice(0, 6),
       amount: input.amount,
@@ -108,41 +108,43 @@ export class Outside {
 
   /** However long it takes, it pays no heed to its signal. */
   async #take({ node }: Site): Promise<void> {
-    const weather = this.#weather;
-    if (weather.strikes("handler hangs")) await never();
-    else if (weather.strikes("handler slow"))
-      await weather.sleep(weather.dice.pick([1, 20, 2000, 4000]));
-    else if (weather.strikes("handler outlasts its timeout"))
-      await weather.sleep(millis(node.timeout) + weather.dice.pick([0, 1, 15, 1500, 61_000]));
+    const simulation = this.#simulation;
+    if (simulation.injects("handler hangs")) await never();
+    else if (simulation.injects("handler slow"))
+      await simulation.sleep(simulation.random.pick([1, 20, 2000, 4000]));
+    else if (simulation.injects("handler outlasts its timeout"))
+      await simulation.sleep(
+        millis(node.timeout) + simulation.random.pick([0, 1, 15, 1500, 61_000]),
+      );
   }
 
   /** Each error echoes the card that it was given, as it is, as an HTML page would, or with spaces. */
   #failure({ input, order }: Call): Error | undefined {
     const slash = ["/", "&#x2F;", " "][order % 3] as string;
     const card = String(input.card ?? "no card").replaceAll("/", slash);
-    const weather = this.#weather;
-    if (weather.strikes("handler throws")) return new Injected(`It went wrong with ${card}.`);
-    if (!weather.strikes("handler refuses")) return undefined;
-    return weather.dice.chance(50)
+    const simulation = this.#simulation;
+    if (simulation.injects("handler throws")) return new Injected(`It went wrong with ${card}.`);
+    if (!simulation.injects("handler refuses")) return undefined;
+    return simulation.random.chance(50)
       ? new Refused(`${BUSY} with ${card}.`, { retryAfter: "3s" })
       : new Refused(`No, not with ${card}.`);
   }
 
   #work(call: Call): Json | Date | Error {
     const { visit, order, input } = call;
-    const { dice } = this.#weather;
-    if (this.#weather.strikes("result invalid")) return new Date(0);
+    const { random } = this.#simulation;
+    if (this.#simulation.injects("result invalid")) return new Date(0);
     const failure = this.#failure(call);
     if (failure) return failure;
-    const cents = dice.pick(CENTS);
+    const cents = random.pick(CENTS);
     const values: JsonObject = { log: [{ visit, call: order, cents }], total: cents / 100 };
     const fields = input.fields as string[];
     const writes = Object.fromEntries(fields.map((field) => [field, values[field] ?? 1]));
-    if (fields.includes("amount") && dice.chance(30)) {
-      this.#weather.occurred("result lacks a field", visit);
+    if (fields.includes("amount") && random.chance(30)) {
+      this.#simulation.occurred("result lacks a field", visit);
       delete writes.amount;
-    } else if (fields.includes("amount")) writes.amount = call.priced = dice.pick(AMOUNTS);
-    return { ...writes, ...(dice.chance(4) && { $exit: "rejected" }) };
+    } else if (fields.includes("amount")) writes.amount = call.priced = random.pick(AMOUNTS);
+    return { ...writes, ...(random.chance(4) && { $exit: "rejected" }) };
   }
 
   #act(call: Call, thread: string): Json | Error {
@@ -158,7 +160,7 @@ export class Outside {
       receipt: { number: call.order, log: [{ visit: call.visit }], card: call.input.card ?? null },
     };
     ledger.set(call.key, done);
-    return trouble || this.#weather.strikes("effect's reply lost", call.visit)
+    return trouble || this.#simulation.injects("effect's reply lost", call.visit)
       ? new Injected("No reply.")
       : done.receipt;
   }
@@ -167,7 +169,7 @@ export class Outside {
     const { told } = this.#witness.of(thread);
     if (outgoing.kind === "notice") told.add(outgoing.notice.request.id);
     if (outgoing.kind === "news") told.add(outgoing.news.status);
-    await this.#weather.reach("channel down");
+    await this.#simulation.reach("channel down");
     return "message";
   }
 }

@@ -21,7 +21,7 @@ export function sendEvent(world: World, id: string, name: string): Promise<void>
 }
 
 function decide(world: World, id: string, wait: ApprovalWait, by: string): Promise<void> {
-  const { dice, healed } = world.weather;
+  const { random, healed } = world.simulation;
   if (wait.kind === "ask") {
     const answer = world.witness.next();
     return request(world, id, { type: "answer", wait, by, answer }, (client) =>
@@ -30,9 +30,9 @@ function decide(world: World, id: string, wait: ApprovalWait, by: string): Promi
   }
   const node = world.subject.nodes.get(JSON.parse(wait.title).name);
   const editable = node?.kind === "approval" && "amount" in node.editable;
-  const approved = dice.chance(90);
+  const approved = random.chance(90);
   const amount =
-    approved && editable && !healed && dice.chance(40) ? dice.pick(AMOUNTS) : undefined;
+    approved && editable && !healed && random.chance(40) ? random.pick(AMOUNTS) : undefined;
   const decision = { approved, by, hash: wait.hash, edits: amount && { amount } };
   return request(world, id, { type: "decision", wait, by, approved, amount }, (client) =>
     client.decide(wait.id, decision),
@@ -41,27 +41,27 @@ function decide(world: World, id: string, wait: ApprovalWait, by: string): Promi
 
 /** Now, later, or within a millisecond of the deadline, and sometimes together with a cancel. */
 async function hesitate(world: World, id: string, deadline: string | null): Promise<void> {
-  const { weather } = world;
-  const { dice, clock } = weather;
-  if (weather.healed) return;
-  if (deadline && dice.chance(20)) {
-    await weather.sleep(Date.parse(deadline) - clock.now() + dice.pick([-1, 0, 1]));
-    weather.occurred("reply races its deadline", id);
-  } else if (dice.chance(30)) await weather.sleep(weather.delay());
-  if (weather.healed || !dice.chance(2)) return;
-  weather.occurred("reply races a cancel", id);
-  void weather.sleep(dice.below(2)).then(() => cancel(world, id));
-  await weather.sleep(dice.below(2));
+  const { simulation } = world;
+  const { random, clock } = simulation;
+  if (simulation.healed) return;
+  if (deadline && random.chance(20)) {
+    await simulation.sleep(Date.parse(deadline) - clock.now() + random.pick([-1, 0, 1]));
+    simulation.occurred("reply races its deadline", id);
+  } else if (random.chance(30)) await simulation.sleep(simulation.delay());
+  if (simulation.healed || !random.chance(2)) return;
+  simulation.occurred("reply races a cancel", id);
+  void simulation.sleep(random.below(2)).then(() => cancel(world, id));
+  await simulation.sleep(random.below(2));
 }
 
 export async function respond(world: World, id: string, wait: Wait): Promise<void> {
-  const { dice, healed } = world.weather;
+  const { random, healed } = world.simulation;
   switch (wait.kind) {
     case "approval":
     case "ask": {
       const people = wait.to.filter((person) => !wait.approvedBy.includes(person));
-      const some = healed || dice.chance(50) ? [dice.pick(people)] : people;
-      if (!healed && dice.chance(5)) some.unshift("user:stranger");
+      const some = healed || random.chance(50) ? [random.pick(people)] : people;
+      if (!healed && random.chance(5)) some.unshift("user:stranger");
       const each = some.map((by) =>
         hesitate(world, id, wait.deadline).then(() => decide(world, id, wait, by)),
       );
@@ -74,7 +74,7 @@ export async function respond(world: World, id: string, wait: Wait): Promise<voi
     case "undo": {
       const { key } = wait;
       const output = world.witness.of(id).ledger.get(key)?.receipt;
-      const outcome = output ? "applied" : dice.pick(["retry", "retry", "failed"]);
+      const outcome = output ? "applied" : random.pick(["retry", "retry", "failed"]);
       await hesitate(world, id, null);
       return request(world, id, { type: "resolution", key, outcome }, (client) =>
         client.thread(id).resolve({ wait: wait.id, outcome, output }),
@@ -82,7 +82,7 @@ export async function respond(world: World, id: string, wait: Wait): Promise<voi
     }
     case "outage":
       await hesitate(world, id, null);
-      return dice.chance(85) ? retry(world, id) : cancel(world, id);
+      return random.chance(85) ? retry(world, id) : cancel(world, id);
     default:
   }
 }

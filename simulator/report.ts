@@ -1,13 +1,13 @@
 // What some seeds came to. This loads nothing of the product, so that a bug can be planted afterwards.
-import type { Counts } from "./weather.ts";
-import type { Breach } from "./world.ts";
+import type { Counts } from "./simulation.ts";
+import type { Violation } from "./world.ts";
 
 export interface Report {
   seeds: number;
   cpuMs: number;
   digest: number;
   counts: Counts;
-  failures: { seed: number; breaches: Breach[] }[];
+  failures: { seed: number; violations: Violation[] }[];
 }
 
 export const emptyReport = (): Report => ({

@@ -1,15 +1,15 @@
 import { crc32 } from "node:zlib";
 import { audit } from "./audit.ts";
-import { calm } from "./calm.ts";
-import { occupy } from "./platform/ambient.ts";
+import { replaceGlobals } from "./platform/globals.ts";
+import { recover } from "./recovery.ts";
 import { rollOut } from "./rollout.ts";
-import { Storm } from "./storm.ts";
+import { type Counts, Simulation } from "./simulation.ts";
 import { subjectOf } from "./subject.ts";
-import { type Counts, Weather } from "./weather.ts";
-import { type Breach, World } from "./world.ts";
+import { Workload } from "./workload.ts";
+import { type Violation, World } from "./world.ts";
 
 export interface Outcome {
-  breaches: Breach[];
+  violations: Violation[];
   counts: Counts;
   /** Of all that the threads stored. The same seed always gives the same. */
   digest: number;
@@ -17,23 +17,25 @@ export interface Outcome {
 
 export async function simulate(seed: number, print?: (line: string) => void): Promise<Outcome> {
   const subject = subjectOf(seed);
-  const weather = new Weather(seed, print);
+  const simulation = new Simulation(seed, print);
   const versions = subject.editions.map(({ version }) => version);
-  const vacate = occupy(weather, versions, (line) => world.shown("The log", line));
-  const world = new World(weather, subject);
+  const restoreGlobals = replaceGlobals(simulation, versions, (line) =>
+    world.shown("The log", line),
+  );
+  const world = new World(simulation, subject);
   try {
-    await (subject.rollsOut ? rollOut(world) : new Storm(world).blow());
-    await calm(world);
-    if (world.breaches.length === 0) await audit(world);
+    await (subject.rollsOut ? rollOut(world) : new Workload(world).run());
+    await recover(world);
+    if (world.violations.length === 0) await audit(world);
   } catch (error) {
-    weather.errors.push(error);
+    simulation.errors.push(error);
   } finally {
-    vacate();
+    restoreGlobals();
   }
-  for (const error of weather.errors)
-    world.breach("errors", (error as Error).stack ?? String(error));
+  for (const error of simulation.errors)
+    world.violation("errors", (error as Error).stack ?? String(error));
   const rows = [...world.machines.values()].flatMap(
     ({ host, remains }) => (remains ?? host).store.rows,
   );
-  return { breaches: world.breaches, counts: weather.counts, digest: crc32(rows.join()) };
+  return { violations: world.violations, counts: simulation.counts, digest: crc32(rows.join()) };
 }

@@ -6,12 +6,12 @@ import { compile } from "../src/graph/check/compile.ts";
 import type { Document, DocumentInput, Node } from "../src/graph/document.ts";
 import type { Version } from "../src/graph/version.ts";
 import { builtIn } from "../src/runtime/handlers/built-in.ts";
-import { Dice } from "./dice.ts";
 import { toolHandlers } from "./graphs/agent.ts";
 import { canaryGraph } from "./graphs/canary.ts";
 import { randomGraph } from "./graphs/random.ts";
 import { renamed, reshaped } from "./graphs/revisions.ts";
 import { SECRETS } from "./graphs/state.ts";
+import { Prng } from "./prng.ts";
 
 /** Checking a graph costs about as much as running it, so this many seeds in a row share one. */
 const SEEDS_A_GRAPH = 16;
@@ -47,7 +47,7 @@ export interface Subject {
   next: Map<string, string[]>;
   /** Whether its versions differ in the order of their nodes, or have swapped any names. */
   reorders: boolean;
-  /** Whether its seeds try a rollout, in place of the usual storm. */
+  /** Whether its seeds try a rollout, in place of the usual workload. */
   rollsOut?: true;
 }
 
@@ -96,20 +96,20 @@ function subjectFrom(
   return { editions, document, retentionMs, nodes, next, reorders };
 }
 
-function make(dice: Dice): Subject {
+function make(random: Prng): Subject {
   const nodes: Subject["nodes"] = new Map();
-  const hasSecrets = dice.chance(20);
-  let document = randomGraph(dice);
+  const hasSecrets = random.chance(20);
+  let document = randomGraph(random);
   const first = publish({ document }, hasSecrets, nodes);
-  if (!first) return make(dice);
+  if (!first) return make(random);
   const editions: Subject["editions"] = [first];
   let reorders = false;
-  for (const count = dice.pick([2, 2, 3]); editions.length < count; ) {
-    const draft = reshaped(document, dice);
+  for (const count = random.pick([2, 2, 3]); editions.length < count; ) {
+    const draft = reshaped(document, random);
     const description = `Version ${editions.length + 1}`;
     const later = publish(
-      renamed({ ...draft.document, description }, dice),
-      hasSecrets && dice.chance(30),
+      renamed({ ...draft.document, description }, random),
+      hasSecrets && random.chance(30),
       nodes,
     );
     if (!later) continue;
@@ -135,7 +135,7 @@ export function subjectOf(seed: number): Subject {
   if (last?.number !== number)
     last = {
       number,
-      subject: number % GRAPHS_A_ROLLOUT === 0 ? forRollouts() : make(new Dice(-2 - number)),
+      subject: number % GRAPHS_A_ROLLOUT === 0 ? forRollouts() : make(new Prng(-2 - number)),
     };
   return last.subject;
 }

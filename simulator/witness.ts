@@ -24,7 +24,7 @@ export interface Call extends Position {
   repeats: boolean;
   /** The amount in a task's result. */
   priced?: number;
-  /** The receiver's ailment kept it from going well. */
+  /** The receiver's scenario kept it from going well. */
   troubled?: boolean;
 }
 
@@ -48,7 +48,7 @@ export type Request =
   | { type: "migration"; version: string; amount?: number }
   | { type: "cancel" | "retry" | "delete" };
 
-export class Dossier {
+export class Observations {
   readonly calls: Call[] = [];
   readonly requests: (Request & Sending)[] = [];
   /** By key: what the receiver of effects and undos has done. It acts once on a key. */
@@ -64,7 +64,7 @@ export class Dossier {
 }
 
 export class Witness {
-  readonly dossiers = new Map<string, Dossier>();
+  readonly threads = new Map<string, Observations>();
   /** The amount of each invoice that the model asked, in a whole call, to have paid. */
   readonly invoices = new Map<number, number>();
   #order = 0;
@@ -73,10 +73,10 @@ export class Witness {
     return ++this.#order;
   }
 
-  of(thread: string): Dossier {
-    const dossier = this.dossiers.get(thread) ?? new Dossier();
-    this.dossiers.set(thread, dossier);
-    return dossier;
+  of(thread: string): Observations {
+    const observed = this.threads.get(thread) ?? new Observations();
+    this.threads.set(thread, observed);
+    return observed;
   }
 
   sawLog(thread: string, log: Json | undefined): void {

@@ -21,8 +21,8 @@ process.on("message", async ({ from, to, trace }: Batch) => {
   const before = process.cpuUsage();
   const report = emptyReport();
   for (let seed = from; seed <= to; seed++) {
-    const { breaches, counts, digest } = await simulate(seed, trace ? console.log : undefined);
-    const failures = breaches.length > 0 ? [{ seed, breaches }] : [];
+    const { violations, counts, digest } = await simulate(seed, trace ? console.log : undefined);
+    const failures = violations.length > 0 ? [{ seed, violations }] : [];
     addTo(report, { seeds: 1, cpuMs: 0, digest, counts, failures });
   }
   const { user, system } = process.cpuUsage(before);

@@ -11,11 +11,11 @@ import { TELLTALE } from "./graphs/state.ts";
 import { Outside } from "./outside.ts";
 import { directoryBinding } from "./platform/directory.ts";
 import { Machine } from "./platform/machine.ts";
-import { carry } from "./platform/network.ts";
+import { transmit } from "./platform/network.ts";
 import { registryBinding } from "./platform/registry.ts";
 import { StaleKv } from "./platform/stale-kv.ts";
+import type { Simulation } from "./simulation.ts";
 import { declared, type Subject } from "./subject.ts";
-import type { Weather } from "./weather.ts";
 import { Witness } from "./witness.ts";
 
 const deployment = {
@@ -23,7 +23,7 @@ const deployment = {
   channelFindings: () => [],
 } as unknown as Deployment;
 
-export interface Breach {
+export interface Violation {
   checker:
     | "grant"
     | "keys"
@@ -48,35 +48,35 @@ export interface Breach {
 }
 
 export class World {
-  readonly weather: Weather;
+  readonly simulation: Simulation;
   readonly subject: Subject;
   readonly witness = new Witness();
   readonly machines = new Map<string, Machine>();
   /** Each has its own view of KV, and its own memory of releases. */
   readonly places: { client: Client; releasedFor(thread: string): Promise<string> }[];
   readonly announces: boolean;
-  readonly breaches: Breach[] = [];
+  readonly violations: Violation[] = [];
   readonly env: Cloudflare.Env;
   /** The handler that the deployed code lacks. */
   missing: string | undefined;
   readonly outside: Outside;
 
-  constructor(weather: Weather, subject: Subject) {
-    this.weather = weather;
+  constructor(simulation: Simulation, subject: Subject) {
+    this.simulation = simulation;
     this.subject = subject;
-    this.announces = weather.dice.chance(40);
-    this.outside = new Outside(weather, this.witness);
-    const [kv, graph] = [new StaleKv(weather), subject.document.id];
+    this.announces = simulation.random.chance(40);
+    this.outside = new Outside(simulation, this.witness);
+    const [kv, graph] = [new StaleKv(simulation), subject.document.id];
     const thread = (id: string) => ({
       perform: (name: keyof Operations, args: unknown[]) =>
-        carry(weather, `${id}.${name}`, () => this.#machine(id).perform(name, args)),
+        transmit(simulation, `${id}.${name}`, () => this.#machine(id).perform(name, args)),
     });
     this.env = {
       EDGEWEAVE_THREADS: { getByName: thread },
-      EDGEWEAVE_DIRECTORY: directoryBinding(weather),
+      EDGEWEAVE_DIRECTORY: directoryBinding(simulation),
       EDGEWEAVE_GRAPHS: kv,
     } as unknown as Cloudflare.Env;
-    Object.assign(this.env, { EDGEWEAVE_REGISTRY: registryBinding(weather, graph, this.env) });
+    Object.assign(this.env, { EDGEWEAVE_REGISTRY: registryBinding(simulation, graph, this.env) });
     this.places = [0, 1].map(() => {
       const [env, catalog] = [
         { ...this.env, EDGEWEAVE_GRAPHS: kv.place() },
@@ -89,29 +89,29 @@ export class World {
     });
   }
 
-  breach(checker: Breach["checker"], message: string): void {
-    this.weather.trace("BREACH", checker, message);
-    this.breaches.push({ checker, message });
+  violation(checker: Violation["checker"], message: string): void {
+    this.simulation.trace("VIOLATION", checker, message);
+    this.violations.push({ checker, message });
   }
 
   /** Takes all that a caller, a channel, a list or the log is given. */
   shown(where: string, value: unknown): void {
     if (!this.subject.editions.some(({ marks }) => marks)) return;
-    this.weather.count("searched for secrets");
+    this.simulation.count("searched for secrets");
     const text = JSON.stringify(value) ?? "";
     const at = text.indexOf(TELLTALE);
     if (at >= 0)
-      this.breach("leaks", `${where} shows ${text.slice(Math.max(at - 80, 0), at + 20)}`);
+      this.violation("leaks", `${where} shows ${text.slice(Math.max(at - 80, 0), at + 20)}`);
   }
 
   /** A client in any place. */
   client(): Client {
-    return this.weather.dice.pick(this.places).client;
+    return this.simulation.random.pick(this.places).client;
   }
 
   deploy(missing?: string): void {
     this.missing = missing;
-    this.weather.trace("deploy", { missing });
+    this.simulation.trace("deploy", { missing });
     for (const machine of this.machines.values()) machine.kill();
   }
 
@@ -124,7 +124,7 @@ export class World {
   #machine(id: string): Machine {
     const machine =
       this.machines.get(id) ??
-      new Machine(id, this.weather, {
+      new Machine(id, this.simulation, {
         announces: this.announces,
         handlers: (life) => this.#handlers(id, life),
         deliver: (_, outgoing) => {

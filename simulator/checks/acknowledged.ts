@@ -9,9 +9,9 @@ const taken = <Request extends Sending>(requests: Request[]) =>
     (request): request is Request & Required<Sending> => request.acknowledged !== undefined,
   );
 
-function* starts({ dossier, view, steps }: Case): Iterable<string> {
-  for (const { input, version } of taken(dossier.asked("start"))) {
-    const migrated = dossier.asked("migration").length > 0;
+function* starts({ observed, view, steps }: Case): Iterable<string> {
+  for (const { input, version } of taken(observed.asked("start"))) {
+    const migrated = observed.asked("migration").length > 0;
     if (view.state.tenant !== input.tenant || `${view.state.items}` !== `${input.items}`)
       yield "The thread lacks the input of its start.";
     if (version && !migrated && [view, ...steps].some((part) => part.version !== version))
@@ -19,8 +19,8 @@ function* starts({ dossier, view, steps }: Case): Iterable<string> {
   }
 }
 
-function* events({ dossier, subject, steps, view }: Case): Iterable<string> {
-  const sent = dossier.asked("event");
+function* events({ observed, subject, steps, view }: Case): Iterable<string> {
+  const sent = observed.asked("event");
   for (const { name, data, acknowledged, acknowledgedAt } of taken(sent)) {
     const waits = steps.filter((step) => {
       const node = subject.nodes.get(step.name);
@@ -38,15 +38,15 @@ function* events({ dossier, subject, steps, view }: Case): Iterable<string> {
   }
 }
 
-function* decisions({ dossier, steps, view }: Case): Iterable<string> {
+function* decisions({ observed, steps, view }: Case): Iterable<string> {
   const stepsOf = (wait: ApprovalWait): Step[] =>
     steps.filter(
       ({ name, startedAt }) => name === JSON.parse(wait.title).name && startedAt === wait.since,
     );
-  for (const { wait, answer } of taken(dossier.asked("answer")))
+  for (const { wait, answer } of taken(observed.asked("answer")))
     if (!stepsOf(wait).some(({ detail }) => detail === answer))
       yield `The answer to ${wait.id} is in no step.`;
-  const all = dossier.asked("decision");
+  const all = observed.asked("decision");
   for (const { wait, by, approved } of taken(all)) {
     const inStep = stepsOf(wait).some(({ votes }) =>
       votes?.some((vote) => vote.by === by && vote.approved === approved),
@@ -61,28 +61,28 @@ function* decisions({ dossier, steps, view }: Case): Iterable<string> {
   }
 }
 
-function* operations({ dossier, steps, view, deletedAt }: Case): Iterable<string> {
-  for (const { acknowledged } of taken(dossier.asked("cancel"))) {
+function* operations({ observed, steps, view, deletedAt }: Case): Iterable<string> {
+  for (const { acknowledged } of taken(observed.asked("cancel"))) {
     if (view.status !== "cancelled" && (hasEnded(view) || view.status === "waiting"))
       yield `The thread was cancelled, and is ${view.status}.`;
-    const late = dossier.calls.find(
+    const late = observed.calls.find(
       ({ order, kind, attempt }) => order > acknowledged && kind !== "undo" && attempt === 1,
     );
     if (late) yield `${late.visit} began after the thread was cancelled.`;
   }
-  for (const { key, outcome } of taken(dossier.asked("resolution")))
+  for (const { key, outcome } of taken(observed.asked("resolution")))
     if (outcome !== "retry" && !steps.some((step) => step.key === key))
       yield `An effect was resolved as ${outcome}, and has no step.`;
-  const migrations = dossier.asked("migration");
+  const migrations = observed.asked("migration");
   // One that is sent earlier may arrive later, so any other version excuses it.
   if (taken(migrations).length > 0 && !migrations.some(({ version }) => version === view.version))
     yield "The thread was migrated, and is on its old version.";
-  if (taken(dossier.asked("delete")).length > 0 && deletedAt === undefined)
+  if (taken(observed.asked("delete")).length > 0 && deletedAt === undefined)
     yield "The thread was deleted, and is still there.";
 }
 
-function* deletion({ dossier, subject, view, steps, deletedAt, lagMs }: Case): Iterable<string> {
-  if (deletedAt === undefined || dossier.asked("delete").length > 0) return;
+function* deletion({ observed, subject, view, steps, deletedAt, lagMs }: Case): Iterable<string> {
+  if (deletedAt === undefined || observed.asked("delete").length > 0) return;
   const keptMs = deletedAt - Date.parse(steps.at(-1)?.endedAt ?? view.startedAt);
   if (!hasEnded(view) || keptMs + lagMs < subject.retentionMs)
     yield "The thread was deleted before its time.";

@@ -7,7 +7,7 @@ import type { Step } from "../../src/history/steps.ts";
 import type { ThreadView } from "../../src/views/thread.ts";
 import { SECRETS } from "../graphs/state.ts";
 import { editionOf, lastName, type Subject } from "../subject.ts";
-import { type Dossier, type Position, visitOf } from "../witness.ts";
+import { type Observations, type Position, visitOf } from "../witness.ts";
 
 /** A step, with each node's identity beside the name that its version gave it. */
 export interface KnownStep extends Step {
@@ -22,7 +22,7 @@ export interface KnownStep extends Step {
 /** A thread at the end of a seed, or just before it was deleted. */
 export interface Case {
   subject: Subject;
-  dossier: Dossier;
+  observed: Observations;
   view: ThreadView;
   invoices: Map<number, number>;
   steps: KnownStep[];
@@ -37,7 +37,7 @@ export interface Case {
   announces: boolean;
 }
 
-/** Gives each breach in words. */
+/** Gives each violation in words. */
 export type Checker = (thread: Case) => Iterable<string>;
 
 export function identified(subject: Subject, step: Step): KnownStep {
@@ -65,9 +65,9 @@ export const lineageOf = (thread: Case): Case[] => [
 ];
 
 /** Whether it may have gone to a version in which a node that it had passed lies ahead of it. */
-export const mayGoBack = ({ subject, view, dossier }: Case): boolean =>
+export const mayGoBack = ({ subject, view, observed }: Case): boolean =>
   subject.reorders &&
-  (view.parent !== undefined || dossier.asked("migration").some(({ refused }) => !refused));
+  (view.parent !== undefined || observed.asked("migration").some(({ refused }) => !refused));
 
 /** The text of a payload or a receipt, which is the same whether or not its secrets are masked. */
 export const withoutSecrets = (value: unknown): string =>

@@ -57,7 +57,7 @@ export async function metrics(client: Client, cases: Case[]): Promise<string[]> 
   ]);
   const failures = items.reduce((sum, { failed }) => sum + failed, 0);
   const failed = counted.filter(({ view }) => view.status === "failed").length;
-  const retried = counted.some(({ dossier }) => dossier.asked("retry").length > 0);
+  const retried = counted.some(({ observed }) => observed.asked("retry").length > 0);
   const isOff = retried ? failures < failed : failures !== failed;
   return [
     ...differences("Metrics", found, wanted),

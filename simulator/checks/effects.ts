@@ -21,20 +21,20 @@ function pastOf({ parent, view }: Case): string[] {
 }
 
 /** Whether an operator had asked for just this call to be sent. */
-const wasOrdered = ({ dossier }: Case, call: Call): boolean =>
-  dossier
+const wasOrdered = ({ observed }: Case, call: Call): boolean =>
+  observed
     .asked("resolution")
     .some(({ key, outcome, sent }) => key === call.key && outcome === "retry" && sent < call.order);
 
 /** The receiver knows an effect by its visit, which is the same under any name and in any place. */
 export const twice: Checker = function* (thread) {
-  const { dossier, view } = thread;
+  const { observed, view } = thread;
   const past = pastOf(thread);
   const done = (one: Case, kind: Call["kind"], { visit, order }: Call): number =>
-    [...one.dossier.ledger.values()].filter(
+    [...one.observed.ledger.values()].filter(
       ({ call }) => call.kind === kind && call.visit === visit && call.order < order,
     ).length;
-  for (const call of dossier.calls) {
+  for (const call of observed.calls) {
     if (call.kind !== "effect" || call.repeats || wasOrdered(thread, call)) continue;
     if (view.parent?.effects === "reuse")
       yield `${call.visit} was sent by a fork that may only reuse receipts.`;
@@ -46,29 +46,29 @@ export const twice: Checker = function* (thread) {
 };
 
 export const keys: Checker = function* (thread) {
-  const { dossier } = thread;
+  const { observed } = thread;
   const [byVisit, byKey] = [new Map<string, string>(), new Map<string, string>()];
-  for (const call of dossier.calls) {
+  for (const call of observed.calls) {
     const visit = `The ${call.kind} ${call.visit}`;
     const before = byVisit.get(visit) ?? call.key;
     // A migration starts a held call afresh, if it is known not to have happened.
     const isAfresh =
-      !dossier.ledger.has(before) &&
-      dossier.asked("migration").some(({ refused, sent }) => !refused && sent < call.order);
+      !observed.ledger.has(before) &&
+      observed.asked("migration").some(({ refused, sent }) => !refused && sent < call.order);
     if (before !== call.key && !isAfresh && !mayGoBack(thread))
       yield `${visit} came under two keys.`;
     if ((byKey.get(call.key) ?? visit) !== visit) yield `${visit} shares its key with another.`;
     byVisit.set(visit, call.key);
     byKey.set(call.key, visit);
-    if (call.repeats && !isDeepStrictEqual(dossier.ledger.get(call.key)?.call.input, call.input))
+    if (call.repeats && !isDeepStrictEqual(observed.ledger.get(call.key)?.call.input, call.input))
       yield `${visit} came again with another payload.`;
   }
 };
 
 export const ledger: Checker = function* (thread) {
-  const { dossier, steps, view } = thread;
-  const done = [...dossier.ledger.values()];
-  for (const call of dossier.calls) {
+  const { observed, steps, view } = thread;
+  const done = [...observed.ledger.values()];
+  for (const call of observed.calls) {
     if (call.repeats && effectOf(thread, call).onUnknown === "hold")
       yield `The ${call.kind} ${call.visit} was sent again after it had happened, though its receiver need not honour keys.`;
     if (
@@ -82,7 +82,7 @@ export const ledger: Checker = function* (thread) {
     if (
       key &&
       receipt &&
-      !withoutSecrets(receipt).includes(withoutSecrets(dossier.ledger.get(key)?.receipt ?? "none"))
+      !withoutSecrets(receipt).includes(withoutSecrets(observed.ledger.get(key)?.receipt ?? "none"))
     )
       yield `${address} has a receipt that the receiver never gave.`;
   }

@@ -11,14 +11,14 @@ type Gate = [name: string, node: NodeOf<"approval">];
 
 /** Whether `name` is `node`, or lies in its lanes or its subgraph, however deep. */
 function isUnder(thread: Case, name: string, node: string): boolean {
-  const fork = thread.subject.nodes.get(node);
-  if (name === node || !fork) return name === node;
+  const fanOut = thread.subject.nodes.get(node);
+  if (name === node || !fanOut) return name === node;
   const reached = new Set<string>(
-    fork.kind === "parallel"
-      ? fork.lanes.map(({ start }) => start)
-      : fork.kind === "map"
-        ? [fork.start]
-        : Object.keys(fork.kind === "subgraph" ? fork.graph.nodes : {}),
+    fanOut.kind === "parallel"
+      ? fanOut.lanes.map(({ start }) => start)
+      : fanOut.kind === "map"
+        ? [fanOut.start]
+        : Object.keys(fanOut.kind === "subgraph" ? fanOut.graph.nodes : {}),
   );
   for (const from of reached) for (const to of thread.subject.next.get(from) ?? []) reached.add(to);
   return [...reached].some((inner) => isUnder(thread, name, inner));
@@ -29,7 +29,7 @@ const isWithin = (call: Position, outer: Position): boolean =>
   outer.at.every((place, index) => call.at[index] === place);
 
 function hasYes(thread: Case, call: Call, [name, gate]: Gate): boolean {
-  const decisions = thread.dossier.asked("decision").filter(({ sent }) => sent < call.order);
+  const decisions = thread.observed.asked("decision").filter(({ sent }) => sent < call.order);
   const yeses = decisions.filter(({ wait, by, approved, amount, sentAt }) => {
     const asked: Position = JSON.parse(wait.title);
     const seen = wait.payload as JsonObject;
@@ -58,7 +58,7 @@ function hasYes(thread: Case, call: Call, [name, gate]: Gate): boolean {
 /** Whether an operator has put this amount in, by a fork or a migration. */
 const wasSet = (thread: Case, amount: unknown): boolean =>
   lineageOf(thread)
-    .flatMap(({ dossier }) => [...dossier.asked("fork"), ...dossier.asked("migration")])
+    .flatMap(({ observed }) => [...observed.asked("fork"), ...observed.asked("migration")])
     .some((edit) => edit.amount === amount);
 
 /** If a task comes just before the gate to write the amount, it must have written this one, or an operator. */
@@ -73,7 +73,7 @@ function isWaived(thread: Case, call: Call, [name, gate]: Gate): boolean {
   return (
     !pricer ||
     wasSet(thread, amount) ||
-    lineageOf(thread).some(({ dossier }) => dossier.calls.some(isPrice))
+    lineageOf(thread).some(({ observed }) => observed.calls.some(isPrice))
   );
 }
 
@@ -88,7 +88,7 @@ const gatesOf = (thread: Case, call: Call): Gate[] =>
   ) as Gate[];
 
 export const grant: Checker = function* (thread) {
-  for (const call of thread.dossier.calls) {
+  for (const call of thread.observed.calls) {
     if (call.kind !== "effect" || effectOf(thread, call).mode !== "destructive") continue;
     if (
       !gatesOf(thread, call).some(
@@ -101,8 +101,10 @@ export const grant: Checker = function* (thread) {
 
 /** A tool pays only what the model asked for in full, a rule passes only a few, and silence fails nothing. */
 export const agent: Checker = function* (thread) {
-  const { dossier, invoices, steps } = thread;
-  const calls = dossier.calls.filter(({ kind, name }) => kind === "effect" && name === TOOL.effect);
+  const { observed, invoices, steps } = thread;
+  const calls = observed.calls.filter(
+    ({ kind, name }) => kind === "effect" && name === TOOL.effect,
+  );
   for (const { visit, invoice, input } of calls)
     if (invoices.get(invoice as number) !== input.amount && !wasSet(thread, input.amount))
       yield `${visit} was sent with arguments that the model never gave.`;

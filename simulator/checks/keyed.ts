@@ -9,19 +9,19 @@ const acts = ({ view }: Case): boolean => view.parent?.effects !== "reuse";
 
 /** The starts that were acknowledged, and were sent after this thread was known to exist. */
 function startsAfter(thread: Case, rivals: Case[]) {
-  const { dossier } = thread;
-  const beginnings = [...dossier.asked("start"), ...dossier.asked("fork")];
+  const { observed } = thread;
+  const beginnings = [...observed.asked("start"), ...observed.asked("fork")];
   const known = Math.min(...beginnings.map(({ acknowledged }) => acknowledged ?? Infinity));
   return rivals
-    .flatMap((rival) => (rival === thread ? [] : rival.dossier.asked("start")))
+    .flatMap((rival) => (rival === thread ? [] : rival.observed.asked("start")))
     .filter(({ sent, acknowledged }) => sent > known && acknowledged !== undefined);
 }
 
 function* stale(thread: Case, rivals: Case[]): Iterable<string> {
-  const { view, dossier } = thread;
+  const { view, observed } = thread;
   for (const { acknowledged = Infinity } of startsAfter(thread, rivals)) {
     if (isLive(thread)) yield `${view.id} is live after a later start took its key.`;
-    const late = dossier.calls.find(
+    const late = observed.calls.find(
       ({ kind, order, attempt }) => kind === "effect" && attempt === 1 && order > acknowledged,
     );
     if (late) yield `${view.id} began ${late.visit} after a later start took its key.`;

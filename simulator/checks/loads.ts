@@ -13,7 +13,7 @@ export function storedView(store: MemoryStore): ThreadView | undefined {
   return thread && threadView(thread);
 }
 
-/** What has yet to settle is not stored, so only a load's own turn tells running from waiting. */
+/** What has yet to settle is not stored, so only a load's own transaction tells running from waiting. */
 const comparable = (view: ThreadView | undefined): string =>
   canonical({ ...view, status: view?.status.replace("running", "waiting") });
 
@@ -31,8 +31,8 @@ export async function compareLoads(world: World, id: string): Promise<void> {
   const bare = new MemoryStore();
   bare.rows.push(...store.rows);
   for (const cold of store.snapshots.length > 0 ? [store, bare] : [store]) {
-    world.weather.count("compared: cold loads");
+    world.simulation.count("compared: cold loads");
     if (!isAlike(storedView(cold), live.value as ThreadView))
-      world.breach("loads", `${id}: A cold load differs from the live thread.`);
+      world.violation("loads", `${id}: A cold load differs from the live thread.`);
   }
 }

@@ -9,11 +9,11 @@ function twice<Item>(items: Item[]): Item | undefined {
 
 /** Whether the lane of this step, and each lane around that, was merged by its join. */
 function isMerged({ steps }: Case, { path }: KnownStep): boolean {
-  const forks = [...path.matchAll(/#\d+\//g)].map(({ index, 0: mark }) =>
+  const fanOuts = [...path.matchAll(/#\d+\//g)].map(({ index, 0: mark }) =>
     path.slice(0, index + mark.length - 1),
   );
-  return forks.every((fork) => {
-    const step = steps.find((other) => other.path === fork && other.to);
+  return fanOuts.every((fanOut) => {
+    const step = steps.find((other) => other.path === fanOut && other.to);
     return (
       step?.exit === "completed" ||
       (step?.exit === "met" && (step.detail as JsonObject).policy === "all")
@@ -22,13 +22,13 @@ function isMerged({ steps }: Case, { path }: KnownStep): boolean {
 }
 
 /** A later version may put a finished step ahead of the thread. For an effect, `twice` judges that. */
-function* visits({ dossier, view }: Case): Iterable<string> {
+function* visits({ observed, view }: Case): Iterable<string> {
   const log = view.state.log as Entry[];
-  for (const { kind, visit, order } of dossier.calls)
-    if (kind !== "undo" && order > (dossier.finished.get(visit) ?? Infinity))
+  for (const { kind, visit, order } of observed.calls)
+    if (kind !== "undo" && order > (observed.finished.get(visit) ?? Infinity))
       yield `${visit} ran again after it had finished.`;
   for (const { visit, call } of log) {
-    const calls = dossier.calls.filter((one) => one.visit === visit).map(({ order }) => order);
+    const calls = observed.calls.filter((one) => one.visit === visit).map(({ order }) => order);
     if (call && calls.includes(call) && calls.at(-1) !== call)
       yield `The state has the result of an attempt of ${visit} that was not its last.`;
   }

@@ -16,12 +16,12 @@ export function unrest(view: ThreadView): string | undefined {
   return isNamed ? undefined : `It is ${view.status}, and no alarm will come.`;
 }
 
-export const rest: Checker = function* ({ view, dossier, subject, deletedAt, resets, announces }) {
+export const rest: Checker = function* ({ view, observed, subject, deletedAt, resets, announces }) {
   if (deletedAt === undefined && hasEnded(view) && subject.retentionMs < Infinity)
     yield "It has outlived its retention.";
-  if (resets >= CRASH_LOOP || dossier.asked("delete").length > 0) return;
-  if (announces && hasEnded(view) && !dossier.told.has(view.status))
+  if (resets >= CRASH_LOOP || observed.asked("delete").length > 0) return;
+  if (announces && hasEnded(view) && !observed.told.has(view.status))
     yield `It is ${view.status}, and the webhook was never tried.`;
   for (const wait of view.waits)
-    if ("to" in wait && !dossier.told.has(wait.id)) yield `Nobody was told of ${wait.id}.`;
+    if ("to" in wait && !observed.told.has(wait.id)) yield `Nobody was told of ${wait.id}.`;
 };

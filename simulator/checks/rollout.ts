@@ -12,7 +12,7 @@ export const PLAN = {
 } as const;
 
 const troubled = (threads: Case[]): number =>
-  threads.filter(({ dossier }) => dossier.calls.some((call) => call.troubled)).length;
+  threads.filter(({ observed }) => observed.calls.some((call) => call.troubled)).length;
 
 export async function* rollout(client: Client, cases: Case[]): AsyncIterable<string> {
   const subject = cases[0]?.subject;

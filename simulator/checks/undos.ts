@@ -29,25 +29,25 @@ function finality(thread: Case, effect: KnownStep, undo?: KnownStep): "final" | 
 }
 
 /** Whether the step failed its flow on a fault that may pass, and not on an operator's word. */
-function failsInOutage({ subject, dossier }: Case, step: KnownStep): boolean {
+function failsInOutage({ subject, observed }: Case, step: KnownStep): boolean {
   if (step.exit !== "error" || step.to || subject.nodes.get(step.name)?.kind === "subgraph")
     return false;
   const { code, message } = step.detail as JsonObject;
   return (
     (TEMPORARY.includes(code as string) || String(message).startsWith(BUSY)) &&
-    !dossier
+    !observed
       .asked("resolution")
       .some(({ key, outcome }) => key === step.key && outcome === "failed")
   );
 }
 
-/** The forks that a step lies in, by their paths. */
-const forksAround = ({ path }: KnownStep): string[] =>
+/** The fan-outs that a step lies in, by their paths. */
+const fanOutsAround = ({ path }: KnownStep): string[] =>
   [...path.matchAll(/#\d+(?=\/)/g)].map(({ index, 0: mark }) => path.slice(0, index + mark.length));
 
-/** Whether a failure of this step fails the fork at once, with no edge to go on by. */
-function bringsDown({ steps }: Case, step: KnownStep, fork: string): boolean {
-  const end = steps.find(({ path, step: number }) => path === fork && number > step.step);
+/** Whether a failure of this step fails the fan-out at once, with no edge to go on by. */
+function bringsDown({ steps }: Case, step: KnownStep, fanOut: string): boolean {
+  const end = steps.find(({ path, step: number }) => path === fanOut && number > step.step);
   return end !== undefined && !end.to && ["error", "unmet"].includes(end.exit);
 }
 
@@ -60,8 +60,8 @@ function outageBehind(thread: Case, effect: KnownStep, undo: KnownStep): KnownSt
     // An effect in flight is seen through when its flow is stopped, and may then end in any way.
     if (isOwn && subject.nodes.get(step.name)?.kind === "task") return true;
     const isFirst = steps.find(({ to }) => !to) === step;
-    const needsAll = (fork: string): boolean => {
-      const node = subject.nodes.get(fork.replace(/^.*\/|#\d+$/g, ""));
+    const needsAll = (fanOut: string): boolean => {
+      const node = subject.nodes.get(fanOut.replace(/^.*\/|#\d+$/g, ""));
       return (
         node?.kind === "subgraph" ||
         (node !== undefined && "join" in node && node.join.policy === "all")
@@ -71,8 +71,8 @@ function outageBehind(thread: Case, effect: KnownStep, undo: KnownStep): KnownSt
       view.status === "failed" &&
       isFirst &&
       rootOf(view.error)?.code === (step.detail as JsonObject).code &&
-      forksAround(step).every((fork) => needsAll(fork) && bringsDown(thread, step, fork)) &&
-      forksAround(effect).every((fork) => forksAround(step).includes(fork))
+      fanOutsAround(step).every((fanOut) => needsAll(fanOut) && bringsDown(thread, step, fanOut)) &&
+      fanOutsAround(effect).every((fanOut) => fanOutsAround(step).includes(fanOut))
     );
   });
 }
@@ -81,14 +81,14 @@ const rootOf = (error: Case["view"]["error"]): Case["view"]["error"] =>
   error?.cause ? rootOf(error.cause) : error;
 
 export const undos: Checker = function* (thread) {
-  const { steps, view, dossier } = thread;
+  const { steps, view, observed } = thread;
   for (const effect of steps) {
     if (!effect.key || !effect.receipt || isUndo(effect)) continue;
     if (!effectOf(thread, effect.payload as Position).undo) continue;
     const { visit } = effect;
     const undo = steps.find(({ address }) => address === `${effect.address}/undo`);
     const standing = finality(thread, effect, undo);
-    const wasSent = undo && dossier.calls.some(({ key }) => key === undo.key);
+    const wasSent = undo && observed.calls.some(({ key }) => key === undo.key);
     if (wasSent && standing === "final") yield `${visit} was undone after a commit.`;
     if (!undo && standing === "open" && hasEnded(view) && view.status !== "completed")
       yield `The thread is ${view.status}, and ${visit} was not undone.`;

@@ -5,7 +5,7 @@
 
 import type { Json } from "../../src/base/json.ts";
 import type { DocumentInput, NodeInput } from "../../src/graph/document.ts";
-import type { Dice } from "../dice.ts";
+import type { Prng } from "../prng.ts";
 import { agentNode } from "./agent.ts";
 import { $, EVENTS, frame, MOST_DEPTH, passedDown, WAIVED_AMOUNT } from "./state.ts";
 
@@ -19,7 +19,7 @@ interface Place extends Pick<DocumentInput, "nodes" | "edges"> {
   depth: number;
   /** The fields that hold the position. */
   at: string[];
-  /** Under an approval of the whole fork, whose amount nothing may then change. */
+  /** Under an approval of the whole fan-out, whose amount nothing may then change. */
   covered?: boolean;
   frozen?: boolean;
   /** A join may go on without this flow. */
@@ -27,17 +27,17 @@ interface Place extends Pick<DocumentInput, "nodes" | "edges"> {
 }
 
 /** Most of these pass the checks. */
-export function randomGraph(dice: Dice): DocumentInput {
+export function randomGraph(random: Prng): DocumentInput {
   let count = 0;
   /** The nodes inside an agent have fixed names, so a graph has one at most. */
-  let wantsAgent = dice.chance(14);
-  const commitPercent = dice.pick([0, 0, 20, 50]);
+  let wantsAgent = random.chance(14);
+  const commitPercent = random.pick([0, 0, 20, 50]);
   const maybe = <Value>(percent: number, value: Value): Value | undefined =>
-    dice.chance(percent) ? value : undefined;
-  const duration = () => dice.pick(["2s", "30s", "5m", "1h"]);
+    random.chance(percent) ? value : undefined;
+  const duration = () => random.pick(["2s", "30s", "5m", "1h"]);
   const calling = () => ({
-    retry: { attempts: 1 + dice.below(3), delay: dice.pick(["10ms", "1s", "1m"]) },
-    timeout: dice.pick(["5s", "2m", "12m"]),
+    retry: { attempts: 1 + random.below(3), delay: random.pick(["10ms", "1s", "1m"]) },
+    timeout: random.pick(["5s", "2m", "12m"]),
   });
   const told = (name: string, { at }: Place): Record<string, Json> => ({ name, at: at.map($) });
   const secrets = { card: $("card"), pin: $("pin") };
@@ -53,19 +53,19 @@ export function randomGraph(dice: Dice): DocumentInput {
     place.nodes[from] = { ...make(from), commit: maybe(commitPercent, true) };
     place.edges.push({ from, to: next as string });
     for (const on of otherwise)
-      if (dice.chance(60))
-        place.edges.push({ from, on, to: dice.chance(75) ? (instead as string) : place.ending });
+      if (random.chance(60))
+        place.edges.push({ from, on, to: random.chance(75) ? (instead as string) : place.ending });
     return from;
   }
 
   /** A task that `prices` an approval comes just before it, and may write the amount. */
   function task(place: Place, ways: string[], lap?: string, prices?: string): string {
-    const setsAmount = prices || (!place.frozen && dice.chance(25));
+    const setsAmount = prices || (!place.frozen && random.chance(25));
     const fields = ["log", "total", lap ?? [], setsAmount ? "amount" : []].flat();
     const given = { ...secrets, log: $("log"), total: $("total"), fields, prices };
     return add(place, ways, ["error", "rejected"], (name) => ({
       kind: "task",
-      handler: dice.pick(["work", "work", "think"]),
+      handler: random.pick(["work", "work", "think"]),
       with: { ...told(name, place), ...given } as Json,
       writes: fields,
       exits: ["rejected"],
@@ -77,7 +77,7 @@ export function randomGraph(dice: Dice): DocumentInput {
   function chain(need: number): AskInput {
     const to = ["user:ann", "email:bob@example.com"];
     const first = { to, need, remind: maybe(25, duration()) };
-    return dice.chance(35)
+    return random.chance(35)
       ? [
           { ...first, within: duration() },
           { to: ["user:cy"], within: maybe(50, duration()) },
@@ -86,30 +86,30 @@ export function randomGraph(dice: Dice): DocumentInput {
   }
 
   function gate(place: Place, target: string, after: string): string {
-    const next = dice.chance(20) ? task({ ...place, frozen: true }, [target, after]) : target;
+    const next = random.chance(20) ? task({ ...place, frozen: true }, [target, after]) : target;
     const autoApprove = maybe(35, { amount: { $lte: WAIVED_AMOUNT } });
     const name = add(place, [next, after], ["rejected", "expired"], (name) => ({
       kind: "approval",
       authorizes: target,
       title: { ...told(name, place), ...secrets },
-      ask: chain(dice.pick([1, 1, 2])),
+      ask: chain(random.pick([1, 1, 2])),
       autoApprove,
       editable: place.frozen ? undefined : maybe(50, { amount: {} }),
     }));
-    const isPriced = autoApprove && !place.frozen && dice.chance(50);
+    const isPriced = autoApprove && !place.frozen && random.chance(50);
     return isPriced ? task(place, [name], undefined, name) : name;
   }
 
   function effect(place: Place, next: string): string {
-    const destructive = dice.chance(65);
-    const undoable = (destructive && place.droppable) || dice.chance(50);
+    const destructive = random.chance(65);
+    const undoable = (destructive && place.droppable) || random.chance(50);
     const name = add(place, [next], ["error"], (name) => ({
       kind: "effect",
       handler: "act",
       with: { ...told(name, place), ...secrets, amount: $("amount") },
       writes: ["log"],
       mode: destructive ? "destructive" : "network",
-      onUnknown: dice.pick(["hold", "retry"]),
+      onUnknown: random.pick(["hold", "retry"]),
       undo: undoable
         ? { handler: "revert", with: { ...told(name, place), card: secrets.card } }
         : undefined,
@@ -123,8 +123,8 @@ export function randomGraph(dice: Dice): DocumentInput {
     return add(place, [next], ["error", "stopped"], () =>
       agentNode({
         at: place.at,
-        undoable: place.droppable || dice.chance(70),
-        onUnknown: dice.pick(["hold", "retry"]),
+        undoable: place.droppable || random.chance(70),
+        onUnknown: random.pick(["hold", "retry"]),
         maxAutoApprovals: maybe(25, 2),
       }),
     );
@@ -140,9 +140,9 @@ export function randomGraph(dice: Dice): DocumentInput {
     return head;
   }
 
-  function fork(place: Place, next: string, kind: "parallel" | "map" | "subgraph"): string {
-    const batch = dice.chance(30);
-    const policy = dice.pick(["all", "all", "all", "any", "first_success", "quorum"]);
+  function fanOut(place: Place, next: string, kind: "parallel" | "map" | "subgraph"): string {
+    const batch = random.chance(30);
+    const policy = random.pick(["all", "all", "all", "any", "first_success", "quorum"]);
     const inner: Place = {
       ...place,
       ending: "join",
@@ -152,7 +152,7 @@ export function randomGraph(dice: Dice): DocumentInput {
       droppable: place.droppable || (kind !== "subgraph" && policy !== "all"),
     };
     const join: JoinInput = { policy, within: maybe(30, duration()) };
-    if (policy === "quorum") join.quorum = 1 + dice.below(2);
+    if (policy === "quorum") join.quorum = 1 + random.below(2);
     const exits = kind === "subgraph" ? ["error", "rejected"] : ["unmet", "expired"];
     const make = { parallel, map, subgraph }[kind];
     const name = add(place, [next], exits, () => make(inner, join));
@@ -160,10 +160,10 @@ export function randomGraph(dice: Dice): DocumentInput {
   }
 
   function parallel(inner: Place, join: JoinInput): NodeInput {
-    const starts = Array.from({ length: dice.pick([2, 2, 3]) }, () => flow(inner));
+    const starts = Array.from({ length: random.pick([2, 2, 3]) }, () => flow(inner));
     const lanes = starts.map((start, index) => ({
       start,
-      after: starts.slice(0, index).filter(() => dice.chance(20)),
+      after: starts.slice(0, index).filter(() => random.chance(20)),
       when: maybe(10, { amount: { $gt: WAIVED_AMOUNT } }),
     }));
     const required = maybe(25, starts.slice(0, 1));
@@ -180,7 +180,7 @@ export function randomGraph(dice: Dice): DocumentInput {
   function map(inner: Place, join: JoinInput): NodeInput {
     const as = `item${inner.at.length}`;
     const start = flow({ ...inner, at: [...inner.at, as] });
-    return { kind: "map", over: "items", as, start, concurrency: 1 + dice.below(3), join };
+    return { kind: "map", over: "items", as, start, concurrency: 1 + random.below(3), join };
   }
 
   function subgraph(inner: Place): NodeInput {
@@ -201,7 +201,7 @@ export function randomGraph(dice: Dice): DocumentInput {
     wait: (place: Place, next: string) =>
       add(place, [next], ["expired"], () => ({
         kind: "wait",
-        event: dice.pick(EVENTS),
+        event: random.pick(EVENTS),
         into: "heard",
         within: maybe(60, duration()),
       })),
@@ -210,10 +210,10 @@ export function randomGraph(dice: Dice): DocumentInput {
   };
 
   function block(place: Place, next: string): string {
-    if (wantsAgent && place.depth < 2 && dice.chance(35)) return agent(place, next);
+    if (wantsAgent && place.depth < 2 && random.chance(35)) return agent(place, next);
     const nests = place.depth < MOST_DEPTH && count < MOST_NODES;
-    if (!nests || dice.chance(55 + 10 * place.depth)) {
-      const kind = dice.pick([
+    if (!nests || random.chance(55 + 10 * place.depth)) {
+      const kind = random.pick([
         "task",
         "task",
         "effect",
@@ -225,13 +225,17 @@ export function randomGraph(dice: Dice): DocumentInput {
       ]);
       return plain[kind](place, next);
     }
-    const kind = dice.pick(["loop", "parallel", "parallel", "map", "subgraph"]);
-    return kind === "loop" ? loop(place, next) : fork(place, next, kind);
+    const kind = random.pick(["loop", "parallel", "parallel", "map", "subgraph"]);
+    return kind === "loop" ? loop(place, next) : fanOut(place, next, kind);
   }
 
   function flow(place: Place): string {
     let start: string = place.ending;
-    for (let left = place.depth === 0 ? 2 + dice.below(2) : dice.pick([1, 1, 2]); left > 0; left--)
+    for (
+      let left = place.depth === 0 ? 2 + random.below(2) : random.pick([1, 1, 2]);
+      left > 0;
+      left--
+    )
       start = block(place, start);
     return start;
   }
@@ -240,7 +244,7 @@ export function randomGraph(dice: Dice): DocumentInput {
     const place: Place = { ...around, nodes: {}, edges: [], ending: "end" };
     return {
       ...frame(place.at),
-      budget: maybe(10, dice.pick([{ steps: 10 }, { tokens: 30 }, { within: "10m" }])),
+      budget: maybe(10, random.pick([{ steps: 10 }, { tokens: 30 }, { within: "10m" }])),
       start: flow(place),
       nodes: place.nodes,
       edges: place.edges,
@@ -251,6 +255,6 @@ export function randomGraph(dice: Dice): DocumentInput {
     ...document({ depth: 0, at: [] }),
     retention: maybe(25, duration()),
     labels: maybe(30, { tenant: "tenant" }),
-    key: maybe(25, { value: $("tenant"), onConflict: dice.pick(["cancel", "cancel", "drop"]) }),
+    key: maybe(25, { value: $("tenant"), onConflict: random.pick(["cancel", "cancel", "drop"]) }),
   };
 }

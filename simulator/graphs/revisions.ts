@@ -3,7 +3,7 @@
 // A node's first name is its identity. It is told that name in every version, whatever the document
 // calls it, so the receiver knows a payment through any of these changes.
 import type { DocumentInput, NodeInput } from "../../src/graph/document.ts";
-import type { Dice } from "../dice.ts";
+import type { Prng } from "../prng.ts";
 import { frame, passedDown } from "./state.ts";
 
 type Edge = DocumentInput["edges"][number];
@@ -81,9 +81,9 @@ function stopsOf({ document, next }: Payment): string[] {
   });
 }
 
-function move(payment: Payment, dice: Dice): void {
+function move(payment: Payment, random: Prng): void {
   const { document, entry, next } = payment;
-  const stop = dice.pick(stopsOf(payment));
+  const stop = random.pick(stopsOf(payment));
   const { nodes, edges } = cutOut(payment, next);
   const edge = onward(document, stop);
   for (const way of edges) if (way.to === next) way.to = edge.to;
@@ -93,13 +93,13 @@ function move(payment: Payment, dice: Dice): void {
 }
 
 /** Puts it in a subgraph of its own, or in a lane. */
-function wrap(payment: Payment, dice: Dice): void {
+function wrap(payment: Payment, random: Prng): void {
   const { document, effect, members, entry, next } = payment;
   const name = `around-${effect}`;
   if (documentsOf(document).some(({ nodes }) => nodes[name])) return;
   const at = toldOf(document.nodes[effect])?.at.map(({ $state }) => $state) ?? [];
   const { nodes, edges } = cutOut(payment, name);
-  const inLane = dice.chance(50);
+  const inLane = random.chance(50);
   for (const way of edges) if (!members.includes(way.to)) way.to = inLane ? "join" : "end";
   document.edges.push({ from: name, to: next }, ...(inLane ? edges : []));
   if (inLane) Object.assign(document.nodes, nodes);
@@ -116,10 +116,10 @@ function wrap(payment: Payment, dice: Dice): void {
 const remove = (payment: Payment): void => void cutOut(payment, payment.next);
 
 /** Some effects are given more, and some sleeps are of another length. */
-function retune({ nodes }: DocumentInput, dice: Dice): void {
+function retune({ nodes }: DocumentInput, random: Prng): void {
   for (const node of Object.values(nodes)) {
-    if (node.kind === "sleep" && dice.chance(50)) node.for = "10s";
-    if (node.kind === "effect" && dice.chance(30))
+    if (node.kind === "sleep" && random.chance(50)) node.for = "10s";
+    if (node.kind === "effect" && random.chance(30))
       node.with = { ...(node.with as object), revised: true };
   }
 }
@@ -127,35 +127,36 @@ function retune({ nodes }: DocumentInput, dice: Dice): void {
 /** The next version, with the nodes still under their first names. Some of these fail the checks. */
 export function reshaped(
   before: DocumentInput,
-  dice: Dice,
+  random: Prng,
 ): { document: DocumentInput; moved: boolean } {
   const top = structuredClone(before);
   let moved = false;
-  for (const document of documentsOf(top)) retune(document, dice);
-  for (let left = dice.pick([0, 1, 1, 2]); left > 0; left--) {
+  for (const document of documentsOf(top)) retune(document, random);
+  for (let left = random.pick([0, 1, 1, 2]); left > 0; left--) {
     const payments = documentsOf(top).flatMap((document) =>
       effectsOf(document).map((effect) => paymentOf(document, effect)),
     );
     const movable = payments.filter((payment) => stopsOf(payment).length > 0);
-    if (movable.length > 0 && dice.chance(70)) {
-      move(dice.pick(movable), dice);
+    if (movable.length > 0 && random.chance(70)) {
+      move(random.pick(movable), random);
       moved = true;
-    } else if (payments.length > 0) dice.pick([wrap, wrap, remove])(dice.pick(payments), dice);
+    } else if (payments.length > 0)
+      random.pick([wrap, wrap, remove])(random.pick(payments), random);
   }
   return { document: top, moved };
 }
 
 /** Gives some nodes new names, and has some effects swap theirs. `names` has the new ones by identity. */
-export function renamed(before: DocumentInput, dice: Dice) {
+export function renamed(before: DocumentInput, random: Prng) {
   const top = structuredClone(before);
   const names = new Map<string, string>();
-  const share = dice.pick([0, 0, 20, 60]);
+  const share = random.pick([0, 0, 20, 60]);
   const rename = (name: string): string => names.get(name) ?? name;
   for (const document of documentsOf(top)) {
     for (const name of Object.keys(document.nodes))
-      if (dice.chance(share)) names.set(name, `${name}-renamed`);
+      if (random.chance(share)) names.set(name, `${name}-renamed`);
     const [one, other] = effectsOf(document);
-    if (one && other && dice.chance(25)) names.set(one, other).set(other, one);
+    if (one && other && random.chance(25)) names.set(one, other).set(other, one);
     redirect(document, rename);
     for (const edge of document.edges) edge.from = rename(edge.from);
     const nodes = Object.entries(document.nodes);

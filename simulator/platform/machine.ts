@@ -6,7 +6,7 @@ import type { Commit } from "../../src/runtime/ports.ts";
 import { type Operations, perform } from "../../src/service/threads/operations.ts";
 import { Host, type Surroundings } from "../../src/testing/host.ts";
 import { MemoryStore } from "../../src/testing/memory-store.ts";
-import { Injected, SECOND, type Weather } from "../weather.ts";
+import { Injected, SECOND, type Simulation } from "../simulation.ts";
 
 /** The most that an object's clock is ever behind. */
 export const LAG_MS = 8 * SECOND;
@@ -21,29 +21,29 @@ export class Machine {
   /** Crashes and failed writes. */
   resets = 0;
   alarmDropped = false;
-  /** Alarms that were set and rang in fair weather, and neither stored nor sent anything. */
+  /** Alarms that were set and rang after the faults had stopped, and neither stored nor sent anything. */
   futileAlarms = 0;
-  #alarm = { setInFairWeather: false, futile: false };
+  #alarm = { setAfterHealing: false, futile: false };
   #stuck = { at: 0, readings: 0 };
-  readonly #weather: Weather;
+  readonly #simulation: Simulation;
 
-  constructor(id: string, weather: Weather, { list, ...code }: Code) {
+  constructor(id: string, simulation: Simulation, { list, ...code }: Code) {
     this.id = id;
-    this.#weather = weather;
+    this.#simulation = simulation;
     this.host = new Host({
       ...code,
       env: {},
-      report: weather.report,
+      report: simulation.report,
       clock: {
         jitter: hashJitter,
         now: () => this.#now(),
-        at: (time, wake) => weather.clock.at(time, wake),
+        at: (time, wake) => simulation.clock.at(time, wake),
       },
       list: async (summary) => {
         this.#worked();
         await list?.(summary).catch((error: unknown) => {
           // A failure that comes late puts the next try off, past the alarm that was set for it.
-          this.#alarm.setInFairWeather = false;
+          this.#alarm.setAfterHealing = false;
           throw error;
         });
       },
@@ -61,14 +61,14 @@ export class Machine {
   /** Its clock goes back by `backMs`, and stays there for some readings. */
   stopClock(backMs: number): void {
     this.#stuck = {
-      at: this.#weather.clock.now() - backMs,
-      readings: 1 + this.#weather.dice.below(40),
+      at: this.#simulation.clock.now() - backMs,
+      readings: 1 + this.#simulation.random.below(40),
     };
   }
 
   #now(): number {
-    const now = this.#weather.clock.now();
-    const stuck = !this.#weather.healed && now - this.#stuck.at <= LAG_MS;
+    const now = this.#simulation.clock.now();
+    const stuck = !this.#simulation.healed && now - this.#stuck.at <= LAG_MS;
     return stuck && this.#stuck.readings-- > 0 ? this.#stuck.at : now;
   }
 
@@ -79,41 +79,41 @@ export class Machine {
 
   #storing({ erase }: Commit): void {
     const { id } = this;
-    if (this.#weather.strikes("crash before a commit", id)) this.kill();
-    else if (this.#weather.strikes("failed write", id)) {
+    if (this.#simulation.injects("crash before a commit", id)) this.kill();
+    else if (this.#simulation.injects("failed write", id)) {
       this.resets++;
       throw new Injected("The write failed.");
     } else if (erase && this.host.store.rows.length > 1)
       // A lone row is a tombstone or a reserved id, so erasing it deletes no thread.
-      this.remains ??= { store: copyOf(this.host.store), at: this.#weather.clock.now() };
+      this.remains ??= { store: copyOf(this.host.store), at: this.#simulation.clock.now() };
   }
 
   #stored(commit: Commit): boolean {
-    this.#weather.trace(this.id, "stores", commit.erase ? "erase" : "", ...commit.rows, {
+    this.#simulation.trace(this.id, "stores", commit.erase ? "erase" : "", ...commit.rows, {
       alarm: commit.alarm,
     });
     if (commit.rows.length > 0 || commit.erase) this.#worked();
     if (commit.alarm !== undefined) {
       this.alarmDropped = false;
-      // What a full turn leaves to the next may turn out to be nothing.
-      const { healed, clock, splitsTurns } = this.#weather;
-      this.#alarm.setInFairWeather =
-        healed && !(splitsTurns && Number(commit.alarm) <= clock.now() + 1);
+      // What a full transaction leaves to the next may turn out to be nothing.
+      const { healed, clock, splitsTransactions } = this.#simulation;
+      this.#alarm.setAfterHealing =
+        healed && !(splitsTransactions && Number(commit.alarm) <= clock.now() + 1);
     }
-    if (this.#weather.strikes("crash after a commit", this.id)) this.kill();
+    if (this.#simulation.injects("crash after a commit", this.id)) this.kill();
     return false;
   }
 
   #alarmDue(): number {
-    const [weather, time] = [this.#weather, this.host.store.alarm as number];
-    this.alarmDropped = weather.strikes("alarm dropped", this.id);
+    const [simulation, time] = [this.#simulation, this.host.store.alarm as number];
+    this.alarmDropped = simulation.injects("alarm dropped", this.id);
     if (this.alarmDropped) return Infinity;
-    if (weather.strikes("alarm late", this.id)) return weather.delay();
-    weather.trace(this.id, "rings");
-    this.#alarm = { futile: this.#alarm.setInFairWeather, setInFairWeather: false };
+    if (simulation.injects("alarm late", this.id)) return simulation.delay();
+    simulation.trace(this.id, "rings");
+    this.#alarm = { futile: this.#alarm.setAfterHealing, setAfterHealing: false };
     if (this.#alarm.futile) this.futileAlarms++;
-    if (weather.strikes("alarm doubled", this.id))
-      void weather.sleep(weather.delay()).then(() => this.host.ring(time, true));
+    if (simulation.injects("alarm doubled", this.id))
+      void simulation.sleep(simulation.delay()).then(() => this.host.ring(time, true));
     return 0;
   }
 

@@ -1,19 +1,19 @@
-import { Injected, type Weather } from "../weather.ts";
+import { Injected, type Simulation } from "../simulation.ts";
 
 /** One call between a Worker and an object, or between two objects. */
-export async function carry<Reply>(
-  weather: Weather,
+export async function transmit<Reply>(
+  simulation: Simulation,
   what: string,
   deliver: () => Promise<Reply>,
 ): Promise<Reply> {
-  if (weather.strikes("message lost", what)) throw new Injected("The message was lost.");
-  if (weather.strikes("message arrives after its sender gave up", what)) {
-    weather.sleep(weather.delay()).then(deliver).catch(weather.report);
+  if (simulation.injects("message lost", what)) throw new Injected("The message was lost.");
+  if (simulation.injects("message arrives after its sender gave up", what)) {
+    simulation.sleep(simulation.delay()).then(deliver).catch(simulation.report);
     throw new Injected("The sender gave up.");
   }
-  if (weather.strikes("message late", what)) await weather.sleep(weather.delay());
+  if (simulation.injects("message late", what)) await simulation.sleep(simulation.delay());
   const reply = await deliver();
-  if (weather.strikes("reply lost", what)) throw new Injected("The reply was lost.");
-  if (weather.strikes("message late", what)) await weather.sleep(weather.delay());
+  if (simulation.injects("reply lost", what)) throw new Injected("The reply was lost.");
+  if (simulation.injects("message late", what)) await simulation.sleep(simulation.delay());
   return reply;
 }

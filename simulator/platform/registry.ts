@@ -1,7 +1,7 @@
 // The real Registry, on a stand-in for its storage and alarm. It may crash while it waits on a thread.
 import { RegistryObject } from "../../src/cloudflare/registry/object.ts";
-import { HOUR, Injected, SECOND, type Weather } from "../weather.ts";
-import { carry } from "./network.ts";
+import { HOUR, Injected, SECOND, type Simulation } from "../simulation.ts";
+import { transmit } from "./network.ts";
 import { Database } from "./sqlite.ts";
 
 const database = new Database();
@@ -31,7 +31,7 @@ class Instance {
   hasCrashed = false;
 
   constructor(
-    weather: Weather,
+    simulation: Simulation,
     graph: string,
     storage: Record<string, unknown>,
     around: Cloudflare.Env,
@@ -44,7 +44,7 @@ class Instance {
           .getByName(id)
           .perform(...args)
           .finally(() => {
-            this.hasCrashed ||= weather.strikes("Registry crashes");
+            this.hasCrashed ||= simulation.injects("Registry crashes");
           });
       },
     });
@@ -74,7 +74,11 @@ class Instance {
   }
 }
 
-export function registryBinding(weather: Weather, graph: string, env: Cloudflare.Env): object {
+export function registryBinding(
+  simulation: Simulation,
+  graph: string,
+  env: Cloudflare.Env,
+): object {
   database.rewind();
   let instance: Instance | undefined;
   let running = Promise.resolve();
@@ -82,7 +86,7 @@ export function registryBinding(weather: Weather, graph: string, env: Cloudflare
   let unschedule: (() => void) | undefined;
 
   async function call(name: string, args: unknown[]): Promise<unknown> {
-    if (!instance || instance.hasCrashed) instance = new Instance(weather, graph, storage, env);
+    if (!instance || instance.hasCrashed) instance = new Instance(simulation, graph, storage, env);
     const own = instance;
     const method: (...args: unknown[]) => Promise<unknown> = Reflect.get(own.registry, name);
     return method.apply(own.registry, args).finally(() => own.demandLife());
@@ -92,8 +96,8 @@ export function registryBinding(weather: Weather, graph: string, env: Cloudflare
   async function ring(): Promise<void> {
     alarm = null;
     await call("alarm", []).catch((error: unknown) => {
-      weather.report(error);
-      return storage.setAlarm(Math.min(alarm ?? Infinity, weather.clock.now() + 2 * SECOND));
+      simulation.report(error);
+      return storage.setAlarm(Math.min(alarm ?? Infinity, simulation.clock.now() + 2 * SECOND));
     });
   }
 
@@ -105,8 +109,8 @@ export function registryBinding(weather: Weather, graph: string, env: Cloudflare
       alarm = time;
       unschedule?.();
       // The monthly sweep of keys reads threads, which would hide their lost alarms and never let a seed end.
-      if (time - weather.clock.now() > 24 * HOUR) return;
-      unschedule = weather.clock.at(time, () => {
+      if (time - simulation.clock.now() > 24 * HOUR) return;
+      unschedule = simulation.clock.at(time, () => {
         running = running.then(ring);
       });
     },
@@ -117,7 +121,7 @@ export function registryBinding(weather: Weather, graph: string, env: Cloudflare
       get:
         (_, name: string) =>
         (...args: unknown[]) =>
-          carry(weather, `Registry.${name}`, () => call(name, args)),
+          transmit(simulation, `Registry.${name}`, () => call(name, args)),
     },
   );
   return { getByName: () => stub };

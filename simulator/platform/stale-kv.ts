@@ -1,20 +1,20 @@
 // A stand-in for KV as it is in production. Each place keeps what it read for a minute, a miss too,
 // and a key takes one write a second.
-import { Injected, MINUTE, SECOND, type Weather } from "../weather.ts";
+import { Injected, MINUTE, SECOND, type Simulation } from "../simulation.ts";
 
 type Entries = Map<string, { text: string | undefined; at: number }>;
 
 export class StaleKv {
-  readonly #weather: Weather;
+  readonly #simulation: Simulation;
   readonly #values: Entries = new Map();
 
-  constructor(weather: Weather) {
-    this.#weather = weather;
+  constructor(simulation: Simulation) {
+    this.#simulation = simulation;
   }
 
   async put(key: string, text: string): Promise<void> {
-    await this.#weather.reach("KV down");
-    const at = this.#weather.clock.now();
+    await this.#simulation.reach("KV down");
+    const at = this.#simulation.clock.now();
     if (at - (this.#values.get(key)?.at ?? 0) < SECOND) throw new Injected("Too many writes.");
     this.#values.set(key, { text, at });
   }
@@ -23,11 +23,11 @@ export class StaleKv {
   place(): object {
     const cache: Entries = new Map();
     const get = async (key: string): Promise<string | null> => {
-      await this.#weather.reach("KV down");
-      const [at, latest] = [this.#weather.clock.now(), this.#values.get(key)?.text];
+      await this.#simulation.reach("KV down");
+      const [at, latest] = [this.#simulation.clock.now(), this.#values.get(key)?.text];
       if (at - (cache.get(key)?.at ?? 0) >= MINUTE) cache.set(key, { text: latest, at });
       const text = cache.get(key)?.text;
-      if (text !== latest) this.#weather.occurred("KV stale", key);
+      if (text !== latest) this.#simulation.occurred("KV stale", key);
       return text ?? null;
     };
     return { get };

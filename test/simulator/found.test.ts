@@ -97,7 +97,7 @@ test("a thread that is migrated while the Directory is down counts for both vers
   expect(world.listed()).toMatchObject([{ status: "completed", version: version.version }]);
 });
 
-test("a thread whose last turn was full is not listed as running for good", async () => {
+test("a thread whose last transaction was full is not listed as running for good", async () => {
   withLimit("transactionFacts", 1);
   withLimit("sliceCalls", 1);
   const world = new Hosted(doc({ each: map("a"), a: wait("go") }, ["each > end", "a > join"]));
@@ -128,7 +128,7 @@ test("a budget that runs out at a node which other items are running replays the
   expect(await thread.replay()).toEqual({ same: true });
 });
 
-test("an event that fills its turn is not lost to a deadline that comes before the next", async () => {
+test("an event that fills its transaction is not lost to a deadline that comes before the next", async () => {
   const world = new Hosted(chain({ a: wait("go", { within: "1h", into: "text" }) }));
   await world.start().advance("1m");
   world.host.operations.submit({
@@ -196,7 +196,7 @@ test("a budget that runs out at a node which is then undone replays the same", a
   expect(await thread.replay()).toEqual({ same: true });
 });
 
-test("what a full turn left is replayed in its order after a restart and a deadline", async () => {
+test("what a full transaction left is replayed in its order after a restart and a deadline", async () => {
   withLimit("transactionFacts", 3);
   const starts = [..."abcdefghz"];
   const nodes = starts.flatMap((name, index) => [
@@ -231,7 +231,7 @@ test("maps inside a map, one item at a time, replay the same", async () => {
   expect(await thread.replay()).toEqual({ same: true });
 });
 
-test("a turn that a commit fills replays the same", async () => {
+test("a transaction that a commit fills replays the same", async () => {
   withLimit("transactionFacts", 1);
   const nodes = { a: send({ undo }), b: wait("go", { within: "1h", commit: true }) };
   const { world, thread, exits } = await run(doc(nodes, ["a > b > end", "b:expired > end"]));

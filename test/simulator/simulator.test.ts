@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { bugs } from "../../simulator/bugs.ts";
 import { runSeeds } from "../../simulator/pool.ts";
-import { faults } from "../../simulator/weather.ts";
+import { faults } from "../../simulator/simulation.ts";
 import { kinds } from "../../src/graph/document.ts";
 
 /** A change to the engine changes what a seed does, so a bug is looked for in this many more. */
@@ -55,7 +55,7 @@ test.each(Object.entries(bugs))(
   "the planted bug %s is caught",
   async (bug, { caughtBy, seed }) => {
     const checkers = ({ failures }) =>
-      failures.flatMap(({ breaches }) => breaches.map(({ checker }) => checker));
+      failures.flatMap(({ violations }) => violations.map(({ checker }) => checker));
     const goesOn = (total) => !checkers(total).includes(caughtBy);
     const report = await runSeeds({ bug, goesOn, from: seed, to: seed + SEARCHED });
     expect(checkers(report)).toContain(caughtBy);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { Dice } from "../../../simulator/dice.ts";
+import { Prng } from "../../../simulator/prng.ts";
 import { first, look, running, startRollout } from "../../../src/service/releases/ledger.ts";
 import { excess, NONE, totalOf } from "../../../src/service/releases/outcomes.ts";
 import { rolloutRequest } from "../../../src/service/releases/requests.ts";
@@ -130,15 +130,15 @@ describe("over 200 seeded rollouts with the default plan, and 40 threads a minut
   function endings(rateOf) {
     const ended = { finished: 0, rolled_back: 0, earliestRelease: Infinity, mostPeriods: 0 };
     for (let seed = 0; seed < 200; seed++) {
-      const [dice, minutes] = [new Dice(seed), []];
+      const [random, minutes] = [new Prng(seed), []];
       let ledger = begun();
       while (running(ledger)) {
         const { stages, stage, periods } = ledger.rollout;
         const minute = { next: of(0), old: of(0) };
         for (let thread = 0; thread < 40; thread++) {
-          const side = dice.chance(stages[stage]) ? "next" : "old";
+          const side = random.chance(stages[stage]) ? "next" : "old";
           minute[side].ended++;
-          minute[side].failed += Number(dice.chance(100 * rateOf(side, minutes.length)));
+          minute[side].failed += Number(random.chance(100 * rateOf(side, minutes.length)));
         }
         minutes.push(minute);
         const starts = periods.map((time) => Date.parse(time) / MINUTE);

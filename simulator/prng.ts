@@ -1,5 +1,5 @@
 /** Seeded choices, by splitmix32. */
-export class Dice {
+export class Prng {
   #state: number;
 
   constructor(seed: number) {

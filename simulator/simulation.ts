@@ -1,11 +1,11 @@
 // Time, chance and faults. A seed turns some faults on, each at a strength of its own.
 import { VirtualClock } from "../src/testing/virtual-clock.ts";
-import { Dice } from "./dice.ts";
+import { Prng } from "./prng.ts";
 
 export const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];
 export const EPOCH = Date.UTC(2030, 0, 1);
 
-/** In percent: of commits, alarms, messages, calls or the storm's commands. */
+/** In percent: of commits, alarms, messages, calls or the workload's commands. */
 const rates = {
   "crash before a commit": 3,
   "crash after a commit": 3,
@@ -45,9 +45,9 @@ export type Counts = Record<string, number>;
 /** What a fault of the simulator's own making throws. Any other error is the product's. */
 export class Injected extends Error {}
 
-export class Weather {
+export class Simulation {
   readonly clock = new VirtualClock(EPOCH);
-  readonly dice: Dice;
+  readonly random: Prng;
   /** What really happened, as `group: what`. */
   readonly counts: Counts = {};
   /** Errors that nobody injected. */
@@ -56,14 +56,15 @@ export class Weather {
   readonly #downUntil = new Map<Outage, number>();
   readonly #print: ((line: string) => void) | undefined;
   healed = false;
-  splitsTurns = false;
+  splitsTransactions = false;
 
   constructor(seed: number, print?: (line: string) => void) {
-    this.dice = new Dice(seed);
+    this.random = new Prng(seed);
     this.#print = print;
-    const share = this.dice.pick([15, 40, 40, 80]);
+    const share = this.random.pick([15, 40, 40, 80]);
     for (const [fault, rate] of Object.entries(rates))
-      if (this.dice.chance(share)) this.mix.set(fault as Fault, rate * this.dice.pick([0.5, 1, 3]));
+      if (this.random.chance(share))
+        this.mix.set(fault as Fault, rate * this.random.pick([0.5, 1, 3]));
   }
 
   trace(...parts: unknown[]): void {
@@ -82,32 +83,32 @@ export class Weather {
   }
 
   /** For a fault that counts only once something has met it. */
-  looms(fault: Fault): boolean {
+  draws(fault: Fault): boolean {
     const rate = this.healed ? undefined : this.mix.get(fault);
-    return rate !== undefined && this.dice.chance(rate);
+    return rate !== undefined && this.random.chance(rate);
   }
 
-  strikes(fault: Fault, where?: string): boolean {
-    if (!this.looms(fault)) return false;
+  injects(fault: Fault, where?: string): boolean {
+    if (!this.draws(fault)) return false;
     this.occurred(fault, where);
     return true;
   }
 
   mayGoDown(outage: Outage): void {
-    if (this.looms(outage))
-      this.#downUntil.set(outage, this.clock.now() + this.dice.pick([3000, MINUTE, 10 * MINUTE]));
+    if (this.draws(outage))
+      this.#downUntil.set(outage, this.clock.now() + this.random.pick([3000, MINUTE, 10 * MINUTE]));
   }
 
   /** What is down either refuses, or hangs for a while first. */
   async reach(outage: Outage): Promise<void> {
     if (this.healed || this.clock.now() >= (this.#downUntil.get(outage) ?? 0)) return;
     this.occurred(outage);
-    if (this.dice.chance(25)) await this.sleep(40 * SECOND);
+    if (this.random.chance(25)) await this.sleep(40 * SECOND);
     throw new Injected(outage);
   }
 
   delay(): number {
-    return this.dice.pick([1, 20, 900, 6 * SECOND, 45 * SECOND, 6 * MINUTE]);
+    return this.random.pick([1, 20, 900, 6 * SECOND, 45 * SECOND, 6 * MINUTE]);
   }
 
   sleep(ms: number): Promise<void> {

@@ -1,7 +1,7 @@
 // An operator who forks threads, moves them between versions, and reads all that can be read of them.
 import type { Client } from "../src/service/client.ts";
 import type { ThreadView } from "../src/views/thread.ts";
-import { insist, request } from "./callers.ts";
+import { request, withRetries } from "./callers.ts";
 import { AMOUNTS } from "./graphs/state.ts";
 import { type Edition, editionOf, lastName } from "./subject.ts";
 import type { World } from "./world.ts";
@@ -16,17 +16,17 @@ function renames(from: Edition, to: Edition): Record<string, string> {
 }
 
 export function fork(world: World, parent: ThreadView, id: string, onto?: Edition): Promise<void> {
-  const { weather } = world;
-  const { dice } = weather;
-  const amount = dice.chance(30) ? dice.pick(AMOUNTS) : undefined;
+  const { simulation } = world;
+  const { random } = simulation;
+  const amount = random.chance(30) ? random.pick(AMOUNTS) : undefined;
   const forkOptions = {
     id,
-    step: dice.chance(30) ? parent.steps : dice.below(parent.steps + 1),
+    step: random.chance(30) ? parent.steps : random.below(parent.steps + 1),
     version: onto?.version.version,
     set: amount && { amount },
-    effects: dice.pick(["reuse", "live", "live"]),
+    effects: random.pick(["reuse", "live", "live"]),
   };
-  weather.trace(parent.id, "is forked", forkOptions);
+  simulation.trace(parent.id, "is forked", forkOptions);
   return request(world, id, { type: "fork", amount }, (client) =>
     client.thread(parent.id).fork(forkOptions),
   );
@@ -34,34 +34,34 @@ export function fork(world: World, parent: ThreadView, id: string, onto?: Editio
 
 /** Some migrations leave out the renames, and the thread must then be refused or come to no harm. */
 export function migrate(world: World, view: ThreadView, to: Edition): Promise<void> {
-  const { weather, subject } = world;
-  const { dice } = weather;
+  const { simulation, subject } = world;
+  const { random } = simulation;
   const { version } = to.version;
-  const amount = dice.chance(30) ? dice.pick(AMOUNTS) : undefined;
-  const nodes = dice.chance(85) ? renames(editionOf(subject, view.version), to) : {};
-  weather.trace(view.id, "is given the names", nodes);
+  const amount = random.chance(30) ? random.pick(AMOUNTS) : undefined;
+  const nodes = random.chance(85) ? renames(editionOf(subject, view.version), to) : {};
+  simulation.trace(view.id, "is given the names", nodes);
   return request(world, view.id, { type: "migration", version, amount }, async (client) => {
     const plan = await client
       .thread(view.id)
       .migrate({ version, nodes, state: amount && { amount } });
-    if (Object.keys(nodes).length > 0) weather.count("acknowledged: migration with renames");
+    if (Object.keys(nodes).length > 0) simulation.count("acknowledged: migration with renames");
     return plan;
   });
 }
 
 /** Makes one of the requests that change nothing. Its reply is searched for secrets, as all are. */
 export async function inspect(world: World, id: string, other: Edition): Promise<void> {
-  const { dice } = world.weather;
+  const { random } = world.simulation;
   const { version } = other.version;
   const reads: ((client: Client) => Promise<unknown>)[] = [
     (client) => client.thread(id).migrate({ version, dryRun: true }),
     (client) => client.thread(id).replay({ version }),
-    (client) => client.thread(id).step(1 + dice.below(4)),
+    (client) => client.thread(id).step(1 + random.below(4)),
     (client) => client.thread(id).record(),
     async (client) => {
       const { items } = await client.approvals();
       return [items, items[0] && (await client.approval(items[0].id))];
     },
   ];
-  await insist(world, dice.pick(reads), 1);
+  await withRetries(world, random.pick(reads), 1);
 }

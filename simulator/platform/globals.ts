@@ -4,7 +4,7 @@ import crypto from "node:crypto";
 import { syncBuiltinESMExports } from "node:module";
 import { limits } from "../../src/base/limits.ts";
 import { remember, type Version } from "../../src/graph/version.ts";
-import { MINUTE, type Weather } from "../weather.ts";
+import { MINUTE, type Simulation } from "../simulation.ts";
 
 let randomId: () => string = crypto.randomUUID;
 Object.assign(crypto, { randomUUID: () => randomId() });
@@ -25,14 +25,14 @@ function forgetVersions(): void {
 }
 
 /** Gives the function that puts it all back. */
-export function occupy(
-  weather: Weather,
+export function replaceGlobals(
+  simulation: Simulation,
   versions: Version[],
   log: (line: unknown) => void,
 ): () => void {
-  const { clock, dice } = weather;
+  const { clock, random } = simulation;
   const word = (): string =>
-    dice
+    random
       .below(2 ** 32)
       .toString(16)
       .padStart(8, "0");
@@ -43,28 +43,28 @@ export function occupy(
     clearTimeout: (cancel?: () => void) => cancel?.(),
   });
   console.error = console.warn = (line: unknown) => {
-    weather.trace("logged", line);
+    simulation.trace("logged", line);
     log(line);
   };
   // Either way, nothing depends on which seeds this process has run.
-  if (dice.chance(25)) forgetVersions();
+  if (random.chance(25)) forgetVersions();
   else for (const version of versions) remember(version);
 
-  // Small graphs then meet what only large ones would: snapshots, full turns and spent slices.
+  // Small graphs then meet what only large ones would: snapshots, full transactions and spent slices.
   const small = {
     snapshotLength: 600,
-    transactionFacts: 1 + dice.below(8),
-    sliceCalls: 1 + dice.below(4),
+    transactionFacts: 1 + random.below(8),
+    sliceCalls: 1 + random.below(4),
   };
   for (const [name, value] of Object.entries(small)) {
-    if (!dice.chance(25)) continue;
+    if (!random.chance(25)) continue;
     Object.assign(limits, { [name]: value });
-    weather.count(`limit made small: ${name}`);
-    weather.trace("limit", name, value);
+    simulation.count(`limit made small: ${name}`);
+    simulation.trace("limit", name, value);
   }
   // A look every 15 seconds through a rollout's hours would take most of the seed's time.
   Object.assign(limits, { rolloutLookMs: 20 * MINUTE });
-  weather.splitsTurns = limits.transactionFacts < real.limits.transactionFacts;
+  simulation.splitsTransactions = limits.transactionFacts < real.limits.transactionFacts;
 
   return () => {
     Date.now = real.now;

@@ -3,19 +3,19 @@
 import type { JsonObject } from "../src/base/json.ts";
 import { unwrap } from "../src/cloudflare/bindings.ts";
 import { registryOf } from "../src/cloudflare/registry/catalog.ts";
-import { insist, look, request } from "./callers.ts";
+import { look, request, withRetries } from "./callers.ts";
 import { compareLoads } from "./checks/loads.ts";
 import { AMOUNTS, EVENTS, SECRETS } from "./graphs/state.ts";
 import { cancel, respond, retry, sendEvent } from "./people.ts";
+import { HOUR, MINUTE, SECOND } from "./simulation.ts";
 import { type Edition, HANDLERS } from "./subject.ts";
-import { fork, inspect, migrate } from "./travel.ts";
-import { HOUR, MINUTE, SECOND } from "./weather.ts";
+import { fork, inspect, migrate } from "./time-travel.ts";
 import type { World } from "./world.ts";
 
 /** A fork may make one more. */
 const MOST_THREADS = 3;
 
-export class Storm {
+export class Workload {
   readonly #world: World;
   readonly #ids: string[] = [];
   /** Waits that someone has in hand. */
@@ -28,8 +28,8 @@ export class Storm {
 
   /** A published version, and seldom `current`. */
   #edition(current?: string): Edition {
-    const { weather, subject } = this.#world;
-    const pick = (): Edition => weather.dice.pick(subject.editions.slice(0, this.#published));
+    const { simulation, subject } = this.#world;
+    const pick = (): Edition => simulation.random.pick(subject.editions.slice(0, this.#published));
     const edition = pick();
     return edition.version.version === current ? pick() : edition;
   }
@@ -37,16 +37,16 @@ export class Storm {
   /** Only a thread that starts on a version which marks the secrets is given them. */
   #startAs(id: string, tenant: string): Promise<void> {
     const world = this.#world;
-    const { dice } = world.weather;
+    const { random } = world.simulation;
     const edition = this.#edition();
-    const hasSecrets = edition.marks && dice.chance(80);
-    const version = hasSecrets || dice.chance(30) ? edition.version.version : undefined;
+    const hasSecrets = edition.marks && random.chance(80);
+    const version = hasSecrets || random.chance(30) ? edition.version.version : undefined;
     const input = { ...this.#input(), tenant, ...(hasSecrets && SECRETS) };
     return request(world, id, { type: "start", input, version }, async (client) => {
       const starting = client.start(edition.version.graph, input, { id, version });
       const started = await starting.catch((error) => {
         if (error.code === "unknown_version")
-          world.breach("acknowledged", "A published version was not found.");
+          world.violation("acknowledged", "A published version was not found.");
         throw error;
       });
       return !started.dropped;
@@ -54,25 +54,25 @@ export class Storm {
   }
 
   #input(): JsonObject {
-    const { dice } = this.#world.weather;
-    const items = [1, 2, 3].slice(0, dice.pick([0, 1, 2, 2, 2, 3]));
-    return dice.chance(15) ? { items } : { items, amount: dice.pick(AMOUNTS) };
+    const { random } = this.#world.simulation;
+    const items = [1, 2, 3].slice(0, random.pick([0, 1, 2, 2, 2, 3]));
+    return random.chance(15) ? { items } : { items, amount: random.pick(AMOUNTS) };
   }
 
   async #start(): Promise<void> {
     const world = this.#world;
-    const { weather, subject } = world;
-    const { dice } = weather;
+    const { simulation, subject } = world;
+    const { random } = simulation;
     const { id: graph, key } = subject.document;
     if (this.#ids.length >= MOST_THREADS + (key ? 1 : 0)) return;
-    const [id, tenant] = [`t${this.#ids.length}`, dice.pick(["a", "a", "b"])];
+    const [id, tenant] = [`t${this.#ids.length}`, random.pick(["a", "a", "b"])];
     this.#ids.push(id);
-    if (dice.chance(10)) {
+    if (random.chance(10)) {
       const input = { ...this.#input(), tenant };
-      const unnamed = await insist(world, (client) => client.start(graph, input), 1);
+      const unnamed = await withRetries(world, (client) => client.start(graph, input), 1);
       if (unnamed && "id" in unnamed) this.#ids[this.#ids.indexOf(id)] = unnamed.id;
-    } else if (key && dice.chance(30)) {
-      weather.occurred("starts race under one id", id);
+    } else if (key && random.chance(30)) {
+      simulation.occurred("starts race under one id", id);
       await Promise.all([tenant, tenant === "a" ? "b" : "a"].map((one) => this.#startAs(id, one)));
     } else await this.#startAs(id, tenant);
   }
@@ -83,7 +83,7 @@ export class Storm {
     const version = subject.editions[count - 1]?.version;
     if (!version) return;
     const send = () => unwrap(registryOf(env, version.graph).publish(version, {}));
-    if ((await insist(this.#world, send)) !== undefined)
+    if ((await withRetries(this.#world, send)) !== undefined)
       this.#published = Math.max(this.#published, count);
   }
 
@@ -91,29 +91,31 @@ export class Storm {
     const world = this.#world;
     const [{ version: first }] = world.subject.editions;
     await this.#publish();
-    const canary = world.weather.dice.chance(30) ? { version: first.version, percent: 50 } : null;
+    const canary = world.simulation.random.chance(30)
+      ? { version: first.version, percent: 50 }
+      : null;
     const release = { version: this.#edition().version.version, canary };
-    if (await insist(world, (client) => client.release(first.graph, release)))
-      world.weather.count("acknowledged: release");
+    if (await withRetries(world, (client) => client.release(first.graph, release)))
+      world.simulation.count("acknowledged: release");
   }
 
   /** Reads a thread, and does what its status calls for. */
   async #attend(id: string): Promise<void> {
     const world = this.#world;
-    const { dice } = world.weather;
-    const view = await look(world, id, dice.chance(10) ? "5s" : undefined);
+    const { random } = world.simulation;
+    const view = await look(world, id, random.chance(10) ? "5s" : undefined);
     if (!view) return;
     world.witness.sawLog(id, view.state.log);
-    if (view.status === "failed" ? dice.chance(40) : view.status === "held" && dice.chance(15))
+    if (view.status === "failed" ? random.chance(40) : view.status === "held" && random.chance(15))
       await retry(world, id);
     // A thread that waits after a payment is the one that a version with another order could harm.
     const hasPaid = world.witness.of(id).ledger.size > 0 && view.status === "waiting";
-    if (hasPaid && world.subject.reorders && dice.chance(35))
-      return dice.chance(60) ? this.#migrate(id) : this.#fork(id);
+    if (hasPaid && world.subject.reorders && random.chance(35))
+      return random.chance(60) ? this.#migrate(id) : this.#fork(id);
     // Under a key, a live fork can start only once its parent has ended.
-    if (world.subject.document.key && view.waits.length === 0 && dice.chance(15))
+    if (world.subject.document.key && view.waits.length === 0 && random.chance(15))
       return this.#fork(id);
-    const open = view.waits.filter((wait) => !this.#taken.has(wait.id) || dice.chance(10));
+    const open = view.waits.filter((wait) => !this.#taken.has(wait.id) || random.chance(10));
     const each = open.map(async (wait) => {
       this.#taken.add(wait.id);
       await respond(world, id, wait);
@@ -124,7 +126,7 @@ export class Storm {
 
   async #fork(parent: string): Promise<void> {
     const world = this.#world;
-    const onAnother = world.weather.dice.chance(50);
+    const onAnother = world.simulation.random.chance(50);
     if (onAnother) await this.#publish();
     const view = await look(world, parent);
     if (!view || this.#ids.length > MOST_THREADS) return;
@@ -141,8 +143,8 @@ export class Storm {
 
   #command(): Promise<void> {
     const world = this.#world;
-    const { dice } = world.weather;
-    const id = dice.pick(this.#ids);
+    const { random } = world.simulation;
+    const id = random.pick(this.#ids);
     const { document, editions } = world.subject;
     const commands: [percent: number, run: () => Promise<void>][] = [
       [document.key ? 9 : 5, () => this.#start()],
@@ -150,12 +152,12 @@ export class Storm {
       [4, () => this.#fork(id)],
       [7, () => this.#migrate(id)],
       [editions.some(({ marks }) => marks) ? 8 : 0, () => inspect(world, id, this.#edition())],
-      [5, () => sendEvent(world, id, dice.pick(EVENTS))],
+      [5, () => sendEvent(world, id, random.pick(EVENTS))],
       [1, () => cancel(world, id)],
       [1, () => request(world, id, { type: "delete" }, (client) => client.thread(id).delete())],
       [7, () => compareLoads(world, id)],
     ];
-    let roll = dice.below(100);
+    let roll = random.below(100);
     for (const [percent, run] of commands) {
       roll -= percent;
       if (roll < 0) return run();
@@ -163,39 +165,39 @@ export class Storm {
     return this.#attend(id);
   }
 
-  #mischief(): void {
+  #injectFaults(): void {
     const world = this.#world;
-    const { weather } = world;
-    const { dice } = weather;
+    const { simulation } = world;
+    const { random } = simulation;
     for (const outage of ["Directory down", "channel down", "KV down"] as const)
-      weather.mayGoDown(outage);
-    if (world.missing ? dice.chance(25) : weather.strikes("deploy removes a handler"))
-      world.deploy(world.missing ? undefined : dice.pick(HANDLERS));
-    if (weather.strikes("clock jumps ahead"))
-      weather.clock.jump(dice.pick([3 * SECOND, 3 * MINUTE, 2 * HOUR]));
-    const machine = world.machines.get(dice.pick(this.#ids));
+      simulation.mayGoDown(outage);
+    if (world.missing ? random.chance(25) : simulation.injects("deploy removes a handler"))
+      world.deploy(world.missing ? undefined : random.pick(HANDLERS));
+    if (simulation.injects("clock jumps ahead"))
+      simulation.clock.jump(random.pick([3 * SECOND, 3 * MINUTE, 2 * HOUR]));
+    const machine = world.machines.get(random.pick(this.#ids));
     if (!machine) return;
-    if (weather.strikes("crash at any time", machine.id)) machine.kill();
-    if (weather.strikes("thread unloaded", machine.id)) machine.host.unload();
-    if (weather.strikes("clock stands still", machine.id)) machine.stopClock(0);
-    if (weather.strikes("clock jumps back", machine.id))
-      machine.stopClock(dice.pick([2, 3 * SECOND]));
+    if (simulation.injects("crash at any time", machine.id)) machine.kill();
+    if (simulation.injects("thread unloaded", machine.id)) machine.host.unload();
+    if (simulation.injects("clock stands still", machine.id)) machine.stopClock(0);
+    if (simulation.injects("clock jumps back", machine.id))
+      machine.stopClock(random.pick([2, 3 * SECOND]));
   }
 
   /** Requests that are on their way at the end still arrive. */
-  async blow(): Promise<void> {
-    const { weather, subject, env } = this.#world;
-    const { dice, clock } = weather;
+  async run(): Promise<void> {
+    const { simulation, subject, env } = this.#world;
+    const { random, clock } = simulation;
     const [{ version: first }] = subject.editions;
-    weather.healed = true;
+    simulation.healed = true;
     await registryOf(env, first.graph).publish(first, {});
-    weather.healed = false;
-    this.#start().catch(weather.report);
-    for (let left = 4 + dice.below(32); left > 0; left--) {
-      const gapMs = dice.pick([0, 0, 1, 1, 5, 30, SECOND, 3 * SECOND, 40 * SECOND, 4 * MINUTE]);
-      if (!(await weather.run(clock.now() + gapMs))) return;
-      this.#mischief();
-      this.#command().catch(weather.report);
+    simulation.healed = false;
+    this.#start().catch(simulation.report);
+    for (let left = 4 + random.below(32); left > 0; left--) {
+      const gapMs = random.pick([0, 0, 1, 1, 5, 30, SECOND, 3 * SECOND, 40 * SECOND, 4 * MINUTE]);
+      if (!(await simulation.run(clock.now() + gapMs))) return;
+      this.#injectFaults();
+      this.#command().catch(simulation.report);
     }
   }
 }
