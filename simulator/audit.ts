@@ -5,6 +5,7 @@ import { versionFor } from "../src/cloudflare/registry/catalog.ts";
 import { Host } from "../src/testing/host.ts";
 import { acknowledged } from "./checks/acknowledged.ts";
 import { type Case, type Checker, identified } from "./checks/case.ts";
+import { backoff, holds, order, resend, throttle, told } from "./checks/delivery.ts";
 import { lists, metrics } from "./checks/directory.ts";
 import { keys, ledger, twice } from "./checks/effects.ts";
 import { agent, grant } from "./checks/grant.ts";
@@ -15,8 +16,8 @@ import { rest } from "./checks/rest.ts";
 import { rollout } from "./checks/rollout.ts";
 import { sums } from "./checks/sums.ts";
 import { undos } from "./checks/undos.ts";
+import { MINUTE } from "./faults.ts";
 import { copyOf, LAG_MS, type Machine } from "./platform/machine.ts";
-import { MINUTE } from "./simulation.ts";
 import type { Violation, World } from "./world.ts";
 
 const replay: Checker = ({ replayed }) =>
@@ -32,13 +33,18 @@ const checkers = Object.entries({
   acknowledged,
   once,
   rest,
+  told,
+  resend,
+  holds,
+  throttle,
+  order,
   replay,
 }) as [Violation["checker"], Checker][];
 
 /** A thread that is still there is read years on, when any timer that it had lost would be due. */
 async function caseOf(
   world: World,
-  { id, host, remains, resets }: Machine,
+  { id, host, remains, resets, statuses }: Machine,
 ): Promise<Case | undefined> {
   const { simulation, subject, witness, announces } = world;
   const store = remains?.store ?? host.store;
@@ -62,7 +68,15 @@ async function caseOf(
   const steps = operations.steps(0, limits.pageItems).items;
   world.shown(`${id}: Its view or a step`, [view, steps]);
   return {
-    ...{ subject, view, resets, announces, observed: witness.of(id), invoices: witness.invoices },
+    ...{
+      subject,
+      view,
+      resets,
+      statuses,
+      announces,
+      observed: witness.of(id),
+      invoices: witness.invoices,
+    },
     steps: steps.map((step) => identified(subject, step)),
     replayed: operations.replay(),
     deletedAt: remains?.at,
@@ -79,6 +93,7 @@ function count({ simulation, subject }: World, { view, steps, deletedAt, observe
   if (view.parent?.effects === "live" && view.successor)
     simulation.count("threads: live forks superseded under a key");
   if (view.successor) simulation.count("threads: superseded under a key");
+  for (const { about } of view.undelivered) simulation.count(`undelivered at the end: ${about}`);
   for (const step of steps) {
     const kind = step.address.endsWith("/undo") ? "undo" : subject.nodes.get(step.name)?.kind;
     simulation.count(`steps: ${kind}`);
@@ -118,6 +133,7 @@ export async function audit(world: World): Promise<void> {
     if (!cases.has(id) && (calls.length > 0 || requests.some((request) => request.acknowledged)))
       world.violation("acknowledged", `${id}: The thread is lost.`);
 
+  for (const message of backoff(world.kv.failedWrites)) world.violation("backoff", message);
   const all = [...cases.values()];
   for (const message of keyed(all, world.witness)) world.violation("keyed", message);
   for await (const message of rollout(world.client(), all)) world.violation("rollout", message);

@@ -2,7 +2,7 @@
 import { EdgeweaveError } from "../src/base/errors.ts";
 import type { Client } from "../src/service/client.ts";
 import type { ThreadView } from "../src/views/thread.ts";
-import { Injected } from "./simulation.ts";
+import { Injected } from "./faults.ts";
 import type { Request, Sending } from "./witness.ts";
 import type { World } from "./world.ts";
 

@@ -1,4 +1,4 @@
-// Stand-ins for all that a thread calls: workers, a model, a receiver of effects, and channels.
+// Stand-ins for the handlers that a thread calls: workers, a model, and a receiver of effects.
 
 import { millis } from "../src/base/duration.ts";
 import type { Json, JsonObject } from "../src/base/json.ts";
@@ -6,11 +6,11 @@ import { noUsage } from "../src/core/bounds/usage.ts";
 import { models } from "../src/models/index.ts";
 import { type Context, type Handler, Refused, type Site } from "../src/runtime/handler.ts";
 import { builtIn } from "../src/runtime/handlers/built-in.ts";
-import type { Outgoing } from "../src/views/outgoing.ts";
+import { Injected } from "./faults.ts";
 import { type Receiver, toolHandlers } from "./graphs/agent.ts";
 import { AMOUNTS } from "./graphs/state.ts";
 import { carelessModel } from "./model.ts";
-import { Injected, type Simulation } from "./simulation.ts";
+import type { Simulation } from "./simulation.ts";
 import { type Call, type Position, visitOf, type Witness } from "./witness.ts";
 
 /** The message of a refusal that asks for another attempt starts with this. */
@@ -163,13 +163,5 @@ export class Outside {
     return trouble || this.#simulation.injects("effect's reply lost", call.visit)
       ? new Injected("No reply.")
       : done.receipt;
-  }
-
-  async deliver(thread: string, outgoing: Outgoing): Promise<Json> {
-    const { told } = this.#witness.of(thread);
-    if (outgoing.kind === "notice") told.add(outgoing.notice.request.id);
-    if (outgoing.kind === "news") told.add(outgoing.news.status);
-    await this.#simulation.reach("channel down");
-    return "message";
   }
 }

@@ -1,7 +1,8 @@
 // Those whom a thread waits for: approvers, senders of events, and an operator who tells the truth.
 import type { ApprovalWait } from "../src/views/approval.ts";
-import type { Wait } from "../src/views/thread.ts";
+import type { ThreadView, Wait } from "../src/views/thread.ts";
 import { request } from "./callers.ts";
+import { SECOND } from "./faults.ts";
 import { AMOUNTS } from "./graphs/state.ts";
 import type { World } from "./world.ts";
 
@@ -11,6 +12,28 @@ export function cancel(world: World, id: string): Promise<void> {
 
 export function retry(world: World, id: string): Promise<void> {
   return request(world, id, { type: "retry" }, (client) => client.thread(id).retry());
+}
+
+/** Asks for all the undelivered messages to be sent again, or for one of them. Some operators ask twice. */
+export async function resend(world: World, { id, undelivered }: ThreadView): Promise<void> {
+  const { simulation } = world;
+  const { random } = simulation;
+  const messages =
+    undelivered.length > 0 && random.chance(30) ? [random.pick(undelivered).id] : undefined;
+  const ask = (): Promise<void> =>
+    request(world, id, { type: "resend" }, (client) => client.thread(id).resend({ messages }));
+  if (random.chance(70)) return ask();
+  simulation.occurred("resend sent twice", id);
+  await Promise.all([ask(), simulation.sleep(random.pick([0, 1, SECOND])).then(ask)]);
+}
+
+/** Sends the undelivered messages again, within a millisecond of any answer that is given now. */
+export async function resendAmidAnswers(world: World, view: ThreadView): Promise<void> {
+  const { simulation } = world;
+  if (view.waits.some((wait) => "to" in wait))
+    simulation.occurred("resend races a decision", view.id);
+  if (simulation.random.chance(50)) await simulation.sleep(simulation.random.below(2));
+  await resend(world, view);
 }
 
 export function sendEvent(world: World, id: string, name: string): Promise<void> {

@@ -1,8 +1,10 @@
 // The second part of a seed: the faults stop, and every thread must get on with no help but answers.
+
+import { request } from "./callers.ts";
 import { storedView } from "./checks/loads.ts";
 import { unrest } from "./checks/rest.ts";
-import { respond } from "./people.ts";
-import { HOUR } from "./simulation.ts";
+import { HOUR } from "./faults.ts";
+import { resendAmidAnswers, respond } from "./people.ts";
 import type { World } from "./world.ts";
 
 const MOST_ROUNDS = 200;
@@ -12,6 +14,20 @@ async function nudge(world: World): Promise<void> {
   const dropped = [...world.machines.values()].filter(({ alarmDropped }) => alarmDropped);
   if (dropped.length > 0) await world.simulation.run(world.simulation.clock.now() + HOUR);
   for (const machine of dropped) await machine.perform("read", [0]);
+}
+
+/** Once every outage is over, an operator has most threads send what they list as undelivered. */
+async function resendAtLast(world: World): Promise<void> {
+  const { simulation, machines, witness } = world;
+  simulation.endOutages();
+  for (const { id, host } of machines.values()) {
+    const view = storedView(host.store);
+    if (!view?.undelivered.length || simulation.random.chance(25)) continue;
+    await request(world, id, { type: "resend" }, (client) => client.thread(id).resend());
+    witness.of(id).wasResentAtLast = true;
+    simulation.count("threads: resent after the last outage");
+  }
+  if (!(await simulation.run())) world.violation("alarms", "A resend never comes to rest.");
 }
 
 /** People learn what to answer from storage, since a read would hide a missing alarm by repairing it. */
@@ -35,9 +51,11 @@ export async function recover(world: World): Promise<void> {
       // Some threads are left waiting for good.
       if (!view?.waits.length || simulation.random.chance(10)) continue;
       answered = true;
+      if (view.undelivered.length > 0 && simulation.random.chance(50))
+        resendAmidAnswers(world, view).catch(simulation.report);
       for (const wait of view.waits) respond(world, id, wait).catch(simulation.report);
     }
-    if (!answered) return;
+    if (!answered) return resendAtLast(world);
   }
   world.violation("alarms", "It never comes to rest.");
 }

@@ -3,9 +3,9 @@ import { unwrap } from "../src/cloudflare/bindings.ts";
 import { registryOf } from "../src/cloudflare/registry/catalog.ts";
 import { look, request } from "./callers.ts";
 import { PLAN } from "./checks/rollout.ts";
+import { type Fault, MINUTE, SECOND } from "./faults.ts";
 import type { Trouble } from "./outside.ts";
 import { retry } from "./people.ts";
-import { type Fault, MINUTE, SECOND } from "./simulation.ts";
 import type { Edition } from "./subject.ts";
 import type { World } from "./world.ts";
 
@@ -81,7 +81,7 @@ export async function rollOut(world: World): Promise<void> {
     const id = `t${index}-${random.below(1000)}`;
     start(world, id, hitsBoth || random.chance(50) ? 50 : 5).catch(simulation.report);
     await simulation.run(clock.now() + random.pick([0, 5, SECOND]));
-    for (const outage of ["Directory down", "KV down"] as const) simulation.mayGoDown(outage);
+    for (const outage of ["Directory down", "KV down"] as const) simulation.mayBegin(outage);
     if (simulation.injects("crash at any time", id)) world.machines.get(id)?.kill();
   }
 }

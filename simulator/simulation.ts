@@ -1,60 +1,24 @@
-// Time, chance and faults. A seed turns some faults on, each at a strength of its own.
+// The clock, the random choices and the faults of one seed. A seed turns some faults on, each at its own rate.
 import { VirtualClock } from "../src/testing/virtual-clock.ts";
+import { type Fault, Injected, MINUTE, type Outage, outages, rates, SECOND } from "./faults.ts";
 import { Prng } from "./prng.ts";
 
-export const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];
 export const EPOCH = Date.UTC(2030, 0, 1);
 
-/** In percent: of commits, alarms, messages, calls or the workload's commands. */
-const rates = {
-  "crash before a commit": 3,
-  "crash after a commit": 3,
-  "crash in a handler": 8,
-  "crash at any time": 10,
-  "thread unloaded": 15,
-  "failed write": 3,
-  "Registry crashes": 6,
-  "alarm late": 15,
-  "alarm doubled": 15,
-  "alarm dropped": 6,
-  "message late": 10,
-  "message lost": 4,
-  "message arrives after its sender gave up": 3,
-  "reply lost": 5,
-  "request repeated": 15,
-  "handler slow": 25,
-  "handler outlasts its timeout": 6,
-  "handler hangs": 4,
-  "handler throws": 8,
-  "handler refuses": 6,
-  "result invalid": 2,
-  "effect's reply lost": 22,
-  "Directory down": 6,
-  "channel down": 6,
-  "KV down": 4,
-  "deploy removes a handler": 6,
-  "clock stands still": 10,
-  "clock jumps back": 8,
-  "clock jumps ahead": 5,
-};
-export type Fault = keyof typeof rates;
-export const faults = Object.keys(rates);
-type Outage = Extract<Fault, `${string} down`>;
 export type Counts = Record<string, number>;
-
-/** What a fault of the simulator's own making throws. Any other error is the product's. */
-export class Injected extends Error {}
 
 export class Simulation {
   readonly clock = new VirtualClock(EPOCH);
   readonly random: Prng;
-  /** What really happened, as `group: what`. */
+  /** How often each thing has happened, under a name of the form `group: what`. */
   readonly counts: Counts = {};
-  /** Errors that nobody injected. */
+  /** The errors that the simulator did not inject. */
   readonly errors: unknown[] = [];
+  /** The faults that this seed has turned on, with their rates. */
   readonly mix = new Map<Fault, number>();
-  readonly #downUntil = new Map<Outage, number>();
+  readonly #outageEnds = new Map<string, number>();
   readonly #print: ((line: string) => void) | undefined;
+  /** While this is true, no new fault is injected. */
   healed = false;
   splitsTransactions = false;
 
@@ -82,29 +46,45 @@ export class Simulation {
     this.trace("!", fault, where);
   }
 
-  /** For a fault that counts only once something has met it. */
+  /** Decides whether a fault happens now, and does not count it. */
   draws(fault: Fault): boolean {
     const rate = this.healed ? undefined : this.mix.get(fault);
     return rate !== undefined && this.random.chance(rate);
   }
 
+  /** Decides whether a fault happens now, and counts it if so. */
   injects(fault: Fault, where?: string): boolean {
     if (!this.draws(fault)) return false;
     this.occurred(fault, where);
     return true;
   }
 
-  mayGoDown(outage: Outage): void {
+  /** May begin an outage. `where` names the service that it hits, if there are several of its kind. */
+  mayBegin(outage: Outage, where = ""): void {
     if (this.draws(outage))
-      this.#downUntil.set(outage, this.clock.now() + this.random.pick([3000, MINUTE, 10 * MINUTE]));
+      this.#outageEnds.set(outage + where, this.clock.now() + this.random.pick(outages[outage]));
   }
 
-  /** What is down either refuses, or hangs for a while first. */
-  async reach(outage: Outage): Promise<void> {
-    if (this.healed || this.clock.now() >= (this.#downUntil.get(outage) ?? 0)) return;
-    this.occurred(outage);
+  /** Whether a call that is made now meets the outage. An outage that has begun goes on after the healing. */
+  meets(outage: Outage, where = ""): boolean {
+    if (this.clock.now() >= (this.#outageEnds.get(outage + where) ?? 0)) return false;
+    this.occurred(outage, where);
+    return true;
+  }
+
+  endOutages(): void {
+    this.#outageEnds.clear();
+  }
+
+  /** Fails as a service that is down does: at once, or after it has hung for a while. */
+  async failCall(outage: Outage): Promise<never> {
     if (this.random.chance(25)) await this.sleep(40 * SECOND);
     throw new Injected(outage);
+  }
+
+  /** Throws while a part of the platform is down. The healing ends these two outages. */
+  async reach(outage: "Directory down" | "KV down"): Promise<void> {
+    if (!this.healed && this.meets(outage)) await this.failCall(outage);
   }
 
   delay(): number {
@@ -119,7 +99,7 @@ export class Simulation {
     if (!(error instanceof Injected)) this.errors.push(error);
   };
 
-  /** Runs the clock until `until`, or until nothing is left to happen. False if that never comes. */
+  /** Runs the clock until `until`, or until nothing is left to happen. Gives false if things never stop happening. */
   async run(until = Infinity): Promise<boolean> {
     for (let steps = 0; steps < 5000; steps++) {
       // A tick that a microtask asks for comes after all the microtasks.

@@ -1,6 +1,7 @@
 // What the outside world saw and did. The checkers judge by this, and by what the API shows at the end.
 import type { Json, JsonObject } from "../src/base/json.ts";
 import type { ApprovalWait } from "../src/views/approval.ts";
+import type { Outgoing } from "../src/views/outgoing.ts";
 
 /** A node's identity, the laps and items around it, and for a tool, the invoice that it pays. */
 export type Position = { name: string; at: number[]; invoice?: number };
@@ -46,8 +47,23 @@ export type Request =
   | { type: "answer"; wait: ApprovalWait; by: string; answer: number }
   | { type: "resolution"; key: string; outcome: "applied" | "retry" | "failed" }
   | { type: "migration"; version: string; amount?: number }
-  | { type: "cancel" | "retry" | "delete" };
+  | { type: "cancel" | "retry" | "resend" | "delete" };
 
+/** One attempt to send a message, as its service saw it. */
+export interface Delivery {
+  order: number;
+  at: number;
+  service: string;
+  /** The idempotency key, which is the same for each attempt of one message. */
+  key: string;
+  outgoing: Outgoing;
+  /** True if the service took the message, even if its reply was then lost. */
+  isTaken: boolean;
+  /** The delay that the service stated, and when, if the sender was still listening. */
+  throttled?: { at: number; delayMs: number };
+}
+
+/** All that was seen of one thread. */
 export class Observations {
   readonly calls: Call[] = [];
   readonly requests: (Request & Sending)[] = [];
@@ -55,8 +71,10 @@ export class Observations {
   readonly ledger = new Map<string, { call: Call; receipt: Json }>();
   /** When each visit was first seen in the log, which is after it finished. */
   readonly finished = new Map<string, number>();
-  /** The waits that a notice was tried for, and the statuses that the webhook was tried with. */
-  readonly told = new Set<string>();
+  /** Every attempt that reached a channel or the outgoing webhook, in order. */
+  readonly deliveries: Delivery[] = [];
+  /** True once an operator has called `resend` after the last outage ended. */
+  wasResentAtLast = false;
 
   asked<Type extends Request["type"]>(type: Type): (Request & Sending & { type: Type })[] {
     return this.requests.filter((request) => request.type === type) as never;

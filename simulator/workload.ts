@@ -5,9 +5,10 @@ import { unwrap } from "../src/cloudflare/bindings.ts";
 import { registryOf } from "../src/cloudflare/registry/catalog.ts";
 import { look, request, withRetries } from "./callers.ts";
 import { compareLoads } from "./checks/loads.ts";
+import { HOUR, MINUTE, SECOND } from "./faults.ts";
 import { AMOUNTS, EVENTS, SECRETS } from "./graphs/state.ts";
-import { cancel, respond, retry, sendEvent } from "./people.ts";
-import { HOUR, MINUTE, SECOND } from "./simulation.ts";
+import { cancel, resendAmidAnswers, respond, retry, sendEvent } from "./people.ts";
+import { beginServiceOutages } from "./services.ts";
 import { type Edition, HANDLERS } from "./subject.ts";
 import { fork, inspect, migrate } from "./time-travel.ts";
 import type { World } from "./world.ts";
@@ -115,6 +116,8 @@ export class Workload {
     // Under a key, a live fork can start only once its parent has ended.
     if (world.subject.document.key && view.waits.length === 0 && random.chance(15))
       return this.#fork(id);
+    if (random.chance(view.undelivered.length > 0 ? 50 : 2))
+      resendAmidAnswers(world, view).catch(world.simulation.report);
     const open = view.waits.filter((wait) => !this.#taken.has(wait.id) || random.chance(10));
     const each = open.map(async (wait) => {
       this.#taken.add(wait.id);
@@ -165,12 +168,18 @@ export class Workload {
     return this.#attend(id);
   }
 
+  #beginOutages(): void {
+    const { simulation } = this.#world;
+    for (const outage of ["Directory down", "KV down", "KV writes fail"] as const)
+      simulation.mayBegin(outage);
+    beginServiceOutages(simulation);
+  }
+
   #injectFaults(): void {
     const world = this.#world;
     const { simulation } = world;
     const { random } = simulation;
-    for (const outage of ["Directory down", "channel down", "KV down"] as const)
-      simulation.mayGoDown(outage);
+    this.#beginOutages();
     if (world.missing ? random.chance(25) : simulation.injects("deploy removes a handler"))
       world.deploy(world.missing ? undefined : random.pick(HANDLERS));
     if (simulation.injects("clock jumps ahead"))
@@ -192,6 +201,7 @@ export class Workload {
     simulation.healed = true;
     await registryOf(env, first.graph).publish(first, {});
     simulation.healed = false;
+    this.#beginOutages();
     this.#start().catch(simulation.report);
     for (let left = 4 + random.below(32); left > 0; left--) {
       const gapMs = random.pick([0, 0, 1, 1, 5, 30, SECOND, 3 * SECOND, 40 * SECOND, 4 * MINUTE]);

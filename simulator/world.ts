@@ -14,6 +14,7 @@ import { Machine } from "./platform/machine.ts";
 import { transmit } from "./platform/network.ts";
 import { registryBinding } from "./platform/registry.ts";
 import { StaleKv } from "./platform/stale-kv.ts";
+import { deliver } from "./services.ts";
 import type { Simulation } from "./simulation.ts";
 import { declared, type Subject } from "./subject.ts";
 import { Witness } from "./witness.ts";
@@ -38,6 +39,12 @@ export interface Violation {
     | "acknowledged"
     | "once"
     | "rest"
+    | "told"
+    | "resend"
+    | "holds"
+    | "throttle"
+    | "order"
+    | "backoff"
     | "alarms"
     | "loads"
     | "replay"
@@ -60,13 +67,15 @@ export class World {
   /** The handler that the deployed code lacks. */
   missing: string | undefined;
   readonly outside: Outside;
+  readonly kv: StaleKv;
 
   constructor(simulation: Simulation, subject: Subject) {
     this.simulation = simulation;
     this.subject = subject;
     this.announces = simulation.random.chance(40);
     this.outside = new Outside(simulation, this.witness);
-    const [kv, graph] = [new StaleKv(simulation), subject.document.id];
+    this.kv = new StaleKv(simulation);
+    const graph = subject.document.id;
     const thread = (id: string) => ({
       perform: (name: keyof Operations, args: unknown[]) =>
         transmit(simulation, `${id}.${name}`, () => this.#machine(id).perform(name, args)),
@@ -74,12 +83,12 @@ export class World {
     this.env = {
       EDGEWEAVE_THREADS: { getByName: thread },
       EDGEWEAVE_DIRECTORY: directoryBinding(simulation),
-      EDGEWEAVE_GRAPHS: kv,
+      EDGEWEAVE_GRAPHS: this.kv,
     } as unknown as Cloudflare.Env;
     Object.assign(this.env, { EDGEWEAVE_REGISTRY: registryBinding(simulation, graph, this.env) });
     this.places = [0, 1].map(() => {
       const [env, catalog] = [
-        { ...this.env, EDGEWEAVE_GRAPHS: kv.place() },
+        { ...this.env, EDGEWEAVE_GRAPHS: this.kv.place() },
         new Catalog(new Map()),
       ];
       return {
@@ -127,9 +136,9 @@ export class World {
       new Machine(id, this.simulation, {
         announces: this.announces,
         handlers: (life) => this.#handlers(id, life),
-        deliver: (_, outgoing) => {
+        deliver: (service, outgoing, context) => {
           this.shown(`${id}: A notice`, outgoing);
-          return this.outside.deliver(id, outgoing);
+          return deliver(this, service, outgoing, context);
         },
         list: (summary) => {
           this.shown(`${id}: Its entry in the lists`, summary);

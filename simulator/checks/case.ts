@@ -6,6 +6,7 @@ import type { Replayed } from "../../src/history/replay/replay.ts";
 import type { Step } from "../../src/history/steps.ts";
 import type { ThreadView } from "../../src/views/thread.ts";
 import { SECRETS } from "../graphs/state.ts";
+import type { StatusLog } from "../status-log.ts";
 import { editionOf, lastName, type Subject } from "../subject.ts";
 import { type Observations, type Position, visitOf } from "../witness.ts";
 
@@ -32,8 +33,10 @@ export interface Case {
   parent?: Case;
   /** How far its clock may have been behind. */
   lagMs: number;
-  /** Its crashes and failed writes. */
-  resets: number;
+  /** The times of the thread's crashes and failed writes. */
+  resets: number[];
+  statuses: StatusLog;
+  /** Whether the deployment has an outgoing webhook. */
   announces: boolean;
 }
 

@@ -4,7 +4,8 @@ import crypto from "node:crypto";
 import { syncBuiltinESMExports } from "node:module";
 import { limits } from "../../src/base/limits.ts";
 import { remember, type Version } from "../../src/graph/version.ts";
-import { MINUTE, type Simulation } from "../simulation.ts";
+import { MINUTE } from "../faults.ts";
+import type { Simulation } from "../simulation.ts";
 
 let randomId: () => string = crypto.randomUUID;
 Object.assign(crypto, { randomUUID: () => randomId() });

@@ -6,7 +6,9 @@ import type { Commit } from "../../src/runtime/ports.ts";
 import { type Operations, perform } from "../../src/service/threads/operations.ts";
 import { Host, type Surroundings } from "../../src/testing/host.ts";
 import { MemoryStore } from "../../src/testing/memory-store.ts";
-import { Injected, SECOND, type Simulation } from "../simulation.ts";
+import { Injected, SECOND } from "../faults.ts";
+import type { Simulation } from "../simulation.ts";
+import { StatusLog } from "../status-log.ts";
 
 /** The most that an object's clock is ever behind. */
 export const LAG_MS = 8 * SECOND;
@@ -18,16 +20,19 @@ export class Machine {
   readonly host: Host;
   /** Its storage as it was just before it was deleted. */
   remains: { store: MemoryStore; at: number } | undefined;
-  /** Crashes and failed writes. */
-  resets = 0;
+  /** The times of its crashes and failed writes. */
+  readonly resets: number[] = [];
+  readonly statuses = new StatusLog();
   alarmDropped = false;
   /** Alarms that were set and rang after the faults had stopped, and neither stored nor sent anything. */
   futileAlarms = 0;
   #alarm = { setAfterHealing: false, futile: false };
+  /** Tells a real commit from that of an instance which has died, and only believes that it stores. */
+  #hasStoredRows = false;
   #stuck = { at: 0, readings: 0 };
   readonly #simulation: Simulation;
 
-  constructor(id: string, simulation: Simulation, { list, ...code }: Code) {
+  constructor(id: string, simulation: Simulation, { list, deliver, ...code }: Code) {
     this.id = id;
     this.#simulation = simulation;
     this.host = new Host({
@@ -47,6 +52,16 @@ export class Machine {
           throw error;
         });
       },
+      deliver: (service, outgoing, context) => {
+        this.#worked();
+        // Giving up on an attempt is work, though nothing is stored if its message has been replaced.
+        context.signal.addEventListener("abort", () => this.#worked());
+        return deliver(service, outgoing, context);
+      },
+      observe: (thread, facts) => {
+        if (this.#hasStoredRows) this.statuses.add(thread, facts);
+        this.#hasStoredRows = false;
+      },
       storing: (commit) => this.#storing(commit),
       crashes: (commit) => this.#stored(commit),
       delaysAlarm: () => this.#alarmDue(),
@@ -54,7 +69,7 @@ export class Machine {
   }
 
   kill(): void {
-    this.resets++;
+    this.resets.push(this.#simulation.clock.now());
     this.host.kill();
   }
 
@@ -81,7 +96,7 @@ export class Machine {
     const { id } = this;
     if (this.#simulation.injects("crash before a commit", id)) this.kill();
     else if (this.#simulation.injects("failed write", id)) {
-      this.resets++;
+      this.resets.push(this.#simulation.clock.now());
       throw new Injected("The write failed.");
     } else if (erase && this.host.store.rows.length > 1)
       // A lone row is a tombstone or a reserved id, so erasing it deletes no thread.
@@ -92,6 +107,7 @@ export class Machine {
     this.#simulation.trace(this.id, "stores", commit.erase ? "erase" : "", ...commit.rows, {
       alarm: commit.alarm,
     });
+    this.#hasStoredRows = commit.rows.length > 0;
     if (commit.rows.length > 0 || commit.erase) this.#worked();
     if (commit.alarm !== undefined) {
       this.alarmDropped = false;

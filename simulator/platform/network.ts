@@ -1,4 +1,5 @@
-import { Injected, type Simulation } from "../simulation.ts";
+import { Injected } from "../faults.ts";
+import type { Simulation } from "../simulation.ts";
 
 /** One call between a Worker and an object, or between two objects. */
 export async function transmit<Reply>(

@@ -1,6 +1,7 @@
 // The real Registry, on a stand-in for its storage and alarm. It may crash while it waits on a thread.
 import { RegistryObject } from "../../src/cloudflare/registry/object.ts";
-import { HOUR, Injected, SECOND, type Simulation } from "../simulation.ts";
+import { HOUR, Injected, SECOND } from "../faults.ts";
+import type { Simulation } from "../simulation.ts";
 import { transmit } from "./network.ts";
 import { Database } from "./sqlite.ts";
 

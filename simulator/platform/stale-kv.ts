@@ -1,12 +1,15 @@
 // A stand-in for KV as it is in production. Each place keeps what it read for a minute, a miss too,
 // and a key takes one write a second.
-import { Injected, MINUTE, SECOND, type Simulation } from "../simulation.ts";
+import { Injected, MINUTE, SECOND } from "../faults.ts";
+import type { Simulation } from "../simulation.ts";
 
 type Entries = Map<string, { text: string | undefined; at: number }>;
 
 export class StaleKv {
   readonly #simulation: Simulation;
   readonly #values: Entries = new Map();
+  /** The time of each write that met the outage "KV writes fail". */
+  readonly failedWrites: number[] = [];
 
   constructor(simulation: Simulation) {
     this.#simulation = simulation;
@@ -15,6 +18,10 @@ export class StaleKv {
   async put(key: string, text: string): Promise<void> {
     await this.#simulation.reach("KV down");
     const at = this.#simulation.clock.now();
+    if (this.#simulation.meets("KV writes fail")) {
+      this.failedWrites.push(at);
+      throw new Injected("The write to KV failed.");
+    }
     if (at - (this.#values.get(key)?.at ?? 0) < SECOND) throw new Injected("Too many writes.");
     this.#values.set(key, { text, at });
   }

@@ -1,0 +1,32 @@
+// The ends and holds of one thread, as a reader would see them who looked after every commit. The
+// checkers compare these with what the webhook was told.
+
+import type { Fact } from "../src/core/facts.ts";
+import type { Thread } from "../src/core/thread.ts";
+
+export class StatusLog {
+  /** The status of each end. A retry lets a thread end again. */
+  readonly ends: string[] = [];
+  /** How often the thread has become held. A commit can hide the end of a hold or a whole one, so this is a range. */
+  readonly holds = { least: 0, most: 0 };
+  /** The visits that were held after the last commit, each with its hold and its number of attempts. */
+  #held = new Map<number, { hold?: string; sends?: number }>();
+
+  add({ live: { phases } }: Thread, facts: Fact[]): void {
+    for (const fact of facts) if (fact.type === "finished") this.ends.push(fact.end.status);
+    const before = this.#held;
+    const hasHeld = facts.some(({ type }) => type === "held");
+    if (before.size + phases.held.size === 0 && !hasHeld) return;
+
+    // A call that is released only to look for its handler is still in the same hold.
+    const looking = [...phases.ready].filter(({ visit }) => {
+      const was = before.get(visit.id);
+      return was?.hold === "handler" && was.sends === visit.sends;
+    });
+    const visits = [...phases.held, ...looking].map(({ visit }) => visit);
+    this.#held = new Map(visits.map(({ id, hold, sends }) => [id, { hold, sends }]));
+    const goesOn = visits.some(({ id }) => before.has(id));
+    if (before.size === 0 && visits.length > 0) this.holds.least++;
+    if (!goesOn && (hasHeld || visits.length > 0)) this.holds.most++;
+  }
+}
