@@ -56,7 +56,10 @@ export function afterFailure<Payload>(
   const isThrottled = retryAfterMs > 0;
   const limitMs = throttled || isThrottled ? Math.max(patienceMs, limits.keyMs) : patienceMs;
   const isOut = now - queuedAt >= limitMs && attempts + 1 >= LEAST_ATTEMPTS;
-  if (!retry || isOut) return { type: "undeliverable", message: id, failure };
+  if (!retry || isOut) {
+    const pausedUntil = isThrottled ? now + throttledMs(jitter, retryAfterMs, 0) : undefined;
+    return { type: "undeliverable", message: id, failure, pausedUntil };
+  }
   const ageMs = now - (failingSince ?? now);
   const backoffMs = jittered(jitter, gapMs(ageMs));
   if (!isThrottled) return { type: "postponed", message: id, failure, retryAt: now + backoffMs };

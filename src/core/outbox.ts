@@ -34,8 +34,8 @@ export type OutboxFact<Payload> =
   | { type: "delivered"; message: number; result?: Json }
   /** An attempt has failed. If it was `throttled`, all messages to that service wait until `retryAt`. */
   | { type: "postponed"; message: number; failure: Failure; retryAt: number; throttled?: true }
-  /** The message is not tried again until someone asks for that. */
-  | { type: "undeliverable"; message: number; failure: Failure }
+  /** The message is not tried again until someone asks for that. If it was throttled, its service is sent nothing before `pausedUntil`. */
+  | { type: "undeliverable"; message: number; failure: Failure; pausedUntil?: number }
   /** The message is due at once, and its time starts afresh. */
   | { type: "requeued"; message: number };
 
@@ -134,6 +134,7 @@ export class Outbox<Payload> {
         return this.#schedule(message.to);
       case "undeliverable":
         this.#countFailure(message, fact.failure, at);
+        if (fact.pausedUntil) this.#pauses[serviceOf(message.to)] = fact.pausedUntil;
         this.#remove(message);
         return void this.undelivered.set(message.id, message);
       case "requeued":

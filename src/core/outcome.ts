@@ -90,9 +90,11 @@ export function hold(
   failure: Failure,
   wakeAt?: number,
 ): void {
-  // A call that lacks its handler is released now and then to look for it, and held again.
+  const { held, ready } = tx.thread.live.phases;
+  // A call that lacks its handler is released now and then to look for it, which does not end the hold.
   const isNews =
-    tx.thread.live.phases.held.size === 0 && !(reason === "handler" && flow.visit.hold === reason);
+    held.size === 0 &&
+    !(reason === "handler" && [...ready].some(({ visit }) => visit.hold === reason));
   tx.emit({ type: "held", flow: flow.id, reason, failure, wakeAt });
   if (isNews) announce(tx, { status: "held", error: { ...failure, node: labelOf(flow) } });
 }

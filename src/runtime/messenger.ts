@@ -27,6 +27,10 @@ const FEW_APPROVALS = 20;
 const isDirectory = (service: string): boolean => service === DIRECTORY;
 const isOutside = (service: string): boolean => service !== DIRECTORY;
 
+const pausesService = (fact: OutboxFact<Payload>): boolean =>
+  (fact.type === "postponed" && fact.throttled === true) ||
+  (fact.type === "undeliverable" && fact.pausedUntil !== undefined);
+
 /** What the messenger asks of its pump. */
 interface Host {
   thread(): Thread;
@@ -107,8 +111,11 @@ export class Messenger {
     return summary;
   }
 
-  #report(tx: Transaction, fact: OutboxFact<Payload>, { to }: Message<Payload>): void {
-    decide(tx, { type: "outbox", fact });
+  #report(tx: Transaction, fact: OutboxFact<Payload>, { to, slot }: Message<Payload>): void {
+    // A stated delay holds even if its message was replaced on the way, so it goes to the one that is now in the slot.
+    const inSlot = slot === undefined ? undefined : tx.thread.outbox.inSlot(to, slot);
+    const reported = inSlot && pausesService(fact) ? { ...fact, message: inSlot.id } : fact;
+    decide(tx, { type: "outbox", fact: reported });
     if (to !== DIRECTORY || fact.type !== "delivered") return;
     const { seq, approvals } = this.#listed;
     if (seq < tx.thread.counts.facts) oweSummary(tx);

@@ -1,14 +1,20 @@
 // The smallest case of each fault that the simulator has found.
-import { expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { orRefusal } from "../../src/base/errors.ts";
 import { limits } from "../../src/base/limits.ts";
 import { compile } from "../../src/graph/check/compile.ts";
+import { Refused } from "../../src/runtime/handler.ts";
 import {
+  ann,
+  bob,
   chain,
   deployed,
   doc,
+  gate,
   lanes,
   map,
   parallel,
+  pay,
   run,
   send,
   sleep,
@@ -111,7 +117,7 @@ test("a fork whose start comes late applies its deadlines first, as its replay d
   const parent = new Hosted(document).start();
   parent.host.operations.submit({ type: "signal", name: "go", data: null });
   await parent.advance("1m");
-  const base = parent.host.operations.branch({ step: 1, set: {}, effects: "reuse" });
+  const base = parent.host.operations.planFork({ step: 1, set: {}, effects: "reuse" });
   const fork = await new Hosted(document).advance("2h");
   fork.host.operations.start({ ...base, id: "fork", pinned: true, input: null });
   expect([fork.exits(), (await fork.read()).waits]).toEqual([["fork:expired"], []]);
@@ -244,16 +250,91 @@ test("a deadline that passes while a migration is worked out ends its wait once"
   const waitFor = (more) =>
     doc({ a: wait("go", { within: "1m" }) }, ["a > end", "a:expired > end"], more);
   const version = compile(waitFor({ description: "Revised" }), deployed);
+  const outcomes = new Set();
   for (let earlyMs = 1; earlyMs <= 6; earlyMs++) {
     const world = await new Hosted(waitFor()).start().advance(`${60_000 - earlyMs}ms`);
     // The clock moves on between any two readings.
     const now = world.clock.now.bind(world.clock);
     world.clock.now = () => world.clock.jump(1) ?? now();
     const migration = { version, nodes: {}, state: {}, dryRun: false };
-    await world.host.operations
-      .migrate(migration)
-      .catch(({ code }) => expect(code).toBe("cannot_migrate"));
+    const { code } = orRefusal(() => world.host.operations.migrate(migration));
     world.clock.now = now;
+    outcomes.add(code ?? (await world.read()).status);
     expect((await world.advance("1m")).exits()).toEqual(["a:expired"]);
   }
+  // The deadline came before the migration, in the middle of it, and after it.
+  expect([...outcomes]).toEqual(["cannot_migrate", "completed", "waiting"]);
+});
+
+describe("a service is left alone for the delay that it has stated", () => {
+  const throttle = () => new Refused("Too many requests.", { retryAfter: "10h" });
+
+  test("though the message that it throttled is given up, and then resent", async () => {
+    const world = new Hosted(chain({ a: task() }), undefined, { announces: true });
+    let attempts = 0;
+    world.deliver = () => {
+      attempts++;
+      throw throttle();
+    };
+    // The ninth attempt is at 80 hours, which is past the three days that a webhook is tried.
+    await world.start().advance("81h");
+    expect([attempts, (await world.read()).undelivered.length]).toEqual([9, 1]);
+    world.host.operations.submit({ type: "resend" });
+    world.host.kill();
+    await world.advance("8h");
+    expect(attempts).toBe(9);
+    await world.advance("2h");
+    expect(attempts).toBe(10);
+  });
+
+  test("though the message that it throttled was replaced on its way", async () => {
+    const asking = gate("pay", { ask: [{ to: [ann, bob], need: 2 }] });
+    const world = new Hosted(chain({ gate: asking, pay: pay() }));
+    const reply = Promise.withResolvers();
+    let updates = 0;
+    world.deliver = ({ kind }) => (kind === "update" && ++updates === 1 ? reply.promise : "ref");
+    const [{ id, hash }] = (await (await world.start().advance("1s")).read()).waits;
+    for (const by of [ann, bob]) {
+      world.host.operations.submit({ type: "decide", wait: id, approved: true, by, hash });
+      await world.advance("1s");
+    }
+    reply.reject(throttle());
+    await world.advance("9h");
+    expect(updates).toBe(1);
+    await world.advance("2h");
+    expect(updates).toBe(3);
+  });
+});
+
+describe("a hold for a missing handler is announced", () => {
+  function announcing(document, work) {
+    const world = new Hosted(document, work, { announces: true });
+    const statuses = [];
+    world.deliver = ({ news }) => void statuses.push(news.status);
+    world.lacksHandler = true;
+    return { world, statuses };
+  }
+
+  test("again, if the handler has been back and run in between", async () => {
+    const document = chain({ a: task() });
+    const { world, statuses } = announcing(document, () => new Promise(() => {}));
+    await world.start().advance("1s");
+    for (const lacksHandler of [false, true]) {
+      world.lacksHandler = lacksHandler;
+      world.host.kill();
+      await world.read();
+      await world.advance("10s");
+    }
+    expect([world.calls.length, statuses]).toEqual([1, ["held", "held"]]);
+  });
+
+  test("once, if another call joins it just as the first looks for the handler", async () => {
+    const nodes = { both: parallel(["a", "b"]), a: task(), b: wait("go"), c: task() };
+    const { world, statuses } = announcing(doc(nodes, ["both > end", "a > join", "b > c > join"]));
+    await world.start().advance("1s");
+    world.host.operations.submit({ type: "signal", name: "go", data: null });
+    world.clock.jump(60_000);
+    await world.advance("1s");
+    expect([(await world.read()).waits.length, statuses]).toEqual([2, ["held"]]);
+  });
 });

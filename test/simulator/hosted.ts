@@ -16,12 +16,16 @@ export class Hosted {
   directoryDown = false;
   dropsAlarms = false;
   crashes = (_commit) => false;
+  /** Whether the next instance is deployed without the handler `work`. */
+  lacksHandler = false;
+  /** Stands in for the channels and the outgoing webhook. */
+  deliver = (_outgoing): unknown => undefined;
   /** Each call of the handler `work`, each summary that was sent, and each alarm that rang. */
   calls = [];
   summaries = [];
   alarms = 0;
 
-  constructor(document, work = () => null) {
+  constructor(document, work = () => null, { announces = false } = {}) {
     const run = (life, input, context) => {
       if (life.aborted) return new Promise(() => {});
       this.calls.push(context);
@@ -31,10 +35,14 @@ export class Hosted {
     this.host = new Host({
       env: {},
       clock: this.clock,
-      announces: false,
-      deliver: () => undefined,
-      handlers: (life) =>
-        new Map([...deployed, ["work", { run: (input, context) => run(life, input, context) }]]),
+      announces,
+      deliver: (_, outgoing) => this.deliver(outgoing),
+      handlers: (life) => {
+        const handlers = new Map(deployed);
+        if (this.lacksHandler) handlers.delete("work");
+        else handlers.set("work", { run: (input, context) => run(life, input, context) });
+        return handlers;
+      },
       crashes: (commit) => this.crashes(commit),
       delaysAlarm: () => {
         this.alarms++;
