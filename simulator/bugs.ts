@@ -1,6 +1,6 @@
 // Bugs to plant, to show that the checkers catch them. Each is a change to one source file's text
 // as Node loads it, so the product has no hook for any of them.
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { registerHooks } from "node:module";
 import type { Violation } from "./world.ts";
 
@@ -9,7 +9,7 @@ interface Bug {
   from: string;
   to: string;
   caughtBy: Violation["checker"];
-  /** The first that caught it, where the test starts to look. */
+  /** The first seed that catches the bug. Its test starts to look there. */
   seed: number;
 }
 
@@ -23,8 +23,8 @@ export const bugs: Record<string, Bug> = {
   },
   "late-yes": {
     file: "core/decide.ts",
-    from: 'if (input.type !== "recover" && input.type !== "rebase") catchUp(turn);',
-    to: 'if (input.type === "launch") catchUp(turn);',
+    from: 'if (input.type !== "recover" && input.type !== "rebase") catchUp(tx);',
+    to: 'if (input.type === "launch") catchUp(tx);',
     caughtBy: "grant",
     seed: 7,
   },
@@ -37,8 +37,8 @@ export const bugs: Record<string, Bug> = {
   },
   "crash-means-not-sent": {
     file: "core/outcome.ts",
-    from: "{ ...what, unknown: true, retry }, true)",
-    to: "{ ...what, unknown: false, retry }, true)",
+    from: '{ ...what, unknown: true, retry }, "crash")',
+    to: '{ ...what, unknown: false, retry }, "crash")',
     caughtBy: "ledger",
     seed: 3,
   },
@@ -52,14 +52,14 @@ export const bugs: Record<string, Bug> = {
   "failed-write-acknowledged": {
     file: "runtime/pump.ts",
     from: "this.#alarm.forget();",
-    to: "if (!this.#alarm.ringing) return turn;",
+    to: "if (!this.#alarm.ringing) return tx;",
     caughtBy: "acknowledged",
     seed: 15,
   },
   "retry-starts-over": {
-    file: "core/evolve.ts",
-    from: "flow.next = node;",
-    to: "flow.next = flow.live.opener ? node : flow.live.graph.document.start;",
+    file: "core/evolve/flows.ts",
+    from: "else if (isLane(flow)) rewind(flow);",
+    to: "else if (isLane(flow)) { rewind(flow); if (!flow.live.opener) flow.next = flow.live.graph.document.start; }",
     caughtBy: "once",
     seed: 1,
   },
@@ -72,8 +72,8 @@ export const bugs: Record<string, Bug> = {
   },
   "held-for-ever": {
     file: "core/nodes/call.ts",
-    from: "{ wakeAt, problem, lacked: true }",
-    to: "{ wakeAt: null, problem, lacked: true }",
+    from: "message: lack.message }, now + delayMs)",
+    to: "message: lack.message })",
     caughtBy: "rest",
     seed: 450,
   },
@@ -85,7 +85,7 @@ export const bugs: Record<string, Bug> = {
     seed: 2,
   },
   "snapshot-forgets-writes": {
-    file: "core/upkeep/snapshot.ts",
+    file: "core/snapshot.ts",
     from: "attach(thread, stored)",
     to: "attach(thread, { ...stored, writes: {} })",
     caughtBy: "loads",
@@ -121,7 +121,7 @@ export const bugs: Record<string, Bug> = {
   },
   "rename-hides-payment": {
     file: "history/repeats.ts",
-    from: "return hasBecomeAlike || isUnknown ? label : [];",
+    from: "return isAlike || isUnknown ? label : [];",
     to: "return [];",
     caughtBy: "twice",
     seed: 202,
@@ -183,8 +183,8 @@ export const bugs: Record<string, Bug> = {
     seed: 2,
   },
   "rule-passes-every-call": {
-    file: "core/rule.ts",
-    from: "!hasUsedRule(flow, maxAutoApprovals)",
+    file: "core/rule/ruling.ts",
+    from: "!hasUsedRule(lane, maxAutoApprovals)",
     to: "true",
     caughtBy: "agent",
     seed: 1,
@@ -204,16 +204,16 @@ export const bugs: Record<string, Bug> = {
     seed: 9,
   },
   "rule-on-default": {
-    file: "core/supplied.ts",
+    file: "core/rule/supplied.ts",
     from: "given === undefined ? true :",
     to: "given === undefined ? undefined :",
     caughtBy: "grant",
     seed: 36,
   },
   "rule-on-stale-value": {
-    file: "core/supplied.ts",
-    from: "fact))\n      : true,",
-    to: "fact))\n      : undefined,",
+    file: "core/rule/supplied.ts",
+    from: ": gapOfSilence(flow, field, fact.exit),",
+    to: ": undefined,",
     caughtBy: "grant",
     seed: 339,
   },
@@ -226,31 +226,84 @@ export const bugs: Record<string, Bug> = {
   },
   "outage-undoes": {
     file: "core/outcome.ts",
-    from: "&& outlastsOutage(turn, flow)",
+    from: "&& isHeldInOutage(tx.thread, flow)",
     to: "&& false",
     caughtBy: "undos",
     seed: 199,
   },
   "commit-ignored": {
     file: "core/advance.ts",
-    from: "node.commit && flow.undos.length > 0",
+    from: "node.commit && lane.undos.length > 0",
     to: "false",
     caughtBy: "undos",
     seed: 1,
   },
+  "undelivered-forgotten": {
+    file: "core/outbox.ts",
+    from: "return void this.undelivered.set(message.id, message);",
+    to: "return;",
+    caughtBy: "told",
+    seed: 1,
+  },
+  "second-hold-unannounced": {
+    file: "core/outcome.ts",
+    from: "held.size === 0 &&",
+    to: "held.size === 0 && !flow.visit.hasBeenHeld && (flow.visit.hasBeenHeld = true) &&",
+    caughtBy: "told",
+    seed: 1,
+  },
+  "resend-sends-one": {
+    file: "core/messages.ts",
+    from: "[...outbox.undelivered.keys()]",
+    to: "[...outbox.undelivered.keys()].slice(0, 1)",
+    caughtBy: "resend",
+    seed: 1,
+  },
+  "each-item-announces": {
+    file: "core/outcome.ts",
+    from: "held.size === 0 &&",
+    to: "",
+    caughtBy: "holds",
+    seed: 1,
+  },
+  "throttle-holds-one-message": {
+    file: "core/outbox.ts",
+    from: "Math.max(at, this.#pauses[service] ?? 0)",
+    to: "at",
+    caughtBy: "throttle",
+    seed: 1,
+  },
+  "failing-message-overtaken": {
+    file: "core/outbox.ts",
+    from: "message.retryAt = fact.retryAt;",
+    to: "message.retryAt = fact.retryAt; this.#remove(message); this.#add(message);",
+    caughtBy: "order",
+    seed: 1,
+  },
+  "kv-tried-every-second": {
+    file: "cloudflare/registry/alarm-tasks.ts",
+    from: "store.outbox.report(fact)",
+    to: "store.outbox.report(fact.retryAt ? { ...fact, retryAt: Date.now() + 1100 } : fact)",
+    caughtBy: "backoff",
+    seed: 1,
+  },
 };
+
+/** The address of the bug's file, and its text with the bug in it. Throws if the bug no longer applies. */
+export function patched(name: string): { url: string; source: string } {
+  const { file, from, to } = bugs[name] as Bug;
+  const url = new URL(`../src/${file}`, import.meta.url);
+  const parts = existsSync(url) ? readFileSync(url, "utf8").split(from) : [];
+  if (parts.length !== 2)
+    throw new Error(`The bug "${name}" no longer applies: src/${file} must have "${from}" once.`);
+  return { url: url.href, source: parts.join(to) };
+}
 
 /** Call this before the product is imported. */
 export function plant(name: string): void {
-  const { file, from, to } = bugs[name] as Bug;
-  const url = new URL(`../src/${file}`, import.meta.url);
-  const parts = readFileSync(url, "utf8").split(from);
-  if (parts.length !== 2)
-    throw new Error(`The bug "${name}" no longer applies: src/${file} must have "${from}" once.`);
+  const { url, source } = patched(name);
   registerHooks({
     load: (loading, context, next) =>
-      loading === url.href
-        ? { ...next(loading, context), source: parts.join(to) }
-        : next(loading, context),
+      loading === url ? { ...next(loading, context), source } : next(loading, context),
   });
 }

@@ -1,6 +1,7 @@
 // Shares a range of seeds out among processes.
 import { type ChildProcess, fork } from "node:child_process";
 import { fileURLToPath } from "node:url";
+import { patched } from "./bugs.ts";
 import { addTo, emptyReport, type Report } from "./report.ts";
 import type { Batch } from "./worker.ts";
 
@@ -35,6 +36,8 @@ export async function runSeeds({
   bug,
   goesOn,
 }: Plan): Promise<Report> {
+  // A bug that no longer applies is named here, before a process could die of it.
+  if (bug) patched(bug);
   const total = emptyReport();
   let next = from;
 

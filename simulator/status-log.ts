@@ -25,7 +25,11 @@ export class StatusLog {
     });
     const visits = [...phases.held, ...looking].map(({ visit }) => visit);
     this.#held = new Map(visits.map(({ id, hold, sends }) => [id, { hold, sends }]));
-    const goesOn = visits.some(({ id }) => before.has(id));
+    // While calls look for their handler the thread reads as running, so a hold for another reason may be news.
+    const hasNewReason =
+      facts.some((fact) => fact.type === "held" && fact.reason !== "handler") &&
+      [...before.values()].every(({ hold }) => hold === "handler");
+    const goesOn = !hasNewReason && visits.some(({ id }) => before.has(id));
     if (before.size === 0 && visits.length > 0) this.holds.least++;
     if (!goesOn && (hasHeld || visits.length > 0)) this.holds.most++;
   }

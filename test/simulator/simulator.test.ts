@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { bugs } from "../../simulator/bugs.ts";
+import { rates } from "../../simulator/faults.ts";
 import { runSeeds } from "../../simulator/pool.ts";
-import { faults } from "../../simulator/simulation.ts";
 import { kinds } from "../../src/graph/document.ts";
 
 /** A change to the engine changes what a seed does, so a bug is looked for in this many more. */
@@ -21,12 +21,16 @@ test("the slice meets every fault, kind of node, command and habit of the model"
     "reply races a cancel",
     "result lacks a field",
     "starts race under one id",
+    "resend sent twice",
+    "resend races a decision",
   ];
   const commands = ["start", "event", "decision", "answer", "resolution", "cancel", "retry"];
   const wanted = [
-    ...[...faults, ...derived].map((fault) => `fault: ${fault}`),
+    ...[...Object.keys(rates), ...derived].map((fault) => `fault: ${fault}`),
     ...[...Object.keys(kinds), "undo"].map((kind) => `steps: ${kind}`),
-    ...[...commands, "fork", "migration", "delete", "release"].map((one) => `acknowledged: ${one}`),
+    ...[...commands, "fork", "migration", "delete", "release", "resend"].map(
+      (one) => `acknowledged: ${one}`,
+    ),
     ...["repeats a call", "splits a payment", "truncates arguments", "goes silent"].map(
       (habit) => `model: ${habit}`,
     ),
@@ -35,6 +39,9 @@ test("the slice meets every fault, kind of node, command and habit of the model"
     "searched for secrets",
     "steps at depth: 3",
     "threads: deleted by retention",
+    "threads: resent after the last outage",
+    "undelivered at the end: ask",
+    "undelivered at the end: thread.completed",
   ];
   expect(wanted.filter((what) => !slice.counts[what])).toEqual([]);
 });
