@@ -25,6 +25,7 @@ export default defineConfig({
           exclude: [...slow, "test/workerd/**"],
           // These files share their modules, so a test restores what it changes, and mocks no module.
           isolate: false,
+          pool: "threads",
           testTimeout: 60_000,
         },
       },

@@ -43,12 +43,12 @@ test("starting the command loads none of the slow parts", async () => {
   expect([...loaded].filter((name) => !/^(node:|src\/(cli|client)\/)/.test(name)).sort()).toEqual([
     "@commander-js/extra-typings",
     "eventsource-parser/stream",
-    "src/core/status.ts",
     "src/base/errors.ts",
-    "src/base/long-integers.ts",
-    "src/history/step-format.ts",
     "src/base/limits.ts",
+    "src/base/long-integers.ts",
     "src/base/text.ts",
     "src/base/thrown.ts",
+    "src/core/status.ts",
+    "src/history/step-format.ts",
   ]);
 });

@@ -115,8 +115,14 @@ test("what KV missed while it was down follows, a version before the release tha
   kv.down = true;
   const three = await publish(waiting(g.id, "three"));
   await g.release(three);
-  for (let tries = 0; tries < 10; tries++) expect(await g.push()).toBe(true);
+  // The gaps between tries grow, so the clock moves twice as far each time.
+  for (let tries = 0; tries < 10; tries++) {
+    pass(2 ** tries);
+    expect(await g.push()).toBe(true);
+  }
+  expect(kv.refused).toEqual(Array(10).fill(versionKey(g.id, three)));
   kv.down = false;
+  pass(2 ** 10);
   await g.push();
   expect(kv.taken.filter((key) => key.includes(g.id)).slice(3)).toEqual([
     versionKey(g.id, three),
