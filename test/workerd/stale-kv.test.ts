@@ -22,6 +22,8 @@ async function pushed() {
   const [one, two] = [await publish(waiting(id, "one")), await publish(waiting(id, "two"))];
   const g = routesOf(id);
   const push = () => pass(2) && g.ring();
+  // KV is left to rest after the first release, so the second version follows in the next alarm.
+  await push();
   await push();
   const versionAt = async (place) =>
     (await get(`/v1/threads/${await start(id, {}, place)}`)).body.version;

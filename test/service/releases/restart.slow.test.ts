@@ -151,7 +151,10 @@ test("threads on a version that no Registry ever saw are not passed unchecked", 
   const body = { graph: "refunds", version, input: { amount: 1, hook: "" } };
   const params = await api("POST /threads", { body });
   // An alarm that was left for the next deploy would load the thread, and lend that isolate its document.
-  await eventually(() => api.text("GET /threads/:id/export", { params })).toMatch(/"listed".*\n$/);
+  // None is left once the journal has two deliveries, those of the notice and of the summary.
+  await eventually(() => api.text("GET /threads/:id/export", { params })).toMatch(
+    /(\["d",\d\].*){2}/s,
+  );
   await deploy("renamed");
   await eventually(stranded(renamed)).toMatchObject([{ version, node: "*", threads: 1 }]);
   expect(await checkDeploy(first, api)).toMatchObject({ ok: true });
