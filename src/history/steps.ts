@@ -133,7 +133,9 @@ export function shownStep<Shown extends Step>(
   own: OwnFields<NoInfer<Shown>>,
 ): Shown {
   const step = scrubbed(current, plain, own);
-  for (const check of [...step.why, step.rule, ...(step.lanes ?? [])]) if (check) clipTexts(check);
+  step.why.forEach(clipTexts);
+  step.lanes?.forEach(clipTexts);
+  if (step.rule) clipTexts(step.rule);
   return step;
 }
 

@@ -134,12 +134,14 @@ function scrubExcept(value: unknown, own: Declaration[string], scrub: Scrub): un
   if (own === undefined) return scrub(value);
   if (Array.isArray(value)) return value.map((item) => scrubExcept(item, own, scrub));
   if (!isObject(value)) return scrub(value);
-  return Object.fromEntries(
-    Object.entries(value).map(([field, part]) => [
-      field,
-      scrubExcept(part, Object.hasOwn(own, field) ? own[field] : undefined, scrub),
-    ]),
-  );
+  const shown: Record<string, unknown> = { ...value };
+  for (const field in shown)
+    shown[field] = scrubExcept(
+      shown[field],
+      Object.hasOwn(own, field) ? own[field] : undefined,
+      scrub,
+    );
+  return shown;
 }
 
 /**

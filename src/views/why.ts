@@ -27,9 +27,11 @@ const MOST_PARTS = 20;
 export const ownOfCheck: OwnFields<Check> = { values: {} };
 
 /** Shortens the long texts that a check has read. The check must have been scrubbed. */
-export function clipTexts({ values = {} }: Partial<Check>): void {
-  for (const [path, value] of Object.entries(values))
+export function clipTexts({ values }: Partial<Check>): void {
+  for (const path in values) {
+    const value = values[path];
     if (typeof value === "string") values[path] = clipped(value, LONGEST + 1);
+  }
 }
 
 /** A large list or object is only described. */
