@@ -13,10 +13,10 @@ export const spellingsOf = (value: string): string[] => [
 
 /** An escape of JSON, a URL or HTML, however often its first character was escaped again. */
 const escapes =
-  /(?:\\|%(?:25){0,3}5c){1,16}(?:u([\da-f]{4})|[bfnrt])?|%(?:25){0,3}([\da-f]{2})|&(?:amp;){0,3}(?:#x([\da-f]{1,6})|#(\d{1,7})|[a-z\d]{2,32});/gi;
+  /(?:\\|%(?:25)*5c){1,16}(?:u([\da-f]{4})|[bfnrt])?|%(?:25)*([\da-f]{2})|&(?:amp;)*(?:#x([\da-f]{1,6})|#(\d{1,7})|[a-z\d]{2,32});/gi;
 
 /** An escape that the cut of a message has left unfinished. */
-const unfinished = /(?:(?:\\|%(?:25){0,3}5c){1,16}(?:u[\da-f]{0,3})?|%(?:25){0,3}[\da-f]?)(?=…)/gi;
+const unfinished = /(?:(?:\\|%(?:25)*5c){1,16}(?:u[\da-f]{0,3})?|%(?:25)*[\da-f]?)(?=…)/gi;
 
 export const hasEscapes = (text: string): boolean =>
   text.search(escapes) >= 0 || text.search(unfinished) >= 0;

@@ -61,6 +61,8 @@ test.for([
   ],
   ["山田太郎", String.raw`No \u5c71\u7530\u592a\u90ce.`, "[masked]"],
   ["Anna", "No %41%6e%6e%61 or &#x41;nna.", "[masked]"],
+  ["ann@example.com", `No ann%${"25".repeat(6)}40example.com.`, "[masked]"],
+  ["Ann & Bob", `No Ann &${"amp;".repeat(6)} Bob.`, "[masked]"],
   ["Sam O'Example", "Sam O&apos;Example", "[masked]"],
   ["12-34", "Pay 12.34?", "Pay 12.34?"],
 ])("with the value %s, %s is shown as %s", ([value, text, shown]) => {
