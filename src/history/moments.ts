@@ -1,15 +1,22 @@
 // A thread as it was at its past steps, found by replaying the journal from the snapshot before them.
 import { evolve } from "../core/evolve.ts";
 import type { Fact, Left } from "../core/facts.ts";
-import type { Worker } from "../core/flow.ts";
+import type { Caller, Flow, Lane } from "../core/flow.ts";
 import type { Thread } from "../core/thread.ts";
+import type { Visit } from "../core/visit.ts";
 import type { Journal } from "../runtime/journal.ts";
 import { parseRow } from "../runtime/rows.ts";
+
+/** A flow that is at a node. */
+export type Visiting = Lane<Visit> | Caller;
+
+export const isVisiting = (flow: Flow | undefined): flow is Visiting =>
+  flow?.visit !== undefined && flow.kind !== "root";
 
 /** A step about to be applied. The thread is the same object throughout, changed in place. */
 export interface Moment {
   thread: Thread;
-  flow: Worker;
+  flow: Visiting;
   fact: Left;
   at: number;
   step: number;
@@ -36,7 +43,7 @@ export function* momentsAfter(
         continue;
       }
       const apply = (): void => void (thread.counts.steps < step && evolve(thread, fact, at));
-      yield { thread, flow: thread.flows.get(fact.flow) as Worker, fact, at, step, apply };
+      yield { thread, flow: thread.flows.get(fact.flow) as Visiting, fact, at, step, apply };
       apply();
     }
   }

@@ -78,7 +78,7 @@ class Trails {
     let names = [name];
     const first = isLane(flow) ? flow : flow.live.parent;
     for (
-      let inner = first.kind === "lane" ? (first as Lane) : undefined;
+      let inner: Lane | undefined = isLane(first) ? first : undefined;
       inner;
       inner = outerLane(inner)
     ) {
@@ -114,7 +114,7 @@ export function decisionRecord(journal: Journal, current: Thread): DecisionRecor
 
   function basis({ thread, flow }: Moment): Omit<RecordedEffect, keyof Step> | undefined {
     const { visit } = flow;
-    if (visit?.kind !== "call" || (visit.undo ?? visit).input === undefined) return undefined;
+    if (visit.kind !== "call" || (visit.undo ?? visit).input === undefined) return undefined;
     const cite = (name: string): number[] =>
       trails.seen(flow, name).map((step) => grounds.add(step) && step.step);
     const own = visit.undo ? [] : fieldsRead(flow, nodeOf(thread, flow));

@@ -15,7 +15,6 @@ import {
 import { intoWrites } from "../core/leave.ts";
 import { batchOf, shownOf } from "../core/state.ts";
 import { keyOf, nodeOf, type Thread, topOf } from "../core/thread.ts";
-import type { Visit } from "../core/visit.ts";
 import type { Node } from "../graph/document.ts";
 import { wholeOf } from "../graph/path.ts";
 import { maskField } from "../graph/sensitive.ts";
@@ -58,7 +57,7 @@ export const ownOfStep: OwnFields<Step> = {
 
 /** The fields that a step has because of its visit's kind. */
 function particulars({ thread, flow, fact }: Moment): Partial<Step> {
-  const visit = flow.visit as Visit;
+  const { visit } = flow;
   const payload = shownPayload(flow);
   if (visit.kind === "request") {
     const votes = visit.votes.map((vote) => ({ ...vote, at: iso(vote.at) }));
@@ -100,7 +99,7 @@ function isRouting({ live: { graph } }: Worker, name: string, { exit, to }: Left
 /** Applies the step to its thread, and describes it. The description is not scrubbed yet. */
 export function plainStep(moment: Moment): Step {
   const { thread, flow, fact, at } = moment;
-  const visit = flow.visit as Visit;
+  const { visit } = flow;
   const node = nodeOf(thread, flow);
   const step: Step = {
     step: moment.step,

@@ -4,7 +4,7 @@ import { same } from "../../base/json.ts";
 import { sum } from "../../core/bounds/usage.ts";
 import { noteEffect } from "../../core/evolve/flows.ts";
 import { evolve } from "../../core/evolve.ts";
-import { addressOf, type Flow, isLane, type Lane, nameOf } from "../../core/flow.ts";
+import { addressOf, type Flow, isLane, type Lane, nameOf, type Parent } from "../../core/flow.ts";
 import { type Thread, topOf } from "../../core/thread.ts";
 import type { Visit } from "../../core/visit.ts";
 import { approaches } from "../../graph/check/reliance.ts";
@@ -12,7 +12,7 @@ import { rejects } from "../../graph/traits.ts";
 import type { Journal } from "../../runtime/journal.ts";
 import { parseRow } from "../../runtime/rows.ts";
 import { arriveAgain, dropLanes, lanesOf, refund, startOf, twinIn } from "../cursors.ts";
-import { type Moment, momentsAfter, momentsAt } from "../moments.ts";
+import { type Moment, momentsAfter, momentsAt, type Visiting } from "../moments.ts";
 
 export interface Point {
   thread: Thread;
@@ -30,9 +30,9 @@ export interface Point {
 }
 
 /** Whether the visit that `flow` is at, in the parent's past, is no part of the fork's. */
-export function isForgotten({ forgotten }: Point, flow: Flow): boolean {
-  for (let above: Flow | undefined = flow; above; above = above.live.parent)
-    if ((above.visit as Visit).id >= (forgotten.get(above.id) ?? Infinity)) return true;
+export function isForgotten({ forgotten }: Point, flow: Visiting): boolean {
+  for (let above: Visiting | Parent | undefined = flow; above; above = above.live.parent)
+    if (above.visit.id >= (forgotten.get(above.id) ?? Infinity)) return true;
   return false;
 }
 
@@ -44,8 +44,8 @@ export function atStart(journal: Journal): Point {
   return { thread, step: 0, flow: topOf(thread), forgotten: new Map(), kept: 0, doubts: [] };
 }
 
-function forget(point: Point, flow: Lane, after: number): void {
-  point.forgotten.set(flow.id, (flow.visit as Visit).id);
+function forget(point: Point, flow: Lane<Visit>, after: number): void {
+  point.forgotten.set(flow.id, flow.visit.id);
   point.kept = Math.min(point.kept, after);
   if (flow === point.flow) point.exit = undefined;
   arriveAgain(point.thread, flow);
@@ -60,7 +60,7 @@ function eventOf({ flow, fact }: Moment): Thread["events"][number] | undefined {
 function atStep(journal: Journal, step: number): Point {
   const [moment] = momentsAt(journal, [step]);
   const { thread, flow, fact, apply } = moment as Moment;
-  const { node, kind } = flow.visit as Visit;
+  const { node, kind } = flow.visit;
   const doubtful = lanesOf(thread).filter(
     (other) => other !== flow && !other.end && other.visit?.kind === "call" && other.visit.unsure,
   );
@@ -128,8 +128,7 @@ function beforeGates(journal: Journal, point: Point): void {
       dropLanes(point.thread, flow);
       const { own, writes, gaps, unrenewed, visits, grants, progress, visit, undos } = earlier;
       const restored = { own, writes, gaps, unrenewed, visits, grants, progress, visit, undos };
-      Object.assign(flow, structuredClone(restored));
-      forget(point, flow, step - 1);
+      forget(point, Object.assign(flow, structuredClone(restored)), step - 1);
     }
   }
 }

@@ -9,7 +9,7 @@ import { decide } from "../../core/decide.ts";
 import { newThread } from "../../core/evolve/thread.ts";
 import { evolve } from "../../core/evolve.ts";
 import type { Left } from "../../core/facts.ts";
-import { addressOf, type Flow, isLane, labelOf, type Worker } from "../../core/flow.ts";
+import { addressOf, type Flow, isLane, labelOf } from "../../core/flow.ts";
 import type { Thread } from "../../core/thread.ts";
 import { Transaction } from "../../core/transaction.ts";
 import type { Version } from "../../graph/version.ts";
@@ -17,6 +17,7 @@ import type { Journal } from "../../runtime/journal.ts";
 import { parseRow } from "../../runtime/rows.ts";
 import { type OwnFields, scrubbed } from "../../views/mask.ts";
 import { copyOf } from "../cursors.ts";
+import { isVisiting, type Visiting } from "../moments.ts";
 import { graphFor, refit } from "../refit.ts";
 import type * as shapes from "../shapes.ts";
 import { mirror } from "./inputs.ts";
@@ -31,7 +32,7 @@ const ownOfReplay: OwnFields<Replayed> = { divergence: { step: true, node: true,
 function compare(
   shadow: Shadow,
   thread: Thread,
-  flow: Worker,
+  flow: Visiting,
   fact: Left,
 ): Omit<Divergence, "step"> | undefined {
   const [was, address] = [markOf(thread, flow, fact), addressOf(flow)];
@@ -39,7 +40,7 @@ function compare(
   const stuck = is ? undefined : shadow.visiting.get(address);
   shadow.ahead.delete(address);
   const { node } = was;
-  const input = is?.input ?? (stuck?.visit && inputAt(shadow.thread, stuck));
+  const input = is?.input ?? (isVisiting(stuck) && inputAt(shadow.thread, stuck));
   if (input && !same(input, was.input))
     return { node, what: "input", message: `"${node}" would be given another input.` };
   if (is?.exit !== was.exit) {
@@ -69,9 +70,9 @@ function compareEnds(shadow: Shadow, thread: Thread): Omit<Divergence, "step"> |
       message: `"${node}" has not finished, and would have left by ${exit}.`,
     };
   for (const flow of thread.flows.values()) {
-    if (!isLane(flow) || !flow.visit || flow.visit.phase === "over") continue;
+    if (!isLane(flow) || !isVisiting(flow) || flow.visit.phase === "over") continue;
     const [node, twin] = [labelOf(flow), shadow.visiting.get(addressOf(flow))];
-    if (!twin?.visit || !same(inputAt(shadow.thread, twin), inputAt(thread, flow)))
+    if (!isVisiting(twin) || !same(inputAt(shadow.thread, twin), inputAt(thread, flow)))
       return {
         node,
         what: "input",
@@ -116,7 +117,8 @@ export function replay(journal: Journal, current: Thread, version?: Version): Re
         const flow = thread.flows.get("flow" in fact ? fact.flow : 0) as Flow;
         mirror(shadow, thread, fact);
         shadow.keepUp(flow, fact);
-        const found = fact.type === "left" && compare(shadow, thread, flow as Worker, fact);
+        const found =
+          fact.type === "left" && isVisiting(flow) && compare(shadow, thread, flow, fact);
         if (found) return diverged(found);
       }
       evolve(thread, fact, at);

@@ -12,8 +12,8 @@ import { touch } from "../../core/indexes/live.ts";
 import { givenTo } from "../../core/nodes/call.ts";
 import { nodeOf, rootOf, type Thread } from "../../core/thread.ts";
 import { Transaction } from "../../core/transaction.ts";
-import type { Visit } from "../../core/visit.ts";
 import type { CallNode } from "../../graph/traits.ts";
+import { isVisiting, type Visiting } from "../moments.ts";
 
 /** What a step is compared by. */
 interface Mark {
@@ -24,14 +24,14 @@ interface Mark {
 }
 
 /** What the visit was given: a handler's name and input, or what people were shown. */
-export function inputAt(thread: Thread, flow: Worker): Json {
-  const [visit, node] = [flow.visit as Visit, nodeOf(thread, flow)];
+export function inputAt(thread: Thread, flow: Visiting): Json {
+  const [visit, node] = [flow.visit, nodeOf(thread, flow)];
   if (visit.kind === "request") return [node.kind, visit.payload];
   if (!isCaller(flow)) return [node.kind, visit.kind === "fanOut" ? visit.size : null];
   return [(node as CallNode).handler, givenTo(flow, node as CallNode)];
 }
 
-export function markOf(thread: Thread, flow: Worker, { exit, to = "nowhere", edge }: Left): Mark {
+export function markOf(thread: Thread, flow: Visiting, { exit, to = "nowhere", edge }: Left): Mark {
   const rejected = edge !== undefined && flow.live.graph.document.edges[edge]?.verdict;
   return {
     node: labelOf(flow),
@@ -100,7 +100,8 @@ export class Shadow extends Transaction {
     advance(this);
     this.#seen++;
     // On another version, it may need more moves to come as far.
-    if (fact.type === "left" && !this.ahead.has(addressOf(original as Worker))) this.runOn();
+    if (fact.type === "left" && isVisiting(original) && !this.ahead.has(addressOf(original)))
+      this.runOn();
   }
 
   /** Does all that is left of this transaction, in its own order. */
@@ -135,15 +136,15 @@ export class Shadow extends Transaction {
   override markFull(): void {}
 
   override emit(fact: Fact): void {
-    const flow = "flow" in fact ? (this.thread.flows.get(fact.flow) as Worker) : undefined;
-    if (flow && fact.type === "left") {
+    const flow = "flow" in fact ? this.thread.flows.get(fact.flow) : undefined;
+    if (fact.type === "left" && isVisiting(flow)) {
       this.ahead.set(addressOf(flow), markOf(this.thread, flow, fact));
       if (fact.to !== undefined) this.visiting.delete(addressOf(flow));
     }
     if (isMove(fact)) this.#made++;
     // A shadow sends no messages, and so keeps none.
     if (fact.type !== "queued") evolve(this.thread, fact, this.now);
-    if (flow && fact.type === "began") this.visiting.set(addressOf(flow), flow);
+    if (fact.type === "began" && isVisiting(flow)) this.visiting.set(addressOf(flow), flow);
   }
 
   /** A refusal shows as the step that then does not come. */
