@@ -100,8 +100,8 @@ export const bugs: Record<string, Bug> = {
   },
   "summary-counted-whole": {
     file: "cloudflare/directory/totals.ts",
-    from: "risen(tally, before)",
-    to: "tally",
+    from: "risen(counters, before)",
+    to: "counters",
     caughtBy: "metrics",
     seed: 1,
   },

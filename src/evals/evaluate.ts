@@ -127,8 +127,8 @@ export async function compare<State>(
  * @example
  * coverageOf(support, [await thread.tally()]).untakenErrorEdges
  */
-export const coverageOf = (graph: AnyGraph, tallies: CounterTable[]): Coverage =>
+export const coverageOf = (graph: AnyGraph, counters: CounterTable[]): Coverage =>
   coverage(
     graphOf(versionOf(graph)),
-    tallies.reduce((sum, tally) => addCounters(sum, tally), {}),
+    counters.reduce((sum, more) => addCounters(sum, more), {}),
   );

@@ -110,7 +110,7 @@ export const cutShort = (results: CaseResult[]): number =>
 export function reportOf(
   version: Version,
   settings: Settings,
-  { results, tally }: { results: CaseResult[]; tally: CounterTable },
+  { results, counters }: { results: CaseResult[]; counters: CounterTable },
   spent: Spent,
 ): Report {
   const whole = sliceOf("version", version.version, results);
@@ -132,7 +132,7 @@ export function reportOf(
     interval: whole.interval,
     latency: { medianMs: percentile(latencies, 0.5), p95Ms: percentile(latencies, 0.95) },
     slices,
-    coverage: coverage(graphOf(version), tally),
+    coverage: coverage(graphOf(version), counters),
     spent,
     results,
   };

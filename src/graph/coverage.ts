@@ -40,10 +40,10 @@ function possibleExits(graph: Graph, label: string): string[] {
 }
 
 /** Works out a graph's coverage. A node counts as covered once a visit to it has finished. */
-export function coverage(top: Graph, tally: CounterTable): Coverage {
+export function coverage(top: Graph, counters: CounterTable): Coverage {
   const parts = top.everyNode().map(({ label: node, name, node: { kind }, graph }) => {
     const count = (counter: string): number =>
-      (Object.hasOwn(tally, node) && tally[node]?.[counter]) || 0;
+      (Object.hasOwn(counters, node) && counters[node]?.[counter]) || 0;
     const exits = possibleExits(top, node).map((exit) => ({
       node,
       exit,

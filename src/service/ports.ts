@@ -93,5 +93,5 @@ export interface Directory {
   groups(query: GroupQuery): Promise<Group[]>;
   /** The versions whose totals have changed since this time. */
   active(since: number): Promise<{ graph: string; version: string }[]>;
-  tally(graph: string, version: string): Promise<CounterTable>;
+  counters(graph: string, version: string): Promise<CounterTable>;
 }

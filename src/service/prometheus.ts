@@ -67,26 +67,26 @@ class Exposition {
   }
 }
 
-function addThreads(text: Exposition, { graph, version, labels, tally }: Group): void {
+function addThreads(text: Exposition, { graph, version, labels, tally: table }: Group): void {
   const base = { graph, version, ...labels };
-  const whole = tally[subjects.thread] ?? {};
+  const whole = table[subjects.thread] ?? {};
   text.add("threads_started_total", base, whole.started ?? 0);
   for (const outcome of endings)
     text.add("threads_ended_total", { ...base, outcome }, whole[outcome] ?? 0);
   text.histogram("thread_seconds", base, whole);
-  for (const [model, counters] of under(tally, subjects.model)) {
+  for (const [model, counters] of under(table, subjects.model)) {
     text.add("tokens_total", { ...base, model, direction: "input" }, counters.inputTokens);
     text.add("tokens_total", { ...base, model, direction: "output" }, counters.outputTokens);
     text.add("cost_usd_total", { ...base, model }, counters.costUsd);
   }
 }
 
-function addNodes(text: Exposition, { graph, version, tally }: Group): void {
-  for (const [path, counters] of under(tally, subjects.path)) {
+function addNodes(text: Exposition, { graph, version, tally: table }: Group): void {
+  for (const [path, counters] of under(table, subjects.path)) {
     text.add("path_threads_total", { graph, version, path }, cumulative(counters).at(-1));
     text.add("path_cost_usd_total", { graph, version, path }, counters.costUsd);
   }
-  for (const [node, counters] of Object.entries(ofNodes(tally))) {
+  for (const [node, counters] of Object.entries(ofNodes(table))) {
     const base = { graph, version, node };
     for (const [exit, count] of under(counters, "exit:"))
       text.add("steps_total", { ...base, exit }, count);

@@ -1,4 +1,5 @@
-// A thread's running totals, for metrics and coverage. They are counted from its facts, and only rise.
+// A thread's running totals, for metrics and coverage. They are counted from its facts, and only rise
+// until the thread is put on another version.
 
 import { isObject, sha256 } from "../base/json.ts";
 import type { Usage } from "../core/bounds/usage.ts";
@@ -6,18 +7,8 @@ import type { Fact, Left } from "../core/facts.ts";
 import { isCaller, labelOf, type Worker } from "../core/flow.ts";
 import { type Thread, type ThreadEnd, topOf } from "../core/thread.ts";
 import type { Counters, CounterTable } from "../graph/coverage.ts";
-import type { Graph } from "../graph/graph.ts";
 
 export type { Counters, CounterTable };
-
-/** What has been counted of one thread since it was put on its version. */
-export interface Totals {
-  tally: CounterTable;
-  /** The counts of the quick steps, by the prefix of their subgraph. `countersOf` adds them to the rest. */
-  quick: Record<string, number[]>;
-}
-
-export const noTotals = (): Totals => ({ tally: {}, quick: {} });
 
 export const subjects = { thread: "/thread", path: "/path/", day: "/day/", model: "/model/" };
 
@@ -35,14 +26,11 @@ export const bucketsMs = [
   Infinity,
 ];
 const bucketNames = bucketsMs.map((most) => `le:${most}`);
-const QUICK_MS = bucketsMs[0] as number;
-/** An edge has three counts: its quick steps, their milliseconds, and how many of them were returns. */
-const QUICK_SLOTS = 3;
 const PATH_NODES = 16;
 
-function countersFor({ tally }: Pick<Totals, "tally">, subject: string): Counters {
-  tally[subject] ??= {};
-  return tally[subject];
+function countersFor(totals: CounterTable, subject: string): Counters {
+  totals[subject] ??= {};
+  return totals[subject];
 }
 
 export function add(counters: Counters, name: string, amount = 1): void {
@@ -61,46 +49,24 @@ function addUsage(counters: Counters, used: Usage): void {
 
 const dayOf = (at: number): string => subjects.day + new Date(at).toISOString().slice(0, 10);
 
-function countStart(totals: Totals, at: number): void {
+function countStart(totals: CounterTable, at: number): void {
   for (const subject of [subjects.thread, dayOf(at)]) add(countersFor(totals, subject), "started");
 }
 
-function countExit(
-  counters: Counters,
-  exit: string,
-  edge: number | undefined,
-  steps: number,
+function countStep(
+  totals: CounterTable,
+  flow: Worker,
+  { exit, edge, detail }: Left,
+  at: number,
 ): void {
-  add(counters, `exit:${exit}`, steps);
-  if (edge !== undefined) add(counters, `edge:${edge}`, steps);
-}
-
-/** Most steps are quick and follow an edge. They only raise numbers in a list, which keeps a snapshot small. */
-function countStep(totals: Totals, flow: Worker, { exit, edge, detail }: Left, at: number): void {
   const { visit } = flow;
   if (!visit) return;
   const ms = Math.max(0, at - visit.since);
-  const returned = flow.kind === "lane" && (flow.visits[visit.node] ?? 0) > 1;
-  if (
-    flow.kind === "lane" &&
-    edge !== undefined &&
-    ms <= QUICK_MS &&
-    visit.kind === "call" &&
-    visit.sends === 1
-  ) {
-    const { prefix, graph } = flow.live;
-    totals.quick[prefix] ??= new Array(QUICK_SLOTS * graph.document.edges.length).fill(0);
-    const counts = totals.quick[prefix];
-    const slot = QUICK_SLOTS * edge;
-    (counts[slot] as number)++;
-    (counts[slot + 1] as number) += ms;
-    if (returned) (counts[slot + 2] as number)++;
-    return;
-  }
   const counters = countersFor(totals, labelOf(flow));
-  countExit(counters, exit, edge, 1);
+  add(counters, `exit:${exit}`);
+  if (edge !== undefined) add(counters, `edge:${edge}`);
   time(counters, ms);
-  if (returned) add(counters, "returns");
+  if (flow.kind === "lane" && (flow.visits[visit.node] ?? 0) > 1) add(counters, "returns");
   if (visit.kind === "call" && visit.sends) add(counters, "retries", visit.sends - 1);
   else if (visit.kind === "fanOut" && isObject(detail) && Array.isArray(detail.missing)) {
     add(counters, "joins");
@@ -113,7 +79,7 @@ function countStep(totals: Totals, flow: Worker, { exit, edge, detail }: Left, a
 }
 
 /** A call's usage is counted as its visit ends, when its estimates have been corrected. */
-function countUsage(totals: Totals, flow: Worker, at: number): void {
+function countUsage(totals: CounterTable, flow: Worker, at: number): void {
   if (!isCaller(flow) || !flow.visit.used || flow.visit.phase === "over") return;
   for (const subject of [labelOf(flow), subjects.model + flow.visit.model, dayOf(at)])
     addUsage(countersFor(totals, subject), flow.visit.used);
@@ -127,7 +93,7 @@ export function pathOf(nodes: string[]): string {
 }
 
 function countEnd(
-  totals: Totals,
+  totals: CounterTable,
   thread: Thread,
   { status, verdict }: ThreadEnd,
   at: number,
@@ -143,7 +109,7 @@ function countEnd(
 }
 
 /** Counts a fact that is about to be applied to the thread. */
-export function count(totals: Totals, thread: Thread, fact: Fact, at: number): void {
+export function count(totals: CounterTable, thread: Thread, fact: Fact, at: number): void {
   switch (fact.type) {
     case "left":
     case "ended":
@@ -159,24 +125,6 @@ export function count(totals: Totals, thread: Thread, fact: Fact, at: number): v
     case "finished":
       return countEnd(totals, thread, fact.end, at);
     case "rebased":
-      Object.assign(totals, noTotals());
+      for (const subject in totals) delete totals[subject];
   }
-}
-
-/** All the counters of a thread that is on this graph. */
-export function countersOf(totals: Totals, graph: Graph): CounterTable {
-  const tally: CounterTable = {};
-  for (const subject in totals.tally) tally[subject] = { ...totals.tally[subject] };
-  for (const [prefix, counts] of Object.entries(totals.quick)) {
-    for (const [edge, { from, on }] of graph.graphAt(prefix).document.edges.entries()) {
-      const steps = counts[QUICK_SLOTS * edge];
-      if (!steps) continue;
-      const counters = countersFor({ tally }, prefix + from);
-      countExit(counters, on as string, edge, steps);
-      add(counters, bucketNames[0] as string, steps);
-      add(counters, "ms", counts[QUICK_SLOTS * edge + 1]);
-      add(counters, "returns", counts[QUICK_SLOTS * edge + 2]);
-    }
-  }
-  return tally;
 }

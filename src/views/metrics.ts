@@ -1,4 +1,4 @@
-// Threads' tallies, added up, as figures that people can read.
+// Threads' counters, added up, as figures that people can read.
 
 import type * as z from "zod";
 import { add, bucketsMs, type Counters, type CounterTable, subjects } from "./counters.ts";
@@ -9,6 +9,7 @@ export interface Group {
   graph: string;
   version?: string;
   labels: Record<string, string>;
+  /** The counters. A Directory object of 0.1.0 sends them under this key. */
   tally: CounterTable;
 }
 
@@ -25,30 +26,30 @@ export type NodeMetrics = z.output<typeof shapes.nodeMetrics>;
 export type Metrics = z.output<typeof shapes.metrics>;
 export type StatusCount = z.output<typeof shapes.statusCount>;
 
-/** Adds `more` to `tally`, or with `sign` -1 takes it off. */
+/** Adds `more` to `table`, or with `sign` -1 takes it off. */
 export function addCounters(
-  tally: CounterTable,
+  table: CounterTable,
   more: CounterTable,
   sign: 1 | -1 = 1,
 ): CounterTable {
   for (const subject in more) {
-    const [counters, added] = [tally[subject] ?? {}, more[subject] as Counters];
-    tally[subject] = counters;
+    const [counters, added] = [table[subject] ?? {}, more[subject] as Counters];
+    table[subject] = counters;
     for (const name in added) add(counters, name, sign * (added[name] as number));
   }
-  return tally;
+  return table;
 }
 
 /** Adds up the groups that agree on each of `by`: `version`, and the names of labels. */
 export function regrouped(groups: Iterable<Group>, by: string[]): Group[] {
   const merged = new Map<string, Group>();
-  for (const { graph, version, labels, tally } of groups) {
+  for (const { graph, version, labels, tally: table } of groups) {
     const kept = Object.fromEntries(
       Object.entries(labels).filter(([name]) => by.includes(name) || by.includes("*")),
     );
     const head = { graph, version: by.includes("version") ? version : undefined, labels: kept };
     const key = JSON.stringify(head);
-    merged.set(key, { ...head, tally: addCounters(merged.get(key)?.tally ?? {}, tally) });
+    merged.set(key, { ...head, tally: addCounters(merged.get(key)?.tally ?? {}, table) });
   }
   return [...merged].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, group]) => group);
 }
@@ -59,8 +60,8 @@ export const under = <Value>(record: Record<string, Value>, prefix: string): [st
     .filter((key) => key.startsWith(prefix))
     .map((key) => [key.slice(prefix.length), record[key] as Value]);
 
-export const ofNodes = (tally: CounterTable): CounterTable =>
-  Object.fromEntries(Object.entries(tally).filter(([subject]) => !subject.startsWith("/")));
+export const ofNodes = (table: CounterTable): CounterTable =>
+  Object.fromEntries(Object.entries(table).filter(([subject]) => !subject.startsWith("/")));
 
 const total = (entries: [string, number][]): number =>
   entries.reduce((sum, [, count]) => sum + count, 0);
@@ -128,14 +129,14 @@ function nodeMetrics([node, counters]: [string, Counters]): NodeMetrics {
   };
 }
 
-export function metricsOf({ tally, ...group }: Group): Metrics {
-  const whole = tally[subjects.thread] ?? {};
-  const models = under(tally, subjects.model);
+export function metricsOf({ tally: table, ...group }: Group): Metrics {
+  const whole = table[subjects.thread] ?? {};
+  const models = under(table, subjects.model);
   const spent = models.reduce<CounterTable>(
     (sum, [, counters]) => addCounters(sum, { all: counters }),
     {},
   );
-  const paths = under(tally, subjects.path).map(([path, counters]) => ({
+  const paths = under(table, subjects.path).map(([path, counters]) => ({
     path,
     threads: endedOf(counters),
     share: endedOf(counters) / endedOf(whole),
@@ -143,7 +144,7 @@ export function metricsOf({ tally, ...group }: Group): Metrics {
     latency: latencyOf(counters),
     ...spendingOf(counters),
   }));
-  const days = under(tally, subjects.day).map(([day, counters]) => ({
+  const days = under(table, subjects.day).map(([day, counters]) => ({
     day,
     started: counters.started ?? 0,
     ...endingsOf(counters),
@@ -156,7 +157,7 @@ export function metricsOf({ tally, ...group }: Group): Metrics {
     latency: latencyOf(whole),
     ...spendingOf(spent.all ?? {}),
     paths: paths.sort((a, b) => b.threads - a.threads),
-    nodes: Object.entries(ofNodes(tally)).map(nodeMetrics),
+    nodes: Object.entries(ofNodes(table)).map(nodeMetrics),
     models: models.map(([model, counters]) => ({ model, ...spendingOf(counters) })),
     days: days.sort((a, b) => (a.day < b.day ? -1 : 1)),
   };

@@ -10,10 +10,10 @@ import { shownOf } from "../core/state.ts";
 import { nodeOf, type Thread, topOf } from "../core/thread.ts";
 import { lookUp } from "../graph/path.ts";
 import { asksPeople } from "../graph/traits.ts";
-import type { CounterTable } from "../views/counters.ts";
 import { ownOfApprovalWait, plainApprovalWait } from "./approval.ts";
-import { countersOf, subjects, type Totals } from "./counters.ts";
+import { type CounterTable, subjects } from "./counters.ts";
 import { type OwnFields, ownOfFailure, scrubbed } from "./mask.ts";
+import { addCounters } from "./metrics.ts";
 import type * as shapes from "./shapes.ts";
 
 export type ThreadItem = z.output<typeof shapes.threadItem>;
@@ -26,7 +26,10 @@ export interface Summary {
   /** Together these order the summaries of one id, which a new thread may have after a deletion. */
   startedAt: number;
   seq: number;
-  /** A deleted thread has none. Its tally starts afresh with each `era`. */
+  /**
+   * A deleted thread has none. Its counters start afresh with each `era`. Their key is the one that
+   * 0.1.0 sends, since objects of both releases meet during a deploy.
+   */
   entry?: { item: ThreadItem; approvals: ApprovalItem[]; tally: CounterTable; era: number };
 }
 
@@ -86,12 +89,12 @@ function approvalsOf(thread: Thread): ApprovalItem[] {
 }
 
 /** A fork is an experiment, so only what it spends is counted. */
-const countedOf = (thread: Thread, totals: Totals): CounterTable =>
+const countedOf = (thread: Thread, totals: CounterTable): CounterTable =>
   thread.parent
     ? Object.fromEntries(
-        Object.entries(totals.tally).filter(([subject]) => subject.startsWith(subjects.model)),
+        Object.entries(totals).filter(([subject]) => subject.startsWith(subjects.model)),
       )
-    : countersOf(totals, thread.live.graph);
+    : totals;
 
 function plainItem(thread: Thread): ThreadItem {
   const { id, version, end, startedAt, counts, live } = thread;
@@ -125,12 +128,12 @@ function itemOf(thread: Thread): ThreadItem {
   return item;
 }
 
-export function summaryOf(thread: Thread, totals: Totals): Summary {
+export function summaryOf(thread: Thread, totals: CounterTable): Summary {
   const { id, startedAt, counts } = thread;
   const entry = {
     item: itemOf(thread),
     approvals: approvalsOf(thread),
-    tally: countedOf(thread, totals),
+    tally: addCounters({}, countedOf(thread, totals)),
     era: counts.rebases,
   };
   return { id, startedAt, seq: counts.facts, entry };

@@ -81,7 +81,7 @@ test("the largest graph, with the longest of all that is stored beside it, leave
   const { id, status, version } = await run(document, { text: "語".repeat(MIB) });
   expect(status).toBe("completed");
   await eventually(
-    async () => Object.keys(await directoryOf(env).tally(document.id, version)).length,
+    async () => Object.keys(await directoryOf(env).counters(document.id, version)).length,
   ).toBe(limits.nodes);
   for (const stub of [threadObject(id), registryObject(document.id), shard(id)])
     expect(await largestRow(stub)).toSatisfy((bytes) => bytes > 400_000 && bytes < ROW_BYTES);

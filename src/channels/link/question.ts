@@ -24,9 +24,9 @@ export const stillTyped = (
 ): FormState["form"] => (kind === "ask" || hash === form.get("hash") ? form : undefined);
 
 export const termsHtml = (request: ApprovalView): Html => {
-  const [{ deadline }, tally] = [request, votesInWords(request)];
+  const [{ deadline }, votes] = [request, votesInWords(request)];
   return html`${deadline && html`<p>Please answer by <time datetime="${deadline}">${timeInWords(deadline)}</time>.</p>`}
-${tally && html`<p>${tally}</p>`}`;
+${votes && html`<p>${votes}</p>`}`;
 };
 
 export const refusalHtml = ({ kind }: ApprovalView, state: FormState): Html =>

@@ -84,9 +84,9 @@ async function decide(approved: boolean, id: string, options: Decision): Promise
   const done = `${approved ? "Approved" : "Rejected"} by ${by}. ${receipt.id} is ${receipt.status}.`;
   const now = approved && wait.need > 1 ? await find(api, wait.id) : undefined;
   const yeses = now?.approvedBy.length ?? 0;
-  const tally =
+  const votes =
     now && yeses > 0 && yeses < now.need ? ` It has ${yeses} of ${now.need} yeses.` : "";
-  answer(options, receipt, done + tally);
+  answer(options, receipt, done + votes);
 }
 
 const decision = (name: string, summary: string, ...examples: string[]) =>

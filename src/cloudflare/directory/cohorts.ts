@@ -61,11 +61,14 @@ type Entry = NonNullable<Summary["entry"]>;
  * retry that is under way nor a cancel clears it. A fork or a migrated thread has no outcome, since it
  * says nothing of the version that it is on.
  */
-export function outcomeOf({ item, tally, era }: Entry, before: Outcome): Outcome | undefined {
+export function outcomeOf(
+  { item, tally: counters, era }: Entry,
+  before: Outcome,
+): Outcome | undefined {
   const { status, verdict, parent } = item;
   if (parent !== undefined || era > 0) return undefined;
   if (status === "completed")
-    return verdict === "rejected" || tally[subjects.thread]?.turnedDown ? "rejected" : "passed";
+    return verdict === "rejected" || counters[subjects.thread]?.turnedDown ? "rejected" : "passed";
   if (status === "failed" || status === "held") return status;
   if (status === "waiting") return "none";
   if (before === "failed" || before === "held") return before;

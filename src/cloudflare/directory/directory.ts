@@ -128,7 +128,7 @@ export class Directory {
   }
 
   /** How often the threads of a version have left each node by each exit and edge. */
-  async tally(graph: string, version: string): Promise<CounterTable> {
+  async counters(graph: string, version: string): Promise<CounterTable> {
     return ofNodes((await this.groups({ graph, version, by: [] }))[0]?.tally ?? {});
   }
 

@@ -9,6 +9,7 @@ import { addCounters, type Group, regrouped, under } from "../../views/metrics.t
 import type { Summary } from "../../views/summary.ts";
 import { type Sql, where } from "./sql.ts";
 
+/** The column `tally` holds the counters, under the name that format 1 gave it. */
 export const totalsTable = `CREATE TABLE totals (graph TEXT, version TEXT, labels TEXT, changed INTEGER, tally TEXT, UNIQUE (graph, version, labels))`;
 
 /** Stands for the values of labels, and for the paths, that came after the limit was reached. */
@@ -16,19 +17,19 @@ const OTHER = "(other)";
 
 type Row = { rowid: number; tally: string };
 
-function bounded(tally: CounterTable): CounterTable {
-  for (const [path, counters] of under(tally, subjects.path).slice(limits.metricPaths)) {
-    delete tally[subjects.path + path];
-    addCounters(tally, { [subjects.path + OTHER]: counters });
+function bounded(table: CounterTable): CounterTable {
+  for (const [path, counters] of under(table, subjects.path).slice(limits.metricPaths)) {
+    delete table[subjects.path + path];
+    addCounters(table, { [subjects.path + OTHER]: counters });
   }
-  const days = under(tally, subjects.day).map(([day]) => day);
-  for (const day of days.sort().slice(0, -limits.metricDays)) delete tally[subjects.day + day];
-  return tally;
+  const days = under(table, subjects.day).map(([day]) => day);
+  for (const day of days.sort().slice(0, -limits.metricDays)) delete table[subjects.day + day];
+  return table;
 }
 
 /** Returns how much each counter has risen by. */
-function risen(tally: CounterTable, before: CounterTable): CounterTable {
-  const changes = Object.entries(addCounters(addCounters({}, tally), before, -1));
+function risen(table: CounterTable, before: CounterTable): CounterTable {
+  const changes = Object.entries(addCounters(addCounters({}, table), before, -1));
   return Object.fromEntries(
     changes.filter(([, counters]) => Object.values(counters).some(Boolean)),
   );
@@ -68,13 +69,13 @@ function rowFor(
  */
 export function countIn(
   sql: Sql,
-  { item, tally, era }: NonNullable<Summary["entry"]>,
+  { item, tally: counters, era }: NonNullable<Summary["entry"]>,
   counted: string | null,
   now: number,
 ): string | null {
   if (counted === null) return null;
   const [earlier, before]: [number, CounterTable] = counted ? JSON.parse(counted) : [-1, {}];
-  const more = earlier === era ? risen(tally, before) : tally;
+  const more = earlier === era ? risen(counters, before) : counters;
   if (Object.keys(more).length > 0) {
     const [labels, row] = rowFor(sql, item.graph, item.version, item.labels);
     const sum = JSON.stringify(bounded(addCounters(row ? JSON.parse(row.tally) : {}, more)));
@@ -92,7 +93,7 @@ export function countIn(
   }
   return item.status === "completed" || item.status === "cancelled"
     ? null
-    : JSON.stringify([era, tally]);
+    : JSON.stringify([era, counters]);
 }
 
 export function groupsIn(sql: Sql, { graph, version, by }: GroupQuery): Group[] {

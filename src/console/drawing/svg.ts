@@ -67,15 +67,15 @@ function edges({ links }: Layout, { traffic, at, chosen }: Marking): Html {
     const lit = count > 0 || (!edge && at?.has(to) && !traffic.arrivals(to));
     const look = isChosen(link) ? "picked" : lit ? "lit" : "unlit";
     const width = !lit ? 1.2 : at ? 2.2 : round(1.4 + 3.6 * Math.sqrt(count / most));
-    const tally = at ? count > 1 && `×${compact.format(count)}` : lit && compact.format(count);
-    const said = tally ? [...shown, tally] : shown;
+    const times = at ? count > 1 && `×${compact.format(count)}` : lit && compact.format(count);
+    const said = times ? [...shown, times] : shown;
     const plate = {
       ...{ x, y, height: said.length * LINE },
       width: Math.max(...said.map((line) => widthOf(line, 11))) + 4,
     };
     const lines = said.map(
       (line, index) =>
-        html`<text ${index === shown.length && html`class="tally"`} x="${round(x)}" y="${round(y - plate.height / 2 + 11.5 + index * LINE)}">${line}</text>`,
+        html`<text ${index === shown.length && html`class="times"`} x="${round(x)}" y="${round(y - plate.height / 2 + 11.5 + index * LINE)}">${line}</text>`,
     );
     return {
       line: html`<path class="edge ${look} ${!edge && from !== START && "lane"}" data-from="${from}" data-to="${to}" d="${curve(points)}" stroke-width="${width}" marker-end="url(#${look})"/>`,

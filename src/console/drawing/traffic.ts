@@ -9,8 +9,8 @@ import type { Layout } from "./layout.ts";
 
 export type Counts = Pick<NodeMetrics, "node" | "exits" | "edges">;
 
-export const countsOf = (tally: CounterTable): Counts[] =>
-  Object.entries(tally).map(([node, counters]) => ({
+export const countsOf = (table: CounterTable): Counts[] =>
+  Object.entries(table).map(([node, counters]) => ({
     node,
     exits: Object.fromEntries(under(counters, "exit:")),
     edges: Object.fromEntries(under(counters, "edge:")),
@@ -31,7 +31,7 @@ export class Traffic {
     this.#started = started;
   }
 
-  /** Counts the visits to a node that have ended. An undo is tallied under its effect, but is not a visit. */
+  /** Counts the visits to a node that have ended. An undo is counted under its effect, but is not a visit. */
   left(key: string): number {
     const { undone: _, undo_failed: __, ...exits } = this.#counts.get(key)?.exits ?? {};
     return sum(Object.values(exits));
@@ -48,7 +48,7 @@ export class Traffic {
   }
 
   /**
-   * Counts the passes along a link. Nothing tallies the way into a lane, so its count is the visits to
+   * Counts the passes along a link. No counter has the way into a lane, so its count is the visits to
    * the lane's first node, less those that came round again.
    */
   along({ from, to, edge }: Link): number {

@@ -130,15 +130,15 @@ export async function threadScreen(
 ): Promise<Screen> {
   const { id, status, steps } = thread;
   const { chosen } = inside;
-  const [version, tally, undone] = await Promise.all([
+  const [version, counters, undone] = await Promise.all([
     visitor.client.version(thread.graph, thread.version),
     visitor.client.thread(id).tally(),
     wasUndone(visitor, thread),
   ]);
-  const counts = countsOf(tally);
-  const tallied = sum(counts.flatMap(({ exits }) => Object.values(exits)));
+  const counts = countsOf(counters);
+  const countedSteps = sum(counts.flatMap(({ exits }) => Object.values(exits)));
   // A fork, and a thread that was migrated, did not come in by this version's start.
-  const started = Number(!thread.parent && tallied >= steps);
+  const started = Number(!thread.parent && countedSteps >= steps);
   const latest = new Map(
     inside.steps?.map(({ node, step }) => [node, visitor.to(["threads", id, "steps", step])]),
   );

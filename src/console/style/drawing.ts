@@ -12,9 +12,9 @@ export const drawingStyle = `
 
 .boxes rect { fill: var(--edge); fill-opacity: .07; stroke: var(--line); }
 .edge { fill: none; stroke: var(--edge); } .edge.unlit { stroke-opacity: .55; } .edge.lane { stroke-dasharray: 6 4; } marker { fill: var(--edge); }
-.edge.lit { stroke: var(--lit); } marker.lit, .tally { fill: var(--lit); } .traffic .edge.lit { stroke-opacity: .7; }
+.edge.lit { stroke: var(--lit); } marker.lit, .times { fill: var(--lit); } .traffic .edge.lit { stroke-opacity: .7; }
 .edge.picked { stroke: var(--busy); stroke-width: 3.5; } marker.picked { fill: var(--busy); }
-.words { fill: var(--soft); text-anchor: middle; } .words.lit, .words.picked { fill: var(--ink); } .tally { font-weight: 700; }
+.words { fill: var(--soft); text-anchor: middle; } .words.lit, .words.picked { fill: var(--ink); } .times { font-weight: 700; }
 .words rect { fill: var(--card); }
 .shape rect { fill: var(--card); stroke: var(--edge); } .shape text { fill: var(--soft); } a.shape:hover { text-decoration: none; }
 .shape .name { font-size: 13px; font-weight: 600; } :is(.shape.lit, .shape.now, .plain .shape) .name { fill: var(--ink); }

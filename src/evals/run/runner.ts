@@ -116,11 +116,11 @@ export class Runner {
     onCase,
     signal,
     ...own
-  }: Batch): Promise<{ results: CaseResult[]; tally: CounterTable }> {
+  }: Batch): Promise<{ results: CaseResult[]; counters: CounterTable }> {
     const { handlers: scripts = {}, env = {} } = this.#suite;
     const setup = { ...own, settings: this.settings, scripts, env, barred: this.#barred };
     const results: CaseResult[] = [];
-    const tally: CounterTable = {};
+    const counters: CounterTable = {};
     const queue = cases.entries();
     let over = false;
     const work = async (): Promise<void> => {
@@ -128,7 +128,7 @@ export class Runner {
         signal?.throwIfAborted();
         const trial = await runTrial(setup, given);
         results[index] = await this.#result(setup, trial, given);
-        addCounters(tally, trial.tally);
+        addCounters(counters, trial.counters);
         setup.meter.checkPriced();
         if (over) return;
         onCase(results[index], trial);
@@ -139,6 +139,6 @@ export class Runner {
     } finally {
       over = true;
     }
-    return { results, tally };
+    return { results, counters };
   }
 }

@@ -40,7 +40,7 @@ export interface Trial {
   shown: JsonObject;
   /** The nodes at which the case was left waiting. */
   stuckAt: string[];
-  tally: CounterTable;
+  counters: CounterTable;
   journal: Journal;
   /** Why the case could not be run to its end. */
   problem?: string;
@@ -108,7 +108,7 @@ export async function runTrial(setup: Setup, given: NamedCase): Promise<Trial> {
     view = await operations.read(0, true);
   } while (moveOn(view));
 
-  const [{ state: shown }, tally] = [await operations.read(0), operations.tally()];
+  const [{ state: shown }, counters] = [await operations.read(0), operations.tally()];
   host.kill();
   const journal = new Journal(host.store);
   const { status, verdict, state, error, usage } = view;
@@ -119,5 +119,5 @@ export async function runTrial(setup: Setup, given: NamedCase): Promise<Trial> {
     costUsd: usage ? usage.costUsd : 0,
   };
   const stuckAt = view.waits.map(({ node }) => node);
-  return { run, shown, stuckAt, tally, journal, problem: responder.problem };
+  return { run, shown, stuckAt, counters, journal, problem: responder.problem };
 }

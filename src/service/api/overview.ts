@@ -49,7 +49,7 @@ export const overviewRoutes = {
     run: async ({ service, params: { id, version } }) =>
       coverage(
         graphOf(await service.version(id, version)),
-        await service.directory.tally(id, version),
+        await service.directory.counters(id, version),
       ),
   }),
   "POST /tokens": route({

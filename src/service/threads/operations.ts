@@ -23,9 +23,8 @@ import type { Clock } from "../../runtime/ports.ts";
 import type { Pump } from "../../runtime/pump.ts";
 import { type ApprovalView, approvalView } from "../../views/approval.ts";
 import type { CounterTable } from "../../views/counters.ts";
-import { countersOf } from "../../views/counters.ts";
 import { drawing } from "../../views/drawing/mermaid.ts";
-import { ofNodes, under } from "../../views/metrics.ts";
+import { addCounters, ofNodes, under } from "../../views/metrics.ts";
 import type { Page } from "../../views/page.ts";
 import { type ThreadView, threadView } from "../../views/thread.ts";
 import { type Start, Starts } from "./starts.ts";
@@ -190,8 +189,8 @@ export class Operations {
 
   /** How often it has left each node by each exit and edge, on the version that it is on. */
   tally(): CounterTable {
-    const { graph } = this.#thread().live;
-    return ofNodes(countersOf(this.#pump.journal.totals, graph));
+    this.#thread();
+    return addCounters({}, ofNodes(this.#pump.journal.totals));
   }
 
   drawing(): string {
