@@ -1,4 +1,4 @@
-// The graph document, format 1: what users publish, what the builder compiles to and what is stored.
+// The graph document: what users publish, what the builder compiles to and what is stored.
 
 import * as z from "zod";
 import { durationSchema } from "../base/duration.ts";
@@ -57,7 +57,8 @@ const labelName = name
   );
 
 const head = z.strictObject({
-  format: z.literal(1),
+  /** A stored version has 2 only if it needs that, whichever of the two was written. */
+  format: z.literal([1, 2]),
   id: graphIdSchema,
   owner: z.string().max(limits.idLength).optional(),
   description: z.string().optional(),
@@ -91,6 +92,10 @@ export const documentSchema: z.ZodType<Document, DocumentInput> = head.extend({
     node,
   ),
 });
+
+/** Whether the node has a key that came with format 2, which a release that reads only format 1 would ignore. */
+export const needsFormat2 = (node: Node): boolean =>
+  node.commit === true || (node.kind === "approval" && node.maxAutoApprovals !== undefined);
 
 export const isEnding = (to: string): boolean => to === "end" || to === "join";
 

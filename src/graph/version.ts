@@ -11,12 +11,14 @@ export interface Version {
   version: string;
   /** The canonical document, with its defaults filled in. */
   text: string;
+  packed?: undefined;
 }
 
 /** A version whose text is compressed, since each new thread is sent a copy and stores it. */
-export interface PackedVersion extends Omit<Version, "text"> {
-  /** The text, deflated and in base64. */
-  deflated: string;
+export interface PackedVersion extends Pick<Version, "graph" | "version"> {
+  /** The text, deflated and in base64. An object that still runs 0.1.0 reads it under this name. */
+  text: string;
+  packed: true;
 }
 
 export type AnyVersion = Version | PackedVersion;
@@ -35,9 +37,9 @@ const recent = new Map<string, Entry>();
 let recentLength = 0;
 
 function unpacked(given: AnyVersion): Version {
-  if ("text" in given) return given;
-  const { deflated, ...names } = given;
-  return { ...names, text: inflateRawSync(Buffer.from(deflated, "base64")).toString() };
+  if (!given.packed) return given;
+  const { graph, version, text } = given;
+  return { graph, version, text: inflateRawSync(Buffer.from(text, "base64")).toString() };
 }
 
 /** Returns the cache's entry for a version, and adds one if there is none. */
@@ -60,7 +62,7 @@ export function graphOf(version: AnyVersion): Graph {
   // The text is parsed before it is cached, so that a bad copy cannot spoil the version for other threads.
   const plain = recall(version.version) ?? unpacked(version);
   const document = JSON.parse(plain.text);
-  checkFormat("graph document", document.format, 1);
+  if (document.format !== 1) checkFormat("graph document", document.format, 2);
   const graph = new Graph(document);
   remember(plain).graph = graph;
   return graph;
@@ -71,6 +73,6 @@ export function compact(given: AnyVersion): AnyVersion {
   const entry = remember(given);
   const { graph, version, text } = entry.version;
   if (text.length < PACKED_FROM) return entry.version;
-  entry.packed ??= { graph, version, deflated: deflateRawSync(text).toString("base64") };
+  entry.packed ??= { graph, version, text: deflateRawSync(text).toString("base64"), packed: true };
   return entry.packed;
 }

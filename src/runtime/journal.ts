@@ -15,7 +15,8 @@ import { type CounterTable, count } from "../views/counters.ts";
 import { type Summary, summaryOf } from "../views/summary.ts";
 import type { Commit, Store } from "./ports.ts";
 import { parseRow, rowOf } from "./rows.ts";
-import { isPackedInFormat1, upgradedRows, upgradedTombstone } from "./upgrade/journal.ts";
+import { upgradedRows, upgradedTombstone } from "./upgrade/journal.ts";
+import { isPackedInFormat1 } from "./upgrade/version.ts";
 
 /** The version of the journal's format. It covers the first row, the facts and the snapshots. */
 const FORMAT = 2;
@@ -46,7 +47,7 @@ export interface Tombstone extends Pick<Thread, "id" | "startedAt"> {
 type Head = Identity & { graph: string; packed?: true };
 
 const versionIn = ({ graph, version, packed }: Head, text: string): AnyVersion =>
-  packed ? { graph, version, deflated: text } : { graph, version, text };
+  packed ? { graph, version, text, packed } : { graph, version, text };
 
 function identityIn({ graph: _, packed: __, ...identity }: Head): Identity {
   return identity;
@@ -81,8 +82,7 @@ export class Journal {
 
   /** A new thread. Nothing is stored until its first commit. */
   begin(version: AnyVersion, identity: Omit<Identity, "version">): Thread {
-    const stored = compact(version);
-    const [text, packed] = "text" in stored ? [stored.text] : [stored.deflated, true];
+    const { text, packed } = compact(version);
     const whole = { ...identity, version: version.version };
     this.#head = `${JSON.stringify({ format: FORMAT, graph: version.graph, packed, ...whole })}\n${text}`;
     this.totals = {};

@@ -65,7 +65,7 @@ test.each([
   ["a node called join", doc({ join: task() }, []), /not names for a node/],
   ["a node called constructor", chain({ constructor: task() }), /reserved/],
   ["a verdict on the way", doc({ a: task(), b: task() }, ["a > b!", "b > end"]), /has a verdict/],
-  ["a later format", { ...one(task()), format: 2 }, /^format/],
+  ["a later format", { ...one(task()), format: 3 }, /^format/],
   [
     "a default that breaks its schema",
     chain({ a: task() }, { fields: { n: { type: "number", default: "" } } }),

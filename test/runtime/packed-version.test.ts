@@ -2,10 +2,11 @@ import { deflateRawSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { canonical, sha256 } from "../../src/base/json.ts";
 import { documentSchema } from "../../src/graph/document.ts";
-import { graphOf } from "../../src/graph/version.ts";
+import { compact, graphOf } from "../../src/graph/version.ts";
 import { Journal } from "../../src/runtime/journal.ts";
 import { MemoryStore } from "../../src/testing/memory-store.ts";
 import { chain, set } from "../support/documents.ts";
+import { Rig } from "../support/rig.ts";
 
 /** Each version is new to the isolate's cache, so that it is really read from its row. */
 function versionWith(text) {
@@ -47,3 +48,25 @@ test("a packed text that is not marked is refused, and does not spoil the versio
   expect(() => graphOf({ ...version, text: deflate(version.text) })).toThrow(SyntaxError);
   expect(graphOf(version).has("say")).toBe(true);
 });
+
+test("a start has its packed text where an object that still runs 0.1.0 reads it", () => {
+  const version = versionWith("for 0.1.0 ".repeat(500));
+  expect(compact(version)).toMatchObject({ ...version, text: deflate(version.text) });
+});
+
+test.for(["at once", "after a reservation"])(
+  "a start from a Worker that still runs 0.1.0, which marks no packed text, is made %s",
+  async (how) => {
+    const version = versionWith(how);
+    const unmarked = { ...version, text: deflate(version.text) };
+    const start = { id: "t", version: unmarked, pinned: false, input: {} };
+    const rig = new Rig(chain({ other: set({}) }));
+    if (how === "at once") rig.operations.start(start);
+    else {
+      rig.operations.reserve("key", start);
+      rig.operations.startReserved("key");
+    }
+    await rig.ring();
+    expect(await rig.read()).toMatchObject({ status: "completed", state: { text: how } });
+  },
+);

@@ -116,7 +116,7 @@ test.for([
 test.for([
   ["an unknown key", { ownr: "me" }, "ownr"],
   ["another id than the address", { id: "other" }, "id"],
-  ["a later format", { format: 2 }, "format"],
+  ["a later format", { format: 3 }, "format"],
   ["an unknown start", { start: "nowhere" }, "nowhere"],
   [
     "a handler that is not deployed",

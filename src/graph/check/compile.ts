@@ -5,7 +5,7 @@ import { abridged, EdgeweaveError, type Finding, orRefusal } from "../../base/er
 import { examine } from "../../base/issues.ts";
 import { canonical, holdsOver, isObject, type Json, sha256, toJson } from "../../base/json.ts";
 import { limits } from "../../base/limits.ts";
-import { documentSchema } from "../document.ts";
+import { documentSchema, needsFormat2 } from "../document.ts";
 import { Graph } from "../graph.ts";
 import { callsOf, normalExit } from "../traits.ts";
 import { graphOf, type Version } from "../version.ts";
@@ -68,6 +68,7 @@ function read(written: unknown): Graph | Finding[] {
 
 /** Fills in the defaults that depend on other parts of the document, or on the deployment. */
 function complete(top: Graph, handlers: Declarations): void {
+  top.document.format = top.everyNode().some(({ node }) => needsFormat2(node)) ? 2 : 1;
   top.document.budget.steps ??= limits.defaultSteps;
   for (const { node } of top.everyNode()) {
     for (const call of callsOf(node)) call.contract ??= handlers.get(call.handler)?.contract;

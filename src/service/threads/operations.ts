@@ -21,6 +21,7 @@ import { type Replayed, replay } from "../../history/replay/replay.ts";
 import { type Step, type StepWithState, stepsPage, stepWithState } from "../../history/steps.ts";
 import type { Clock } from "../../runtime/ports.ts";
 import type { Pump } from "../../runtime/pump.ts";
+import { upgradedStart } from "../../runtime/upgrade/version.ts";
 import { type ApprovalView, approvalView } from "../../views/approval.ts";
 import type { CounterTable } from "../../views/counters.ts";
 import { drawing } from "../../views/drawing/mermaid.ts";
@@ -64,19 +65,19 @@ export class Operations {
 
   /** Whether this start has been made already. Throws if it could not be made. */
   knows(start: Start): boolean {
-    return this.#starts.isMade(start);
+    return this.#starts.isMade(upgradedStart(start));
   }
 
   /** Whether this created the thread. The same start again changes nothing. */
   start(start: Start): boolean {
     if (this.knows(start)) return false;
-    this.#starts.create(start);
+    this.#starts.create(upgradedStart(start));
     return true;
   }
 
   /** Keeps the id for a start that has yet to take its key. Gives false if the start has been made already. */
   reserve(key: string, start: Start): boolean {
-    return this.#starts.reserve(key, start);
+    return this.#starts.reserve(key, upgradedStart(start));
   }
 
   isReserved(key: string): boolean {

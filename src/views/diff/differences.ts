@@ -37,7 +37,8 @@ export function* differences(before: object, after: object, prefix = ""): Genera
   for (const name of new Set([...Object.keys(before), ...Object.keys(after)])) {
     const [key, old, now] = [prefix + name, own(before, name), own(after, name)];
     const isSubgraph = key === "graph" && isObject(old) && isObject(now);
-    if (key === "nodes" || key === "edges" || isSubgraph || same(old, now)) continue;
+    // The format follows from the nodes.
+    if (["nodes", "edges", "format"].includes(key) || isSubgraph || same(old, now)) continue;
     if (opened.includes(key) && hasKeys(old) && hasKeys(now))
       yield* differences(old, now, `${key}.`);
     else yield { key, before: old, after: now };
