@@ -1,6 +1,8 @@
 // Threads that 0.1.0 stored, whose journals add up differently, or were decided differently, by today's rules.
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { limits } from "../../src/base/limits.ts";
+import { replay } from "../../src/history/replay/replay.ts";
 import { ann, chain, set } from "../support/documents.ts";
 import { Rig } from "../support/rig.ts";
 
@@ -36,4 +38,27 @@ test("a version that would now be refused goes on, and its rule no longer pays o
   await submit({ type: "signal", name: "go", data: null });
   expect([paid, (await rig.read()).waits]).toMatchObject([[], [{ kind: "approval", node: "g2" }]]);
   expect(rig.store.head()).toMatch(/^\{"format":2,/);
+});
+
+const owedTo = (rig) =>
+  [...rig.pump.journal.load().outbox.pending.values()].flatMap(({ to, payload }) =>
+    payload.kind === "data" ? [] : `${payload.kind} ${to}`,
+  );
+
+test("an update that was owed covers the message before it, and not the notice queued after it", () => {
+  expect(owedTo(stored("update-before-notice").rig)).toEqual(["update user:ann", "ask user:cy"]);
+});
+
+test("an update that one channel was owed is not sent again on another", () => {
+  expect(owedTo(stored("update-of-other-channel").rig)).toEqual([]);
+});
+
+test("a thread whose last transaction was full replays before it has caught up", ({
+  onTestFinished,
+}) => {
+  const { transactionFacts } = limits;
+  onTestFinished(() => void Object.assign(limits, { transactionFacts }));
+  Object.assign(limits, { transactionFacts: 1 });
+  const { journal } = stored("full-transaction").rig.pump;
+  expect(replay(journal, journal.load())).toEqual({ same: true });
 });

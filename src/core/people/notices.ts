@@ -3,8 +3,8 @@
 import type { PeopleNode } from "../../graph/document.ts";
 import type { AskStep } from "../../graph/kinds/people.ts";
 import type { Lane } from "../flow.ts";
-import { send } from "../messages.ts";
-import { serviceOf } from "../outbox.ts";
+import { type Payload, send } from "../messages.ts";
+import { type Draft, serviceOf } from "../outbox.ts";
 import type { Thread } from "../thread.ts";
 import type { Transaction } from "../transaction.ts";
 import type { RequestVisit } from "../visit.ts";
@@ -36,6 +36,13 @@ export function notify(
   for (const to of destinations) send(tx, { to, payload: { kind, wait, flow: lane.id, level } });
 }
 
+/** An update takes the place of an unsent one about the same request. */
+export const updateDraft = (to: string, wait: number): Draft<Payload> => ({
+  to,
+  slot: `update ${wait}`,
+  payload: { kind: "update", wait },
+});
+
 /** Brings the notices about a request up to date, wherever one has been sent that can be changed, or is on its way. */
 export function updateNotices(tx: Transaction, wait: number): void {
   const { outbox, notices } = tx.thread;
@@ -46,8 +53,7 @@ export function updateNotices(tx: Transaction, wait: number): void {
     if (unsent?.retryAt) tx.emit({ type: "requeued", message });
     if (unsent || ref !== undefined) destinations.add(to);
   }
-  for (const to of destinations)
-    send(tx, { to, slot: `update ${wait}`, payload: { kind: "update", wait } });
+  for (const to of destinations) send(tx, updateDraft(to, wait));
 }
 
 /** Whether enough of the present level's people have said yes, have been reached, or still may be. */

@@ -4,7 +4,7 @@ import type { Fact } from "../../core/facts.ts";
 import type { Closing, Failure, HoldReason, Question, Vote } from "../../core/visit.ts";
 import type { Change, OldFact } from "./format-1.ts";
 
-export function holdReasonOf({ code }: Failure): HoldReason {
+function holdReasonOf({ code }: Failure): HoldReason {
   if (code === "handler_unavailable") return "handler";
   return code === "new_effect" ? code : "doubt";
 }
@@ -74,8 +74,6 @@ export function factsOfChange({ flow, why, set }: Extract<OldFact, { type: "chan
     case "rejected":
     case "expired":
       return [{ type: "decided", flow, outcome: why }];
-    default:
-      throw new Error(`Format 1 has no change "${why}".`);
   }
 }
 

@@ -1,9 +1,10 @@
 // Follows the flows by which format 1 sent its messages, to find what a thread still owes at the end.
 
 import { evolveOutbox } from "../../core/evolve/outbox.ts";
-import { updateNotices } from "../../core/people/notices.ts";
+import type { Payload } from "../../core/messages.ts";
+import { type Message, serviceOf } from "../../core/outbox.ts";
+import { updateDraft } from "../../core/people/notices.ts";
 import type { Thread } from "../../core/thread.ts";
-import { Transaction } from "../../core/transaction.ts";
 import type { Failure } from "../../core/visit.ts";
 import type { Delivery, Errand, OldCall, OldFact } from "./format-1.ts";
 
@@ -23,6 +24,31 @@ interface Unsent {
   givenUpWith?: Failure;
 }
 
+/** An update of format 1 went to a whole channel, and covered the notices that were ahead of it. */
+function queueUpdates(thread: Thread, channel: string, wait: number): void {
+  for (const { message, to, ref } of thread.notices[wait] ?? [])
+    if (serviceOf(to) === channel && (ref !== undefined || thread.outbox.pending.has(message)))
+      evolveOutbox(thread, { type: "queued", ...updateDraft(to, wait) }, thread.updatedAt);
+}
+
+/** A message that is still to be sent gets its whole time afresh, since format 1 counted attempts instead. */
+function queueMessage(thread: Thread, { channel, errand, visit, givenUpWith }: Unsent): void {
+  const { place: to = channel, ...payload } = errand;
+  const [message, key] = [thread.outbox.nextId, visit && `${channel}:${visit.id}`];
+  const at = visit && givenUpWith ? visit.since : thread.updatedAt;
+  evolveOutbox(thread, { type: "queued", to, payload, key }, at);
+  if (!visit) return;
+  const queued = thread.outbox.pending.get(message) as Message<Payload>;
+  if (givenUpWith)
+    evolveOutbox(thread, { type: "undeliverable", message, failure: givenUpWith }, at);
+  else if (visit.phase === "backoff") {
+    const [failure, retryAt] = [visit.problem as Failure, visit.wakeAt as number];
+    const throttled = visit.throttled || undefined;
+    evolveOutbox(thread, { type: "postponed", message, failure, retryAt, throttled }, at);
+  }
+  queued.attempts = visit.sends;
+}
+
 export class Couriers {
   /** By the id of the flow. */
   readonly flows = new Map<number, Courier>();
@@ -38,18 +64,20 @@ export class Couriers {
   }
 
   /** Applies a fact about a courier. `newId` gives the id of a visit that begins. */
-  apply(courier: Courier, fact: OldFact, newId: () => number): void {
+  apply(courier: Courier, fact: OldFact, at: number, newId: () => number): void {
     const visit = courier.visit as OldCall;
     if (fact.type === "began")
-      courier.visit = { id: newId(), errand: courier.errands.shift() } as OldCall;
+      courier.visit = { id: newId(), since: at, errand: courier.errands.shift() } as OldCall;
     else if (fact.type === "changed") Object.assign(visit, fact.set);
     else if (fact.type === "sent")
       Object.assign(visit, { phase: "running", sends: (visit.sends ?? 0) + 1 });
     else if (fact.type === "recalled") courier.visit = courier.deferred?.shift();
     else if (fact.type === "deferred") {
-      courier.deferred = [...(courier.deferred ?? []), visit].sort(
-        (a, b) => (a.wakeAt ?? 0) - (b.wakeAt ?? 0),
+      courier.deferred ??= [];
+      const before = courier.deferred.findLastIndex(
+        ({ wakeAt }) => (wakeAt as number) <= (visit.wakeAt as number),
       );
+      courier.deferred.splice(before + 1, 0, visit);
       courier.visit = undefined;
     } else if (fact.type === "delivered") {
       this.#deliver(courier.channel, visit, fact);
@@ -95,24 +123,10 @@ export class Couriers {
         ref,
       }));
     }
-    const [updated, now] = [new Set<number>(), thread.updatedAt];
-    for (const { channel, errand, visit, givenUpWith } of [...this.#givenUp, ...this.#unsent()]) {
-      const { place, ...payload } = errand;
-      if (payload.kind === "update") {
-        updated.add(payload.wait);
-        continue;
-      }
-      const [message, key] = [thread.outbox.nextId, visit && `${channel}:${visit.id}`];
-      evolveOutbox(thread, { type: "queued", to: place ?? channel, payload, key }, now);
-      if (givenUpWith)
-        evolveOutbox(thread, { type: "undeliverable", message, failure: givenUpWith }, now);
-      else if (visit?.phase === "backoff" && visit.problem)
-        evolveOutbox(
-          thread,
-          { type: "postponed", message, failure: visit.problem, retryAt: visit.wakeAt as number },
-          now,
-        );
+    for (const unsent of [...this.#givenUp, ...this.#unsent()]) {
+      const { channel, errand } = unsent;
+      if (errand.kind === "update") queueUpdates(thread, channel, errand.wait);
+      else queueMessage(thread, unsent);
     }
-    for (const wait of updated) updateNotices(new Transaction(thread, now), wait);
   }
 }

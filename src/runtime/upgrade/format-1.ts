@@ -20,6 +20,8 @@ export interface OldCall extends Omit<CallVisit, "failure" | "failures" | "hold"
   faults?: number;
   problem?: Failure | null;
   lacked?: boolean;
+  /** Whether a message's service has said how long to wait. */
+  throttled?: boolean;
   errand?: Errand;
 }
 
@@ -30,6 +32,12 @@ export type Change = Partial<
   phase?: Visit["phase"] | "forked";
   closing?: FanOutVisit["closing"] | null;
 };
+
+/** What a `changed` fact was about: a fan-out, a call, or a request. */
+type Why =
+  | "closed"
+  | ("abandoned" | "released" | "resolved" | "repairing" | "faulted" | "held")
+  | ("voted" | "answered" | "reminded" | "escalated" | "approved" | "rejected" | "expired");
 
 export interface Delivery {
   place: string;
@@ -61,7 +69,7 @@ export type OldFact =
   /** Without a `lane`, this opened an undo flow. */
   | (Omit<FactOf<"opened">, "lane"> & { lane?: number })
   | { type: "began"; flow: number; visit: Omit<Opening, "kind"> & { kind: string } }
-  | { type: "changed"; flow: number; why: string; set: Change }
+  | { type: "changed"; flow: number; why: Why; set: Change }
   | { type: "resumed"; flow: number; set?: Change }
   | { type: "queued"; channel: string; errand: Errand }
   | { type: "deferred" | "recalled"; flow: number }

@@ -18,9 +18,6 @@ import { Couriers } from "./couriers.ts";
 import { kindNow, type OldFact } from "./format-1.ts";
 import { upgradedSnapshot } from "./snapshot.ts";
 
-/** Format 1 does not mark a packed version. A document starts with a brace, and base64 has none. */
-export const isPackedInFormat1 = (text: string): boolean => !text.startsWith("{");
-
 class Conversion {
   readonly #thread: Thread;
   readonly #totals: CounterTable;
@@ -40,7 +37,7 @@ class Conversion {
 
   /** Applies one old fact to the thread, and gives the facts that take its place. */
   take(old: OldFact, at: number): Fact[] {
-    const facts = this.#factsOf(old);
+    const facts = this.#factsOf(old, at);
     if (old.type !== "listed" && old.type !== "loaded") {
       this.#counts.facts++;
       this.updatedAt = at;
@@ -54,11 +51,11 @@ class Conversion {
     return facts;
   }
 
-  #factsOf(old: OldFact): Fact[] {
+  #factsOf(old: OldFact, at: number): Fact[] {
     const [thread, counts, couriers] = [this.#thread, this.#counts, this.#couriers];
     const courier = "flow" in old && couriers.flows.get(old.flow);
     if (courier) {
-      couriers.apply(courier, old, () => ++counts.visits);
+      couriers.apply(courier, old, at, () => ++counts.visits);
       return [];
     }
     switch (old.type) {
@@ -138,7 +135,8 @@ export function* upgradedRows(
     thread.live.unsettled.length = 0;
     if (facts.length > 0) yield [facts, at];
   }
-  yield [[conversion.finish()], conversion.updatedAt];
+  // The mark tells a replay that no flow moved in this row, though the row before may have left work.
+  yield [[{ type: "filled" }, conversion.finish()], conversion.updatedAt];
 }
 
 /** A tombstone of format 1 listed the summaries that it owed. */

@@ -7,20 +7,19 @@ import { setGaps } from "../../core/rule/supplied.ts";
 import { fromSnapshot, toSnapshot } from "../../core/snapshot.ts";
 import type { Reusable, Thread } from "../../core/thread.ts";
 import type { Graph } from "../../graph/graph.ts";
-import { holdReasonOf } from "./changes.ts";
 import type { Courier, Couriers } from "./couriers.ts";
 import { type Change, kindNow } from "./format-1.ts";
 
 type OldVisit = Change & { kind: string };
 type OldFlow = { id: number; lane?: number; visit?: OldVisit } & Partial<Omit<Courier, "visit">>;
 
-function visitNow({ kind, phase, faults, problem, lacked, closing, ...rest }: OldVisit): object {
-  const hold = phase === "held" && problem ? holdReasonOf(problem) : lacked ? "handler" : undefined;
+/** No call in a snapshot is held, since a fork or a migration makes its lane arrive again. */
+function visitNow({ kind, phase, faults, problem, lacked: _, closing, ...rest }: OldVisit): object {
   return {
     ...rest,
     kind: kindNow(kind),
     phase: phase === "forked" ? "open" : phase,
-    ...{ failures: faults, failure: problem ?? undefined, hold, closing: closing ?? undefined },
+    ...{ failures: faults, failure: problem ?? undefined, closing: closing ?? undefined },
   };
 }
 
