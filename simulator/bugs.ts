@@ -240,7 +240,7 @@ export const bugs: Record<string, Bug> = {
   },
   "undelivered-forgotten": {
     file: "core/outbox.ts",
-    from: "return void this.undelivered.set(message.id, message);",
+    from: "return this.#add({ ...message, overdue: true, retryAt: fact.retryAt });",
     to: "return;",
     caughtBy: "told",
     seed: 1,
@@ -254,7 +254,7 @@ export const bugs: Record<string, Bug> = {
   },
   "resend-sends-one": {
     file: "core/messages.ts",
-    from: "[...outbox.undelivered.keys()]",
+    from: "outbox.undelivered.keys()",
     to: "[...outbox.undelivered.keys()].slice(0, 1)",
     caughtBy: "resend",
     seed: 1,

@@ -37,9 +37,12 @@ export const limits = {
   backoffMs: 24 * 60 * MINUTE,
   /** How long a call may be told to wait by a service before that starts to use up its attempts. */
   throttledMs: 15 * MINUTE,
-  /** How long a notice and an outgoing webhook are tried. A message that is throttled is tried for `keyMs` at least. */
+  /** How long a notice may fail before it is listed as undelivered. One that is throttled gets `keyMs`. */
   noticeMs: 30 * MINUTE,
-  webhookMs: 3 * 24 * 60 * MINUTE,
+  /** How long a notice or an outgoing webhook is tried. */
+  deliveryMs: 3 * 24 * 60 * MINUTE,
+  /** How long an undelivered webhook keeps its thread from being deleted by retention. */
+  undeliveredMs: 30 * 24 * 60 * MINUTE,
   /** How long one attempt to send a message may take, and the longest gap between two. */
   sendMs: 30 * SECOND,
   retryGapMs: 4 * 60 * MINUTE,

@@ -6,18 +6,14 @@ import { setting, unset } from "../runtime/settings.ts";
 import { isTransient } from "../runtime/stated-delay.ts";
 import type { Channel } from "./channel.ts";
 import { type Email, emailOf } from "./email-body.ts";
-import { post, undeliverable } from "./post.ts";
+import { post, throttled, undeliverable } from "./post.ts";
 
 type Mail = Email & { from: string; to: string; headers: Record<string, string> };
 
 /** An automatic reply would quote the link to whoever reads the sender's mailbox. Exchange has its own header. */
 const noAutoReply = { "Auto-Submitted": "auto-generated", "X-Auto-Response-Suppress": "All" };
 
-const transientCodes = [
-  "E_RATE_LIMIT_EXCEEDED",
-  "E_DAILY_LIMIT_EXCEEDED",
-  "E_INTERNAL_SERVER_ERROR",
-];
+const transientCodes = ["E_DAILY_LIMIT_EXCEEDED", "E_INTERNAL_SERVER_ERROR"];
 
 const bindingOf = (env: Cloudflare.Env): SendEmail | undefined =>
   Reflect.get(env, "EDGEWEAVE_EMAIL");
@@ -30,10 +26,9 @@ async function throughBinding(mail: Mail, { env }: Context): Promise<void> {
     await bindingOf(env)?.send({ ...mail, from: email ? { name, email } : mail.from });
   } catch (error) {
     const { code } = error as { code?: string };
-    throw undeliverable(
-      `Cloudflare did not send it: ${[code, messageOf(error)].filter(Boolean).join(", ")}`,
-      !code || transientCodes.includes(code),
-    );
+    const message = `Cloudflare did not send it: ${[code, messageOf(error)].filter(Boolean).join(", ")}`;
+    if (code === "E_RATE_LIMIT_EXCEEDED") throw throttled(message);
+    throw undeliverable(message, !code || transientCodes.includes(code));
   }
 }
 
@@ -46,12 +41,13 @@ async function throughResend(mail: Mail, { env, key, signal }: Context): Promise
   };
   const { reply, result } = await post("Resend", url, headers, mail, signal);
   if (reply.ok) return;
-  throw undeliverable(
-    `Resend gave ${[reply.status, result.name, result.message].filter(Boolean).join(", ")}`,
-    result.name === "concurrent_idempotent_requests" ||
-      (isTransient(reply) && result.name !== "monthly_quota_exceeded"),
-    reply,
-  );
+  const message = `Resend gave ${[reply.status, result.name, result.message].filter(Boolean).join(", ")}`;
+  // A quota is a 429 too, but it lasts too long for a chain to wait for it.
+  if (result.name === "monthly_quota_exceeded") throw undeliverable(message);
+  if (result.name === "daily_quota_exceeded") throw undeliverable(message, true, reply);
+  if (reply.status === 429) throw throttled(message, reply);
+  const isBusy = result.name === "concurrent_idempotent_requests";
+  throw undeliverable(message, isBusy || isTransient(reply), reply);
 }
 
 export const email: Channel = {

@@ -5,7 +5,17 @@ import { userAgent } from "../runtime/handlers/hosts.ts";
 import { bytesOf, decoded, jsonIn } from "../runtime/handlers/reply.ts";
 import { type Reply, statedDelayMs } from "../runtime/stated-delay.ts";
 
-/** Makes the failure of a failed send. It is permanent unless `retry` is set, and has any delay that `reply` states. */
+/** The least wait after a rate limit that states none. */
+const THROTTLE_MS = 1000;
+
+/** Makes the failure of a send that a rate limit turned away. */
+export const throttled = (message: string, reply?: Reply): AttemptError =>
+  attemptError("undeliverable", message, {
+    retry: true,
+    retryAfterMs: (reply && statedDelayMs(reply)) ?? THROTTLE_MS,
+  });
+
+/** Makes the failure of any other send. It is permanent unless `retry` is set, and has any delay that `reply` states. */
 export const undeliverable = (message: string, retry = false, reply?: Reply): AttemptError =>
   attemptError("undeliverable", message, {
     retry,

@@ -43,33 +43,39 @@ export function throttledMs(jitter: number, statedMs: number, ageMs: number): nu
 /** Fewer attempts than this would not tell an outage from a message that had only waited its turn. */
 const LEAST_ATTEMPTS = 3;
 
-/**
- * The outbox's one retry policy: what becomes of a message whose attempt has failed. It is tried for
- * `patienceMs` from when it was queued, and for longer if its service has asked it to wait.
- */
+/** How long the messages to a service are tried, from when each was queued. Without a time, that is for ever. */
+export interface Patience {
+  /** After this long a message is listed as undelivered. One that has been throttled gets `keyMs` at least. */
+  overdueMs?: number;
+  /** It is still tried until this long has passed, which by default is no longer. */
+  giveUpMs?: number;
+}
+
+/** The outbox's one retry policy: what becomes of a message whose attempt has failed. */
 export function afterFailure<Payload>(
-  { id, queuedAt, failingSince, attempts = 0, throttled }: Message<Payload>,
+  { id, queuedAt, failingSince, attempts = 0, throttled, overdue }: Message<Payload>,
   { code, message, retry, retryAfterMs = 0 }: AttemptFailure,
-  { jitter, now, patienceMs }: { jitter: number; now: number; patienceMs: number },
+  { overdueMs = Infinity, giveUpMs = overdueMs }: Patience,
+  { jitter, now, deliveredAt = 0 }: { jitter: number; now: number; deliveredAt?: number },
 ): OutboxFact<Payload> {
   const failure: Failure = { code, message: message.slice(0, limits.messageLength) };
+  const failed = { message: id, failure };
   const isThrottled = retryAfterMs > 0;
-  const limitMs = throttled || isThrottled ? Math.max(patienceMs, limits.keyMs) : patienceMs;
-  const isOut = now - queuedAt >= limitMs && attempts + 1 >= LEAST_ATTEMPTS;
-  if (!retry || isOut) {
-    const pausedUntil = isThrottled ? now + throttledMs(jitter, retryAfterMs, 0) : undefined;
-    return { type: "undeliverable", message: id, failure, pausedUntil };
-  }
-  const ageMs = now - (failingSince ?? now);
+  const limitMs = throttled || isThrottled ? Math.max(overdueMs, limits.keyMs) : overdueMs;
+  const isOverdue = now - queuedAt >= limitMs && attempts + 1 >= LEAST_ATTEMPTS;
+  const isRefused = !retry && overdueMs < Infinity;
+  const pausedUntil = isThrottled ? now + throttledMs(jitter, retryAfterMs, 0) : undefined;
+  if (isRefused || (isOverdue && now - queuedAt >= giveUpMs))
+    return { type: "undeliverable", ...failed, pausedUntil };
+
+  // A service that throttles, but has just taken another message, is working through them and needs no longer rest.
+  const ageMs = now - Math.max(failingSince ?? now, isThrottled ? deliveredAt : 0);
   const backoffMs = jittered(jitter, gapMs(ageMs));
-  if (!isThrottled) return { type: "postponed", message: id, failure, retryAt: now + backoffMs };
   // A throttle that has lasted for hours is not asked every minute.
-  const delayMs = Math.max(throttledMs(jitter, retryAfterMs, ageMs), backoffMs / 4);
-  return {
-    type: "postponed",
-    message: id,
-    failure,
-    retryAt: now + Math.ceil(delayMs),
-    throttled: true,
-  };
+  const delayMs = isThrottled
+    ? Math.max(throttledMs(jitter, retryAfterMs, ageMs), Math.ceil(backoffMs / 4))
+    : backoffMs;
+  const retryAt = now + delayMs;
+  if (isOverdue && !overdue) return { type: "undeliverable", ...failed, retryAt, pausedUntil };
+  return { type: "postponed", ...failed, retryAt, throttled: isThrottled || undefined };
 }

@@ -91,7 +91,7 @@ function reply(tx: Transaction, { message, data }: { message: number; data: Json
 function noteMessage(tx: Transaction, fact: OutboxFact<Payload>): void {
   if (fact.type === "queued") return tx.emit(fact);
   // A message may have been replaced while it was on its way.
-  const message = tx.thread.outbox.pending.get(fact.message);
+  const message = tx.thread.outbox.find(fact.message);
   if (message) tx.emit(fact);
   if (message?.payload.kind === "data" && fact.type === "delivered" && fact.result !== undefined)
     reply(tx, { message: message.id, data: fact.result });

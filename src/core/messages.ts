@@ -37,7 +37,7 @@ export function announce(tx: Transaction, news: News): void {
     send(tx, { to: WEBHOOK, payload: { kind: "news", at: tx.now, ...news } });
 }
 
-/** Sends the messages that were given up again: those with these ids, or all. One that is on its way is left alone. */
+/** Sends the undelivered messages again, oldest first: those with these ids, or all. One that is on its way is left alone. */
 export function resend(tx: Transaction, ids?: number[]): void {
   const { outbox } = tx.thread;
   const unknown = ids?.find((id) => id >= outbox.nextId);
@@ -46,6 +46,6 @@ export function resend(tx: Transaction, ids?: number[]): void {
       "not_found",
       `The thread has no message ${unknown}. It lists them under "undelivered".`,
     );
-  for (const message of ids ?? [...outbox.undelivered.keys()])
+  for (const message of [...(ids ?? outbox.undelivered.keys())].sort((a, b) => a - b))
     if (outbox.undelivered.has(message)) tx.emit({ type: "requeued", message });
 }

@@ -2,7 +2,8 @@
 // stays in the outbox until it has been delivered. Threads, tombstones and Registries each have one.
 //
 // Messages to one destination go in order. A destination is written `service` or `service:address`,
-// and a service is sent one message at a time.
+// and a service is sent one message at a time. A message that cannot be delivered leaves that order and
+// is listed as undelivered, where it holds up no other.
 
 import TinyQueue from "tinyqueue";
 import type { Json } from "../base/json.ts";
@@ -11,7 +12,7 @@ import type { Failure } from "./visit.ts";
 export interface Draft<Payload> {
   to: string;
   payload: Payload;
-  /** A message takes the place of an unsent one that has the same destination and slot. */
+  /** A message takes the place of an unsent or undelivered one that has the same destination and slot. */
   slot?: string;
   /** What the idempotency key is made from, if not from the id. */
   key?: string;
@@ -27,6 +28,8 @@ export interface Message<Payload> extends Draft<Payload> {
   /** True once its service has told it how long to wait. */
   throttled?: boolean;
   retryAt?: number;
+  /** True while it is listed as undelivered. */
+  overdue?: boolean;
 }
 
 export type OutboxFact<Payload> =
@@ -34,8 +37,17 @@ export type OutboxFact<Payload> =
   | { type: "delivered"; message: number; result?: Json }
   /** An attempt has failed. If it was `throttled`, all messages to that service wait until `retryAt`. */
   | { type: "postponed"; message: number; failure: Failure; retryAt: number; throttled?: true }
-  /** The message is not tried again until someone asks for that. If it was throttled, its service is sent nothing before `pausedUntil`. */
-  | { type: "undeliverable"; message: number; failure: Failure; pausedUntil?: number }
+  /**
+   * The message is listed as undelivered. Without `retryAt`, it is not tried again until someone asks for that.
+   * If it was throttled, its service is sent nothing before `pausedUntil`.
+   */
+  | {
+      type: "undeliverable";
+      message: number;
+      failure: Failure;
+      retryAt?: number;
+      pausedUntil?: number;
+    }
   /** The message is due at once, and its time starts afresh. */
   | { type: "requeued"; message: number };
 
@@ -49,26 +61,25 @@ export interface StoredOutbox<Payload> {
 
 export const serviceOf = (to: string): string => to.split(":", 1)[0] as string;
 
-/** The first message to some destination, and when it is due. */
+/** A message that no other holds up, and when it is due. */
 type Head<Payload> = { at: number; message: Message<Payload> };
 
 export class Outbox<Payload> {
-  /** The messages that are still to be sent, and those that have been given up, by id. */
+  /** The messages that are still to be sent, and those that could not be delivered, by id. */
   readonly pending = new Map<number, Message<Payload>>();
   readonly undelivered = new Map<number, Message<Payload>>();
   #nextId: number;
   readonly #pauses: Record<string, number>;
   readonly #queues = new Map<string, Set<Message<Payload>>>();
   readonly #slots = new Map<string, Message<Payload>>();
-  /** For each service, the heads of its queues, soonest first. It may hold some that are outdated. */
+  /** For each service, the messages that no other holds up, soonest first. It may hold some that are outdated. */
   readonly #heads = new Map<string, TinyQueue<Head<Payload>>>();
 
   constructor(stored?: StoredOutbox<Payload>) {
     this.#nextId = stored?.nextId ?? 1;
     this.#pauses = { ...stored?.pauses };
     for (const message of stored?.pending ?? []) this.#add({ ...message });
-    for (const message of stored?.undelivered ?? [])
-      this.undelivered.set(message.id, { ...message });
+    for (const message of stored?.undelivered ?? []) this.#add({ ...message });
   }
 
   toJSON(): StoredOutbox<Payload> {
@@ -90,7 +101,12 @@ export class Outbox<Payload> {
     return this.#heads.keys();
   }
 
-  /** The unsent message in a slot, if there is one. */
+  /** The message with this id, unless it has been delivered or replaced. */
+  find(id: number): Message<Payload> | undefined {
+    return this.pending.get(id) ?? this.undelivered.get(id);
+  }
+
+  /** The message in a slot, if there is one. */
   inSlot(to: string, slot: string): Message<Payload> | undefined {
     return this.#slots.get(`${slot} ${to}`);
   }
@@ -105,7 +121,7 @@ export class Outbox<Payload> {
     const heads = this.#heads.get(service);
     for (let head = heads?.peek(); head; head = heads?.peek()) {
       const { at, message } = head;
-      if (this.firstTo(message.to) === message && at === (message.retryAt ?? 0))
+      if (at === this.#dueAt(message))
         return { message, at: Math.max(at, this.#pauses[service] ?? 0) };
       heads?.pop();
     }
@@ -119,7 +135,7 @@ export class Outbox<Payload> {
       if (replaced) this.#remove(replaced);
       return this.#add({ id: this.#nextId++, to, payload, slot, key, queuedAt: at });
     }
-    const message = this.pending.get(fact.message) ?? this.undelivered.get(fact.message);
+    const message = this.find(fact.message);
     if (!message) throw new Error(`The outbox has no message ${fact.message}.`);
     switch (fact.type) {
       case "delivered":
@@ -131,18 +147,24 @@ export class Outbox<Payload> {
           message.throttled = true;
           this.#pauses[serviceOf(message.to)] = fact.retryAt;
         }
-        return this.#schedule(message.to);
+        return this.#schedule(message);
       case "undeliverable":
         this.#countFailure(message, fact.failure, at);
         if (fact.pausedUntil) this.#pauses[serviceOf(message.to)] = fact.pausedUntil;
         this.#remove(message);
-        return void this.undelivered.set(message.id, message);
+        return this.#add({ ...message, overdue: true, retryAt: fact.retryAt });
       case "requeued":
         Object.assign(message, { queuedAt: at, failingSince: undefined, retryAt: undefined });
-        return this.undelivered.delete(message.id)
-          ? this.#add(message)
-          : this.#schedule(message.to);
+        if (!message.overdue) return this.#schedule(message);
+        this.#remove(message);
+        return this.#add({ ...message, overdue: undefined });
     }
+  }
+
+  /** When a message may be sent. It has no time if it is behind another, has been given up, or is gone. */
+  #dueAt(message: Message<Payload>): number | undefined {
+    if (this.firstTo(message.to) === message) return message.retryAt ?? 0;
+    return this.undelivered.get(message.id) === message ? message.retryAt : undefined;
   }
 
   #countFailure(message: Message<Payload>, failure: Failure, at: number): void {
@@ -153,31 +175,33 @@ export class Outbox<Payload> {
 
   #add(message: Message<Payload>): void {
     const { id, to, slot } = message;
-    const queue = this.#queues.get(to) ?? new Set();
-    this.pending.set(id, message);
-    this.#queues.set(to, queue.add(message));
+    (message.overdue ? this.undelivered : this.pending).set(id, message);
+    if (!message.overdue) this.#queues.set(to, (this.#queues.get(to) ?? new Set()).add(message));
     if (slot !== undefined) this.#slots.set(`${slot} ${to}`, message);
-    if (queue.size === 1) this.#schedule(to);
+    this.#schedule(message);
   }
 
   #remove(message: Message<Payload>): void {
     const { id, to, slot } = message;
     const queue = this.#queues.get(to);
+    const wasFirst = this.firstTo(to) === message;
     this.pending.delete(id);
+    this.undelivered.delete(id);
     queue?.delete(message);
     if (queue?.size === 0) this.#queues.delete(to);
     if (slot !== undefined && this.inSlot(to, slot) === message)
       this.#slots.delete(`${slot} ${to}`);
-    this.#schedule(to);
+    const next = wasFirst && this.firstTo(to);
+    if (next) this.#schedule(next);
   }
 
-  #schedule(to: string): void {
-    const message = this.firstTo(to);
-    if (!message) return;
+  #schedule(message: Message<Payload>): void {
+    const [{ to }, at] = [message, this.#dueAt(message)];
+    if (at === undefined) return;
     const heads =
       this.#heads.get(serviceOf(to)) ??
       new TinyQueue<Head<Payload>>([], (a, b) => a.at - b.at || a.message.id - b.message.id);
-    heads.push({ at: message.retryAt ?? 0, message });
+    heads.push({ at, message });
     this.#heads.set(serviceOf(to), heads);
   }
 }

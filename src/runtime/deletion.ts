@@ -1,27 +1,42 @@
 // What is left of a deleted thread, and for how long.
 
 import { after } from "../base/duration.ts";
+import { toJson } from "../base/json.ts";
 import { limits } from "../base/limits.ts";
 import { wakeAt } from "../core/agenda.ts";
-import type { Payload } from "../core/messages.ts";
-import { Outbox } from "../core/outbox.ts";
+import { type Payload, WEBHOOK } from "../core/messages.ts";
+import { type Draft, type Message, Outbox } from "../core/outbox.ts";
 import type { Thread } from "../core/thread.ts";
+import { type Outgoing, outgoingOf } from "../views/outgoing.ts";
 import type { Summary } from "../views/summary.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import type { Journal, Tombstone } from "./journal.ts";
 import { DIRECTORY, lastSummary, outboxOf, summaryIn } from "./listing.ts";
 import type { Ports } from "./ports.ts";
+import { messageKey, type Sender, servicesOf } from "./services.ts";
 
-/** When the graph's retention has the thread deleted, once its outbox is empty. */
+/** When the graph's retention has the thread deleted. An undelivered webhook puts that off, so that it can be sent again. */
 export function expiryOf(thread: Thread, now: number): number | undefined {
   const { retention } = thread.live.graph.document;
   const isDone = retention && thread.end && wakeAt(thread, now) === undefined;
-  return isDone ? after(thread.endedAt as number, retention) : undefined;
+  if (!isDone) return undefined;
+  let time = after(thread.endedAt as number, retention);
+  for (const { to, queuedAt } of thread.outbox.undelivered.values())
+    if (to === WEBHOOK) time = Math.max(time, queuedAt + limits.undeliveredMs);
+  return time;
+}
+
+/** An outgoing webhook as a tombstone keeps it: whole but for its error, which may quote the thread's state. */
+function lastNews(thread: Thread, message: Message<Payload>): Draft<Payload> {
+  const outgoing = outgoingOf(thread, message) as Extract<Outgoing, { kind: "news" }>;
+  const data = toJson({ ...outgoing, news: { ...outgoing.news, error: null } }, "news");
+  return { to: WEBHOOK, key: messageKey(thread, message), payload: { kind: "data", data } };
 }
 
 /**
  * An id that a sender chose stays taken for as long as the sender might repeat it. The Directory is
- * still owed the thread's last totals, and then the news that it is gone.
+ * still owed the thread's last totals, and then the news that it is gone. The outgoing webhook is
+ * still owed what was on its way.
  */
 export function tombstoneOf(
   thread: Thread,
@@ -29,15 +44,19 @@ export function tombstoneOf(
   { list, clock }: Ports,
 ): Tombstone {
   const { id, startedAt, anonymous, outbox } = thread;
-  const owed = [...outbox.pending.values()].filter(({ to }) => to === DIRECTORY);
+  const owedTo = (service: string): Message<Payload>[] =>
+    [...outbox.pending.values()].filter(({ to }) => to === service);
+  const news = owedTo(WEBHOOK).map((message) => lastNews(thread, message));
   const gone = { id, startedAt, seq: Number.MAX_SAFE_INTEGER };
-  const summaries = list ? [...owed.map((message) => summaryIn(message) ?? present()), gone] : [];
+  const summaries = list
+    ? [...owedTo(DIRECTORY).map((message) => summaryIn(message) ?? present()), gone]
+    : [];
   return {
     id,
     startedAt,
     graph: thread.live.graph.document.id,
     deletedUntil: anonymous ? startedAt : startedAt + limits.redeliveryMs,
-    outbox: outboxOf(summaries.map(lastSummary), clock.now()),
+    outbox: outboxOf([...summaries.map(lastSummary), ...news], clock.now()),
   };
 }
 
@@ -46,21 +65,30 @@ export const isSpent = ({ outbox, deletedUntil }: Tombstone, now: number): boole
   !outbox?.pending.length && deletedUntil <= now;
 
 /** When the tombstone next has something to do. */
-export const sweepAt = ({ outbox, deletedUntil }: Tombstone): number =>
-  new Outbox(outbox).next(DIRECTORY)?.at ?? deletedUntil;
+export function sweepAt(tombstone: Tombstone): number {
+  const outbox = new Outbox(tombstone.outbox);
+  const times = [...outbox.services].flatMap((service) => outbox.next(service)?.at ?? []);
+  return times.length > 0 ? Math.min(...times) : tombstone.deletedUntil;
+}
 
 /** Sends what a tombstone owes, and once its id is free, removes the last of the thread. */
-export async function sweep(journal: Journal, { list, clock, store }: Ports): Promise<void> {
+export async function sweep(journal: Journal, ports: Ports): Promise<void> {
+  const { list = async () => {}, clock, store } = ports;
   const found = journal.tombstone();
   if (!found) return;
   const outbox = new Outbox(found.outbox);
   const isOwing = outbox.pending.size > 0;
+  const sender: Sender = {
+    id: () => found.id,
+    keyOf: ({ id, key }) => key ?? `${found.id}/${id}`,
+    outgoingOf: ({ payload }) =>
+      payload.kind === "data" ? (payload.data as unknown as Outgoing) : undefined,
+    summaryFor: (message) => summaryIn(message) as Summary,
+  };
   const dispatcher = new Dispatcher<Payload>(clock, {
-    service: () => ({
-      timeoutMs: limits.listingMs,
-      send: (message) => list?.(summaryIn(message) as Summary),
-    }),
-    keyOf: ({ id }) => `${found.id}/${id}`,
+    // A Directory that is no longer bound is owed nothing.
+    service: servicesOf({ ...ports, list }, sender),
+    keyOf: sender.keyOf,
     report: (fact) => outbox.apply(fact, clock.now()),
   });
   if (isOwing) await dispatcher.drain(() => outbox);

@@ -2,18 +2,16 @@
 // each attempt went as a fact. Nothing is stored before an attempt, so a crash may repeat one, under the same key.
 
 import { limits } from "../base/limits.ts";
-import { type AttemptFailure, afterFailure } from "../core/backoff.ts";
-import type { Message, Outbox, OutboxFact } from "../core/outbox.ts";
+import { type AttemptFailure, afterFailure, type Patience } from "../core/backoff.ts";
+import { type Message, type Outbox, type OutboxFact, serviceOf } from "../core/outbox.ts";
 import { failureOf, outcomeOf } from "./handler.ts";
 import { Idling } from "./idling.ts";
 import type { Clock } from "./ports.ts";
 
 /** Something that takes messages: a channel, the outgoing webhook, the Directory, or KV. */
-export interface Service<Payload> {
+export interface Service<Payload> extends Patience {
   /** Makes one attempt. What it returns is the result of the delivery, and what it throws is the failure. */
   send(message: Message<Payload>, signal: AbortSignal): unknown;
-  /** How long a message to it is tried. Without this, one is never given up. */
-  patienceMs?: number;
   timeoutMs?: number;
 }
 
@@ -40,6 +38,8 @@ export class Dispatcher<Payload> {
   /** The attempts under way, and the times until which services are left to rest, by the name of the service. */
   readonly #attempts = new Map<string, Attempt<Payload>>();
   readonly #rests = new Map<string, number>();
+  /** When each service last took a message. Losing this only makes the wait after a throttle longer. */
+  readonly #deliveredAt = new Map<string, number>();
   /** Wakes `drain` after each report, and gives it the error of a report that could not be stored. */
   #reported: ((failed?: { error: unknown }) => void) | undefined;
   #aborts = 0;
@@ -120,7 +120,7 @@ export class Dispatcher<Payload> {
       if (this.#attempts.has(name)) continue;
       const message = outbox.next(name)?.message as Message<Payload>;
       const failure = { code: "interrupted", message: "A restart cut the attempt off." };
-      const fact = this.#afterFailure(this.#owner.service(name), message, {
+      const fact = this.#afterFailure(this.#owner.service(name) as Service<Payload>, message, {
         ...failure,
         unknown: true,
         retry: true,
@@ -151,18 +151,13 @@ export class Dispatcher<Payload> {
   }
 
   #afterFailure(
-    service: Service<Payload> | undefined,
+    service: Service<Payload>,
     message: Message<Payload>,
     failure: AttemptFailure,
   ): OutboxFact<Payload> {
-    const { patienceMs = Infinity } = service ?? {};
     const jitter = this.#clock.jitter(`${this.#owner.keyOf(message)}/${message.attempts ?? 0}`);
-    const terms = { jitter, now: this.#clock.now(), patienceMs };
-    return afterFailure(
-      message,
-      patienceMs === Infinity ? { ...failure, retry: true } : failure,
-      terms,
-    );
+    const [now, deliveredAt] = [this.#clock.now(), this.#deliveredAt.get(serviceOf(message.to))];
+    return afterFailure(message, failure, service, { jitter, now, deliveredAt });
   }
 
   async #send(name: string, message: Message<Payload>, now: number): Promise<void> {
@@ -202,6 +197,7 @@ export class Dispatcher<Payload> {
 
   #end(name: string, { message }: Attempt<Payload>, fact: OutboxFact<Payload>): void {
     this.#attempts.delete(name);
+    if (fact.type === "delivered") this.#deliveredAt.set(name, this.#clock.now());
     try {
       this.#owner.report(fact, message);
       this.#reported?.();

@@ -39,7 +39,7 @@ export interface Tombstone extends Pick<Thread, "id" | "startedAt"> {
   /** A tombstone of format 1 does not name its graph. */
   graph?: string;
   deletedUntil: number;
-  /** What the Directory has yet to be told. */
+  /** What the Directory and the outgoing webhook have yet to be told. */
   outbox?: StoredOutbox<Payload>;
 }
 

@@ -7,6 +7,7 @@ import { type Payload, send } from "../core/messages.ts";
 import type { Message, OutboxFact } from "../core/outbox.ts";
 import type { Thread } from "../core/thread.ts";
 import type { Transaction } from "../core/transaction.ts";
+import { outgoingOf } from "../views/outgoing.ts";
 import type { Summary } from "../views/summary.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import type { Journal } from "./journal.ts";
@@ -19,7 +20,7 @@ import {
   summaryIn,
 } from "./listing.ts";
 import type { Ports } from "./ports.ts";
-import { messageKey, servicesOf } from "./services.ts";
+import { messageKey, type Sender, servicesOf } from "./services.ts";
 
 /** A summary holds every open approval, so with more than this many, the Directory gets a millisecond's rest for each. */
 const FEW_APPROVALS = 20;
@@ -47,12 +48,15 @@ export class Messenger {
   constructor(ports: Ports, journal: Journal, host: Host) {
     this.#journal = journal;
     this.#host = host;
-    this.#dispatcher = new Dispatcher(ports.clock, {
-      service: servicesOf(ports, {
-        thread: host.thread,
-        summaryFor: (message) => this.#summaryFor(message),
-      }),
+    const sender: Sender = {
+      id: () => host.thread().id,
       keyOf: (message) => messageKey(host.thread(), message),
+      outgoingOf: (message) => outgoingOf(host.thread(), message),
+      summaryFor: (message) => this.#summaryFor(message),
+    };
+    this.#dispatcher = new Dispatcher(ports.clock, {
+      service: servicesOf(ports, sender),
+      keyOf: sender.keyOf,
       report: (fact, message) => host.commit((tx) => this.#report(tx, fact, message)),
     });
   }

@@ -2,10 +2,11 @@
 
 import { withoutSecrets } from "../base/hiding.ts";
 import { limits } from "../base/limits.ts";
+import type { Patience } from "../core/backoff.ts";
 import { type Payload, WEBHOOK } from "../core/messages.ts";
 import { type Message, serviceOf } from "../core/outbox.ts";
 import { keyOf, type Thread } from "../core/thread.ts";
-import { outgoingOf } from "../views/outgoing.ts";
+import type { Outgoing } from "../views/outgoing.ts";
 import type { Summary } from "../views/summary.ts";
 import type { Service } from "./dispatcher.ts";
 import { AttemptError, type Context, failureOf } from "./handler.ts";
@@ -13,38 +14,39 @@ import { DIRECTORY } from "./listing.ts";
 import type { Ports } from "./ports.ts";
 import { credentials } from "./settings.ts";
 
-/** What the services ask of the thread that is sending. */
-export interface Sender {
-  thread(): Thread;
-  summaryFor(message: Message<Payload>): Summary;
-}
-
 /** The idempotency key of a message, which is the same for each attempt. */
 export const messageKey = (
   thread: Thread,
   { id, key = `message:${id}` }: Message<Payload>,
 ): string => keyOf(thread, key);
 
+/** What the services ask of the thread that is sending, or of its tombstone. */
+export interface Sender {
+  id(): string;
+  summaryFor(message: Message<Payload>): Summary;
+  keyOf(message: Message<Payload>): string;
+  outgoingOf(message: Message<Payload>): Outgoing | undefined;
+}
+
 /** The deployment's channels, and its outgoing webhook. */
 const outside = (
   { env, deliver }: Ports,
   sender: Sender,
-  patienceMs: number,
+  patience: Patience,
 ): Service<Payload> => ({
-  patienceMs,
+  ...patience,
   async send(message, signal) {
-    const thread = sender.thread();
     const context: Context = {
       env,
       signal,
-      key: messageKey(thread, message),
-      thread: thread.id,
+      key: sender.keyOf(message),
+      thread: sender.id(),
       node: "",
       attempt: (message.attempts ?? 0) + 1,
       stream: () => {},
     };
     try {
-      const outgoing = outgoingOf(thread, message);
+      const outgoing = sender.outgoingOf(message);
       return await (outgoing && deliver(serviceOf(message.to), outgoing, context));
     } catch (error) {
       // A service may quote the key that it was given, and a failure is stored.
@@ -68,8 +70,11 @@ export function servicesOf(
       timeoutMs: limits.listingMs,
       send: (message) => list(sender.summaryFor(message)),
     },
-    [WEBHOOK]: outside(ports, sender, limits.webhookMs),
+    [WEBHOOK]: outside(ports, sender, { overdueMs: limits.deliveryMs }),
   };
-  const channels = outside(ports, sender, limits.noticeMs);
+  const channels = outside(ports, sender, {
+    overdueMs: limits.noticeMs,
+    giveUpMs: limits.deliveryMs,
+  });
   return (name) => (Object.hasOwn(listed, name) ? listed[name] : channels);
 }

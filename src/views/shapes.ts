@@ -58,7 +58,7 @@ export const wait = z.discriminatedUnion("kind", [
   waiting.extend({ kind: z.enum(["handler", "outage"]), error: failure }),
 ]);
 
-/** A message that the thread has given up sending. */
+/** A message that the thread could not deliver. */
 export const undelivered = z.object({
   id: count,
   /** A person's or a shared place's address, or `webhook`. */
@@ -68,6 +68,8 @@ export const undelivered = z.object({
   since: time,
   attempts: count,
   error: failure,
+  /** When it is next tried, unless it has been given up. */
+  retryAt: time.nullable(),
 });
 
 export const thread = z.object({
@@ -81,7 +83,7 @@ export const thread = z.object({
   error: failure.nullable(),
   /** Undos that were refused. Their effects still stand. */
   undoErrors: z.array(failure),
-  /** The notices and outgoing webhooks that were given up. `resend` tries them again. */
+  /** The notices and outgoing webhooks that could not be delivered. `resend` tries them again. */
   undelivered: z.array(undelivered),
   /** For a fork: the thread and the step that it came from. */
   parent: z.object({ id: text, step: count, effects: z.enum(["reuse", "live"]) }).optional(),

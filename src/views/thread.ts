@@ -99,13 +99,15 @@ function undeliveredOf(thread: Thread): Undelivered[] {
   const wanted = [...thread.outbox.undelivered.values()].filter((message) =>
     isCurrent(thread, message),
   );
-  return wanted.map(({ id, to, payload, attempts = 0, queuedAt, failure }) => ({
+  wanted.sort((a, b) => a.id - b.id);
+  return wanted.map(({ id, to, payload, attempts = 0, queuedAt, failure, retryAt }) => ({
     id,
     to: to === WEBHOOK ? "webhook" : to,
     about: payload.kind === "news" ? `thread.${payload.status}` : payload.kind,
     since: iso(queuedAt),
     attempts,
     error: failure as Failure,
+    retryAt: isoOrNull(retryAt),
   }));
 }
 
@@ -124,6 +126,7 @@ export const ownOfThread: OwnFields<ThreadView> = {
     about: true,
     since: true,
     attempts: true,
+    retryAt: true,
     error: ownOfFailure,
   },
   parent: { id: true, step: true, effects: true },

@@ -50,6 +50,8 @@ describe("Slack", () => {
     ["internal_error", notOk("internal_error"), true],
     ["org_login_required", notOk("org_login_required"), true],
     ["429", tooMany(30), true, 30_000],
+    ["429", { status: 429 }, true, 1000],
+    ["ratelimited", notOk("ratelimited"), true, 1000],
     ["503", { status: 503 }, true],
     ["200", { body: "A proxy's page" }, true],
     ["could not be reached", "drop", true],
@@ -165,6 +167,7 @@ describe("Resend", () => {
     ["invalid_idempotent_request", resend.refusal(409, "invalid_idempotent_request"), false],
     ["concurrent_idempotent_requests", resend.refusal(409, "concurrent_idempotent_requests"), true],
     ["429", tooMany(2), true, 2000],
+    ["rate_limit_exceeded", resend.refusal(429, "rate_limit_exceeded"), true, 1000],
     ["daily_quota_exceeded", resend.refusal(429, "daily_quota_exceeded"), true],
     ["monthly_quota_exceeded", resend.refusal(429, "monthly_quota_exceeded"), false],
     ["500", { status: 500 }, true],
@@ -194,7 +197,7 @@ describe("Resend", () => {
 });
 
 test.for([
-  ["E_RATE_LIMIT_EXCEEDED", true],
+  ["E_RATE_LIMIT_EXCEEDED", true, 1000],
   ["E_DAILY_LIMIT_EXCEEDED", true],
   ["E_INTERNAL_SERVER_ERROR", true],
   [undefined, true],
@@ -202,14 +205,17 @@ test.for([
   ["E_RECIPIENT_SUPPRESSED", false],
   ["E_RECIPIENT_NOT_ALLOWED", false],
   ["E_DELIVERY_FAILED", false],
-])("%s from a stand-in for the send_email binding: tried again is %s", async ([code, retry]) => {
-  const binding = { send: () => Promise.reject(Object.assign(new Error("Not sent."), { code })) };
-  const sending = send(await noticeTo("email:a@example.com"), {
-    RESEND_API_KEY: "",
-    EDGEWEAVE_EMAIL: binding,
-  });
-  await expectFault(sending, retry, code ?? "Not sent.");
-});
+])(
+  "%s from a stand-in for the send_email binding: tried again is %s",
+  async ([code, retry, after]) => {
+    const binding = { send: () => Promise.reject(Object.assign(new Error("Not sent."), { code })) };
+    const sending = send(await noticeTo("email:a@example.com"), {
+      RESEND_API_KEY: "",
+      EDGEWEAVE_EMAIL: binding,
+    });
+    await expectFault(sending, retry, code ?? "Not sent.", after);
+  },
+);
 
 test.for([
   ["flows@example.com", "flows@example.com"],

@@ -1,6 +1,6 @@
 import { Refused } from "edgeweave";
 import { describe, expect, test } from "vitest";
-import { ann, bob, chain, eve, gate, pay, run } from "../support/documents.ts";
+import { ann, bob, chain, eve, gate, pay, run, task } from "../support/documents.ts";
 import { Rig } from "../support/rig.ts";
 
 const document = (ask) => chain({ gate: gate("pay", { ask }), pay: pay() });
@@ -26,6 +26,9 @@ async function asking(ask, fault = () => {}) {
 const passing = (times) => (_, tries) => {
   if (tries <= times) throw new Error("Busy.");
 };
+const down = (person) => (to) => {
+  if (to === person) throw new Error("Busy.");
+};
 const gone =
   (...people) =>
   (to) => {
@@ -41,10 +44,11 @@ describe("a notice", () => {
 
   test("does not leave until it is stored", async () => {
     const sent = [];
-    const rig = rigged((channel) => void sent.push(channel));
-    rig.refuses = ({ rows }) => rows.length > 0;
-    await rig.ring();
-    expect([sent, (await rig.read()).waits.length]).toEqual([[], 1]);
+    const rig = new Rig(chain({ first: task(), gate: gate() }));
+    rig.deliver = (channel) => void sent.push(channel);
+    rig.refuses = ({ rows }) => rows.some((row) => row.includes('"queued"'));
+    await rig.start().ring();
+    expect([sent, rig.reported.length, rig.calls.length]).toEqual([[], 1, 1]);
     rig.refuses = () => false;
     await rig.ring();
     expect(sent).toEqual(["user"]);
@@ -96,12 +100,18 @@ describe("a lasting fault", () => {
     expect([tries, await wait()]).toMatchObject([[ann, bob], { to: [bob], undelivered }]);
   });
 
-  test("is what a passing one becomes after eight attempts", async () => {
-    const { world, wait } = await asking(twoSteps, passing(8));
-    await world.advance("36m");
+  test("is what a temporary one becomes after half an hour", async () => {
+    const { world, thread, tries, wait } = await asking(twoSteps, down(ann));
+    await world.advance("30m");
     expect((await wait()).to).toEqual([ann]);
-    await world.advance("1m");
+    await world.advance("15m");
     expect(await wait()).toMatchObject({ to: [bob], undelivered: [{ to: ann }] });
+    // The notice is no longer wanted, so it is neither tried nor offered for a resend.
+    tries.length = 0;
+    await thread.resend({});
+    await world.advance("1d");
+    expect([tries, (await thread.read()).undelivered]).toEqual([[], []]);
+    expect((await wait()).undelivered).toMatchObject([{ to: ann }]);
   });
 
   test.for([

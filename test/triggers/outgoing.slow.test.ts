@@ -82,6 +82,32 @@ test("a held thread is announced with its node, and 410 ends the tries for that 
   expect(new Set(idsFor(id)).size).toBe(2);
 });
 
+test("news that was given up is listed on its thread, and a resend has the same id and body", async () => {
+  const document = done();
+  scripts.set(document.id, [{ status: 429 }, { status: 410 }]);
+  const { id } = await worker.run(document);
+  await eventually(async () => (await worker.settled(id)).undelivered).toMatchObject([
+    { to: "webhook", about: "thread.completed", attempts: 2, retryAt: null },
+  ]);
+  await worker.api(`/threads/${id}/resend`, {});
+  const [first, ...later] = await news(id, 3);
+  expect([later, new Set(idsFor(id)).size]).toEqual([[first, first], 1]);
+  expect((await worker.settled(id)).undelivered).toEqual([]);
+});
+
+test("news that is on its way when its thread is deleted keeps its id, and loses its error", async () => {
+  const document = chain({ look: task({ url: mock.route({ status: 404 }).url }) });
+  scripts.set(document.id, ["hang"]);
+  const { id } = await worker.run(document);
+  const [first] = await news(id, 1);
+  const headers = { authorization: "Bearer token" };
+  await fetch(`${worker.runtime.url}/v1/threads/${id}`, { method: "DELETE", headers });
+  const [, second] = await news(id, 2);
+  expect(first.data.error).toMatchObject({ node: "look" });
+  expect(second).toEqual({ ...first, data: { ...first.data, error: null } });
+  expect(new Set(idsFor(id)).size).toBe(1);
+});
+
 /**
  * A thread whose news is redirected, and whose second try hangs. The runtime's clock cannot be stopped,
  * so a kill that came too late is made again in a longer wait.

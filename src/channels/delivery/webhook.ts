@@ -5,7 +5,7 @@ import type { Context } from "../../runtime/handler.ts";
 import { keyring, setting } from "../../runtime/settings.ts";
 import { standardSignature } from "../../triggers/webhooks/standard.ts";
 import type { Outgoing } from "../../views/outgoing.ts";
-import { postJson, readReply, undeliverable } from "../post.ts";
+import { postJson, readReply, throttled, undeliverable } from "../post.ts";
 
 export async function sendNews(
   { at, news }: Extract<Outgoing, { kind: "news" }>,
@@ -28,7 +28,9 @@ export async function sendNews(
     const response = await postJson(url, headers, body, signal);
     if (response.ok) return await response.body?.cancel();
     const reply = await readReply(response);
-    throw undeliverable(`EDGEWEAVE_WEBHOOK_URL gave ${reply.status}.`, reply.status !== 410, reply);
+    const message = `EDGEWEAVE_WEBHOOK_URL gave ${reply.status}.`;
+    if (reply.status === 429) throw throttled(message, reply);
+    throw undeliverable(message, reply.status !== 410, reply);
   } catch (error) {
     console.warn({ event: "webhook_failed", thread: news.id, attempt, error: messageOf(error) });
     throw error;

@@ -1,11 +1,10 @@
 import type { JsonObject } from "../../base/json.ts";
 import { setting } from "../../runtime/settings.ts";
 import { isTransient } from "../../runtime/stated-delay.ts";
-import { post, undeliverable } from "../post.ts";
+import { post, throttled, undeliverable } from "../post.ts";
 
+const rateLimits = ["ratelimited", "rate_limited"];
 const transientErrors = [
-  "ratelimited",
-  "rate_limited",
   "internal_error",
   "fatal_error",
   "service_unavailable",
@@ -33,6 +32,7 @@ export async function callSlack(
   );
   if (result.ok === true) return result;
   const error = String(result.error ?? reply.status);
-  const retry = isTransient(reply) || transientErrors.includes(error);
-  throw undeliverable(`Slack refused ${method}: ${error}`, retry, reply);
+  const message = `Slack refused ${method}: ${error}`;
+  if (reply.status === 429 || rateLimits.includes(error)) throw throttled(message, reply);
+  throw undeliverable(message, isTransient(reply) || transientErrors.includes(error), reply);
 }

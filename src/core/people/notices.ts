@@ -48,10 +48,10 @@ export function updateNotices(tx: Transaction, wait: number): void {
   const { outbox, notices } = tx.thread;
   const destinations = new Set<string>();
   for (const { message, to, ref } of notices[wait] ?? []) {
-    const unsent = outbox.pending.get(message);
+    const unsent = outbox.find(message);
     // A notice that is between attempts may no longer be wanted, and would hold up the ones that are.
     if (unsent?.retryAt) tx.emit({ type: "requeued", message });
-    if (unsent || ref !== undefined) destinations.add(to);
+    if (outbox.pending.has(message) || ref !== undefined) destinations.add(to);
   }
   for (const to of destinations) send(tx, updateDraft(to, wait));
 }

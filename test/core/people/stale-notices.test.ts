@@ -16,7 +16,7 @@ test("the next step is told though the last one's notice is still being tried", 
   expect(told(world)).toEqual(["sms:up"]);
 });
 
-test("notices that fail hold up no other, and each gets its eight attempts across restarts", async () => {
+test("notices that fail hold up no other, and each gets its half hour across restarts", async () => {
   const tries = [];
   const deliver = ({ notice }) => {
     tries.push(notice.to);
@@ -25,12 +25,14 @@ test("notices that fail hold up no other, and each gets its eight attempts acros
   const document = asking({ to: ["sms:a", "sms:b", "sms:up"] });
   const { world, thread } = await run(document, {}, { deliver });
   expect([tries.splice(0), told(world)]).toEqual([["sms:a", "sms:b", "sms:up"], ["sms:up"]]);
-  for (let minute = 0; minute < 37; minute++) {
+  for (let minute = 0; minute < 45; minute++) {
+    if (minute === 30) expect((await thread.read()).undelivered).toEqual([]);
     expect((await thread.read()).status).toBe("waiting");
     await world.restart();
     await world.advance("1m");
   }
-  expect(tries.sort()).toEqual([...Array(7).fill("sms:a"), ...Array(7).fill("sms:b")]);
+  const counts = ["sms:a", "sms:b", "sms:up"].map((one) => tries.filter((to) => to === one).length);
+  expect(counts).toEqual([19, 19, 0]);
   expect((await thread.approvals())[0].undelivered).toHaveLength(2);
 });
 
