@@ -1,7 +1,8 @@
 import { type Duration, durationSchema, millis } from "../base/duration.ts";
-import { EdgeweaveError } from "../base/errors.ts";
+import { EdgeweaveError, orRefusalAsync } from "../base/errors.ts";
 import type { Json, JsonObject } from "../base/json.ts";
 import type { BuiltGraph } from "../builder/built.ts";
+import { hashJitter } from "../core/backoff.ts";
 import type { DocumentInput } from "../graph/document.ts";
 import { graphOf, recall, type Version } from "../graph/version.ts";
 import type { Handler, Handlers } from "../runtime/handler.ts";
@@ -128,6 +129,8 @@ export class Harness<State, Input> {
 
   #newHost(id: string): Host {
     const { env = {}, restartAfter, deliver } = this.#options;
+    // The first thread's delays are exact. Each later one has its own jitter, which is the same in every run.
+    const jitter = this.#hosts.size === 0 ? 0 : hashJitter(String(this.#hosts.size));
     let steps = 0;
     const crashes = ({ rows }: Commit): boolean => {
       const facts =
@@ -140,7 +143,11 @@ export class Harness<State, Input> {
     const host = new Host({
       env,
       crashes,
-      clock: this.#clock,
+      clock: {
+        now: () => this.#clock.now(),
+        at: (time, wake) => this.#clock.at(time, wake),
+        jitter: () => jitter,
+      },
       handlers: (life) => this.#tracker.tracked(this.#code.handlers, replacementFor, life),
       announces: deliver !== undefined,
       deliver: (_, outgoing) => this.#deliver(outgoing),
@@ -164,7 +171,10 @@ export class Harness<State, Input> {
     if (name === "text" || name === "export") return pending;
     const result = JSON.parse(JSON.stringify(await pending));
     await this.#run(this.#clock.now());
-    return name === "submit" ? { id, status: (await host.operations.read(0)).status } : result;
+    if (name !== "submit") return result;
+    // Retention may have deleted the thread as soon as the command was carried out.
+    const thread = await orRefusalAsync(() => host.operations.read(0));
+    return thread instanceof EdgeweaveError ? result : { id, status: thread.status };
   }) as Invoke;
 
   async #run(until: number): Promise<void> {
