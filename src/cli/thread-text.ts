@@ -18,8 +18,14 @@ const brief = (value: unknown): string => clipped(inline(value), 200);
 export const failureText = ({ code, node, message, cause }: Failure): string =>
   `${code}${node ? ` at ${node}` : ""}: ${ownMessage({ code, message, cause })}${cause ? ` Cause: ${failureText(cause)}` : ""}`;
 
-const undeliveredText = ({ about, to, error }: Undelivered): string =>
-  `${about} to ${to}: ${error.message}`;
+const messageText = ({ id, about, to, error, retryAt }: Undelivered): string =>
+  `${id}. ${about} to ${to}: ${inline(error.message)}${retryAt ? ` It is tried again at ${retryAt}.` : ""}`;
+
+function undeliveredText({ id, undelivered }: ThreadView): string[] {
+  if (undelivered.length === 0) return [];
+  const next = facts({ next: `edgeweave resend ${word(id)}` });
+  return ["", "undelivered", ...indented([...undelivered.map(messageText), ...next])];
+}
 
 const usageText = ({ inputTokens, outputTokens, costUsd }: UsageView): string =>
   `${inputTokens} tokens in, ${outputTokens} out${costUsd === null ? "" : `, $${costUsd.toFixed(4)}`}`;
@@ -99,7 +105,6 @@ export function threadText(thread: ThreadView): string[] {
       status: statusText(thread),
       error: error && failureText(error),
       "not undone": thread.undoErrors.map(failureText).join("; "),
-      undelivered: thread.undelivered.map(undeliveredText).join("; "),
       "forked from": parent && `${parent.id}, after step ${parent.step}`,
       successor,
       steps,
@@ -109,6 +114,7 @@ export function threadText(thread: ThreadView): string[] {
     }),
     ...stateText(thread.state),
     ...thread.waits.flatMap((wait) => ["", ...waitText(id, wait)]),
+    ...undeliveredText(thread),
   ];
 }
 

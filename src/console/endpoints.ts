@@ -15,7 +15,7 @@ import {
   rollbackDialog,
   rolloutDialog,
 } from "./pages/releases.ts";
-import { resolveDialog, retryDialog, sendDialog } from "./pages/repairs.ts";
+import { resendDialog, resolveDialog, retryDialog, sendDialog } from "./pages/repairs.ts";
 import { startDialog } from "./pages/start.ts";
 import { stepPage } from "./pages/step.ts";
 import { events, statePage, threadPage } from "./pages/thread.ts";
@@ -56,6 +56,7 @@ export const endpoints: Record<string, Endpoint> = {
   "/threads/:id/cancel": cancelDialog,
   "/threads/:id/retry": retryDialog,
   "/threads/:id/resolve": resolveDialog,
+  "/threads/:id/resend": resendDialog,
   "/threads/:id/send": sendDialog,
   "/threads/:id/fork": forkDialog,
   "/graphs": { rights: ["GET /graphs", "GET /metrics"], run: graphsPage },

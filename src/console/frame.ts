@@ -32,6 +32,7 @@ const confirmations = {
   cancelled: "The thread was told to cancel.",
   retried: "The thread was taken up again.",
   resolved: "The outcome is recorded.",
+  resent: "The messages are being sent again. Any that fail will be listed here.",
   sent: "The event was sent.",
   forked: "This is the fork.",
   released: "The release has changed. Threads that had started keep their version.",

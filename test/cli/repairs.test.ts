@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { parse } from "csv-parse/sync";
 import { replay } from "edgeweave/testing";
 import { beforeAll, expect, test } from "vitest";
+import { eventually } from "../served/served.ts";
 import {
   asJson,
   cli,
@@ -10,6 +11,7 @@ import {
   listed,
   served,
   settled,
+  single,
   sorter,
   start,
   unsure,
@@ -98,4 +100,21 @@ test("a thread is replayed, forked, migrated, exported and deleted", async () =>
   expect((await cli("delete", "m3")).code).toBe(2);
   await cli("delete", "m3", "--yes");
   expect((await asJson("steps", "m3")).error.code).toBe("unknown_thread");
+});
+
+test("what was not delivered is shown, and is sent again by its number or all at once", async () => {
+  const ask = [{ to: { $state: "key" } }];
+  await publish(single("asks", { kind: "approval", title: "Go on?", ask }));
+  await start("asks", { key: "pigeon:ann" }, "p1");
+  const attempts = () => eventually(async () => (await settled("p1")).undelivered[0]?.attempts);
+  await attempts().toBe(1);
+  const { out } = await cli("show", "p1");
+  const [, number] =
+    /(\d+)\. ask to pigeon:ann: There is no channel.*\n +next +edgeweave resend p1/.exec(out);
+  expect((await cli("resend", "p1", number)).code).toBe(0);
+  await attempts().toBe(2);
+  expect((await cli("resend", "p1")).code).toBe(0);
+  await attempts().toBe(3);
+  expect((await cli("resend", "p1", "99")).err).toContain("no message 99");
+  expect((await cli("resend", "p1", "first")).err).toContain("A whole number");
 });

@@ -3,6 +3,7 @@ import { effect, failing, paying, set } from "../console/documents.ts";
 import { chain } from "../support/documents.ts";
 import { post, run, settled, start, unique } from "./api.ts";
 import { listed, marked, signedIn } from "./browsing.ts";
+import { outage } from "./worker.ts";
 
 const admin = await signedIn();
 
@@ -43,4 +44,18 @@ test("the result says which threads were left as they were, and why", async () =
   const { text } = await admin.submit(`/bulk/retry?graph=${graph}`);
   expect(text).toContain("0 threads retriedNothing was done to 1 thread.");
   expect(text).toContain(`${id}failed ${error.message}`);
+});
+
+test("a bulk retry is offered for held threads, and takes those that an outage holds", async () => {
+  const [held, doubt] = [unique("outage"), unique("doubt")];
+  const call = { handler: "down", retry: { attempts: 1 } };
+  const book = effect({ undo: { handler: "set" } });
+  const { id } = await run(chain({ book, look: { kind: "task", ...call } }, { id: held }), {});
+  await run(chain({ pay: effect(call) }, { id: doubt }), {});
+  for (const graph of [held, doubt]) await listed(`graph=${graph}&status=held`, 1);
+  expect(await admin.textAt(`/threads?graph=${held}`)).toContain("Retry the failed and held…");
+  expect(await admin.textAt(`/bulk/retry?graph=${doubt}`)).toContain("nothing to retry");
+  outage.isOver = true;
+  expect((await admin.submit(`/bulk/retry?graph=${held}`)).text).toContain("1 thread retried");
+  expect((await settled(id)).status).toBe("completed");
 });

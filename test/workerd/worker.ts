@@ -39,7 +39,15 @@ for (const { prototype } of [ThreadObject, RegistryObject]) {
   };
 }
 
+/** The handler `down` throws until this is over. */
+export const outage = { isOver: false };
+
 const handlers = {
+  down: {
+    run() {
+      if (!outage.isOver) throw new Error("Down.");
+    },
+  },
   blocked: {
     async run(_, { thread }) {
       started.add(thread);

@@ -5,6 +5,7 @@ import { readFields, readValue } from "../files/data.ts";
 import { versionFor, waitOf } from "../names.ts";
 import { answer, confirm } from "../output.ts";
 import { apiOf } from "../server.ts";
+import { word } from "../terminal.ts";
 import { remote } from "./command.ts";
 import { count, VALUE, VERSION, WAIT, yes } from "./options.ts";
 
@@ -24,6 +25,23 @@ const resolve = remote(
     const body = { outcome, output, wait };
     const receipt = await api("POST /threads/:id/resolve", { params: { id }, body });
     answer(options, receipt, `${id} is ${receipt.status}.`);
+  });
+
+const numbers = (text: string, earlier: number[] = []): number[] => [...earlier, count(text)];
+
+const resend = remote(
+  "resend",
+  "Send a thread's undelivered notices and outgoing webhooks again",
+  "resend order-42",
+  "resend order-42 3 5",
+)
+  .argument("<thread>")
+  .argument("[messages...]", "their numbers, as show lists them; else all", numbers)
+  .action(async (id, given, options) => {
+    const body = { messages: given?.length ? given : undefined };
+    const receipt = await apiOf(options)("POST /threads/:id/resend", { params: { id }, body });
+    const line = `Queued again. "edgeweave show ${word(id)}" lists any that cannot be delivered.`;
+    answer(options, receipt, line);
   });
 
 const fork = remote(
@@ -114,4 +132,4 @@ const deleting = remote(
     answer(options, deleted, `Deleted ${id}.`);
   });
 
-export const repairCommands = [resolve, fork, replay, migrate, deleting];
+export const repairCommands = [resolve, resend, fork, replay, migrate, deleting];

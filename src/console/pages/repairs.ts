@@ -12,6 +12,7 @@ import { callout, pairs } from "../parts/blocks.ts";
 import { type Dialog, dialog } from "../parts/dialog.ts";
 import { crumbs } from "../parts/navigation.ts";
 import { canRetry, isUnsent } from "../parts/thread-screen.ts";
+import { undeliveredHtml } from "../parts/undelivered.ts";
 import { failureHtml, valueHtml } from "../parts/values.ts";
 import type { Endpoint, Right, Visitor } from "../visitor.ts";
 
@@ -44,6 +45,15 @@ export const retryDialog = repair("POST /threads/:id/retry", (visitor, thread) =
     act: async () => backTo(visitor, await visitor.client.thread(thread.id).retry(), "retried"),
   };
 });
+
+export const resendDialog = repair("POST /threads/:id/resend", (visitor, { id, undelivered }) => ({
+  title: undelivered[0] ? "Send these again?" : "There is nothing to send again",
+  about: undelivered[0]
+    ? html`${callout("warn", undeliveredHtml(undelivered))}<p>Mend the cause first. A notice tells how its request stands now, and a webhook has the same id and time as before.</p>`
+    : callout("plain", "This thread has no undelivered message."),
+  confirm: undelivered.length > 0 && "Send them again",
+  act: async () => backTo(visitor, await visitor.client.thread(id).resend({}), "resent"),
+}));
 
 const outcomes = new Map([
   ["It happened: go on", "applied"],

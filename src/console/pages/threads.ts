@@ -86,7 +86,7 @@ function bulkButtons(visitor: Visitor, filter: Filter, items: ThreadItem[]): Con
   return (
     visitor.can("POST /bulk/cancel") &&
     (filter.graph ?? filter.version ?? filter.status) &&
-    html`<div class="actions">${has("failed") && button(visitor.to(["bulk", "retry"], filter), "Retry the failed…")}${has("running", "waiting", "held") && button(visitor.to(["bulk", "cancel"], filter), "Cancel the unfinished…")}</div>`
+    html`<div class="actions">${has("failed", "held") && button(visitor.to(["bulk", "retry"], filter), "Retry the failed and held…")}${has("running", "waiting", "held") && button(visitor.to(["bulk", "cancel"], filter), "Cancel the unfinished…")}</div>`
   );
 }
 

@@ -15,10 +15,11 @@ import { countsOf, isHeld, presenceOf, Traffic } from "../drawing/traffic.ts";
 import type { Screen, Visitor } from "../visitor.ts";
 import { type Content, callout, heading, live, pairs, statusBadge } from "./blocks.ts";
 import { anchor, button, crumbs, subpages, threadAnchor } from "./navigation.ts";
+import { undeliveredHtml } from "./undelivered.ts";
 import { failureHtml } from "./values.ts";
 import { counted, number, spending, sum, timeHtml, took } from "./words.ts";
 
-const SHOWN_WAITS = 6;
+const [SHOWN_WAITS, SHOWN_MESSAGES] = [6, 3];
 
 export const stepAnchor = (visitor: Visitor, id: string, step: number, words?: Content): Html =>
   anchor(visitor.to(["threads", id, "steps", step]), words ?? `step ${step}`);
@@ -83,8 +84,12 @@ async function wasUndone(visitor: Visitor, { id, status, steps }: ThreadView): P
 }
 
 function head(visitor: Visitor, thread: ThreadView, undone: boolean): Html {
-  const { id, graph, version, status, parent, successor, usage, error } = thread;
-  const action = (name: "cancel" | "retry" | "fork", words: string, look?: string): Content =>
+  const { id, graph, version, status, parent, successor, usage, error, undelivered } = thread;
+  const action = (
+    name: "cancel" | "retry" | "fork" | "resend",
+    words: string,
+    look?: string,
+  ): Content =>
     visitor.can(`POST /threads/:id/${name}`) &&
     button(visitor.to(["threads", id, name]), words, look);
   const actions = [
@@ -111,6 +116,7 @@ function head(visitor: Visitor, thread: ThreadView, undone: boolean): Html {
 ${error && callout("bad", failureHtml(error))}
 ${undone && callout("plain", "Its undos have run, so it cannot be retried. Start a new thread.")}
 ${thread.undoErrors.map((one) => callout("bad", html`Not undone, so its effect stands: ${failureHtml(one)}`))}
+${undelivered[0] && callout("warn", undeliveredHtml(undelivered, SHOWN_MESSAGES), action("resend", "Send again…"))}
 ${waits.slice(0, SHOWN_WAITS).map((wait) => waitNote(visitor, id, wait))}
 ${waits.length > SHOWN_WAITS && callout("plain", `And ${counted(waits.length - SHOWN_WAITS, "more wait")}.`)}`;
 }

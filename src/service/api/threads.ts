@@ -76,7 +76,8 @@ export const threadsRoutes = {
     run: ({ service, body }) => bulk(service, "cancel", body),
   }),
   "POST /bulk/retry": route({
-    summary: "Retry a page of the failed threads that a filter finds",
+    summary:
+      "Retry a page of the threads that a filter finds, if they have failed or an outage holds them",
     scope: "operate",
     body: bulkRequest,
     reply: "retried",
