@@ -1,18 +1,24 @@
-// The ends and holds of one thread, as a reader would see them who looked after every commit. The
+// The ends, holds and undelivered messages of one thread, as a reader would see them who looked after every commit. The
 // checkers compare these with what the webhook was told.
 
 import type { Fact } from "../src/core/facts.ts";
 import type { Thread } from "../src/core/thread.ts";
+import { messageKey } from "../src/runtime/services.ts";
 
 export class StatusLog {
   /** The status of each end. A retry lets a thread end again. */
   readonly ends: string[] = [];
   /** How often the thread has become held. A commit can hide the end of a hold or a whole one, so this is a range. */
   readonly holds = { least: 0, most: 0 };
+  /** The idempotency keys of the messages that have been listed as undelivered. */
+  readonly listed = new Set<string>();
   /** The visits that were held after the last commit, each with its hold and its number of attempts. */
   #held = new Map<number, { hold?: string; sends?: number }>();
 
-  add({ live: { phases } }: Thread, facts: Fact[]): void {
+  add(thread: Thread, facts: Fact[]): void {
+    const { phases } = thread.live;
+    for (const message of thread.outbox.undelivered.values())
+      this.listed.add(messageKey(thread, message));
     for (const fact of facts) if (fact.type === "finished") this.ends.push(fact.end.status);
     const before = this.#held;
     const hasHeld = facts.some(({ type }) => type === "held");

@@ -86,11 +86,15 @@ export const throttle: Checker = function* ({ observed, resets, lagMs }) {
 
 /**
  * A message holds back the later ones to its destination, so none is tried again after another
- * has been, and the webhook hears of events in their order. Only a resend puts a message further back.
+ * has been, and the webhook hears of events in their order. Only a resend puts a message further back,
+ * and a notice that is listed as undelivered holds back no other while it is still tried.
  */
-export const order: Checker = function* ({ observed, lagMs }) {
+export const order: Checker = function* ({ observed, lagMs, statuses }) {
   const resentFrom = observed.asked("resend")[0]?.sent ?? Infinity;
-  const ordered = observed.deliveries.filter(({ order }) => order < resentFrom);
+  const ordered = observed.deliveries.filter(
+    ({ order, key, outgoing }) =>
+      order < resentFrom && (outgoing.kind === "news" || !statuses.listed.has(key)),
+  );
   for (const [to, attempts] of Map.groupBy(ordered, destinationOf)) {
     const keys = attempts.map(({ key }) => key).filter((key, index, all) => key !== all[index - 1]);
     if (new Set(keys).size < keys.length) yield `A message to ${to} overtook one that was failing.`;

@@ -36,7 +36,7 @@ function lastNews(thread: Thread, message: Message<Payload>): Draft<Payload> {
 /**
  * An id that a sender chose stays taken for as long as the sender might repeat it. The Directory is
  * still owed the thread's last totals, and then the news that it is gone. The outgoing webhook is
- * still owed what was on its way.
+ * still owed what was on its way, after any delay that it has stated.
  */
 export function tombstoneOf(
   thread: Thread,
@@ -51,12 +51,13 @@ export function tombstoneOf(
   const summaries = list
     ? [...owedTo(DIRECTORY).map((message) => summaryIn(message) ?? present()), gone]
     : [];
+  const drafts = [...summaries.map(lastSummary), ...news];
   return {
     id,
     startedAt,
     graph: thread.live.graph.document.id,
     deletedUntil: anonymous ? startedAt : startedAt + limits.redeliveryMs,
-    outbox: outboxOf([...summaries.map(lastSummary), ...news], clock.now()),
+    outbox: { ...outboxOf(drafts, clock.now()), pauses: outbox.toJSON().pauses },
   };
 }
 

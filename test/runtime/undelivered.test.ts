@@ -159,6 +159,17 @@ describe("an outgoing webhook", () => {
     expect(outside.got).toEqual(["cancelled"]);
   });
 
+  test("and still waits out a stated delay then", async () => {
+    const busy = new Refused("Too many.", { retryAfter: "1h" });
+    const { world, thread, outside } = await sending(done(), busy);
+    outside.fault = undefined;
+    await thread.delete();
+    await world.advance("59m");
+    expect(outside.got).toEqual([]);
+    await world.advance("1m");
+    expect(outside.got).toEqual(["completed"]);
+  });
+
   test("tells of a map's hold once, and again only after the thread has moved", async () => {
     const nodes = { each: map("call", { concurrency: 3 }), call: send() };
     const { thread, outside } = await sending(
