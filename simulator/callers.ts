@@ -8,7 +8,7 @@ import type { World } from "./world.ts";
 
 const TRIES = 3;
 
-/** The reply, or the refusal, or nothing if none came. */
+/** Sends a request until it is answered. Gives the reply or the refusal, or nothing if the tries ran out. */
 export async function withRetries<Reply>(
   world: World,
   send: (client: Client) => Promise<Reply>,
@@ -31,7 +31,7 @@ export async function withRetries<Reply>(
   }
 }
 
-/** `send` gives `false` for a reply which says that the request was not taken. */
+/** Makes a request, and records it for the checkers. `send` gives `false` for a reply which says that the request was not taken. */
 export async function request(
   world: World,
   thread: string,

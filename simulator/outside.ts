@@ -18,7 +18,7 @@ export const BUSY = "Busy";
 /** Binary fractions hold none of these exactly. */
 const CENTS = [7, 10, 20, 110_010, 220_020];
 
-/** What the receiver does to an effect, every time that it is sent, where a seed has a scenario. */
+/** In a rollout's scenario, this says what the receiver does each time that an effect is sent. */
 export type Trouble = (call: Call, thread: string) => "refused" | "busy" | "unanswered" | undefined;
 
 const never = (): Promise<never> => new Promise(() => {});
@@ -34,7 +34,7 @@ export class Outside {
     this.#witness = witness;
   }
 
-  /** For one instance of an object. Nothing leaves it once it has died. */
+  /** Gives the handlers for one instance of an object. They do nothing once that instance has died. */
   handlers(life: AbortSignal, crash: () => void): Map<string, Handler> {
     const handler = (kind: Call["kind"], metered = false): Handler => ({
       run: async (input, context, site) => {
@@ -106,7 +106,7 @@ export class Outside {
     return call;
   }
 
-  /** However long it takes, it pays no heed to its signal. */
+  /** Makes a handler take its time. A handler here ignores its abort signal. */
   async #take({ node }: Site): Promise<void> {
     const simulation = this.#simulation;
     if (simulation.injects("handler hangs")) await never();

@@ -1,4 +1,4 @@
-// Those whom a thread waits for: approvers, senders of events, and an operator who tells the truth.
+// These stand in for the people whom a thread waits for: approvers, senders of events, and an operator who tells the truth.
 import type { ApprovalWait } from "../src/views/approval.ts";
 import type { ThreadView, Wait } from "../src/views/thread.ts";
 import { request } from "./callers.ts";
@@ -62,7 +62,7 @@ function decide(world: World, id: string, wait: ApprovalWait, by: string): Promi
   );
 }
 
-/** Now, later, or within a millisecond of the deadline, and sometimes together with a cancel. */
+/** Waits before a person replies: not at all, a while, or until within a millisecond of the deadline. A cancel may race the reply. */
 async function hesitate(world: World, id: string, deadline: string | null): Promise<void> {
   const { simulation } = world;
   const { random, clock } = simulation;

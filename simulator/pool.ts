@@ -14,7 +14,7 @@ export interface Plan {
   trace?: boolean;
   /** The name of a bug to plant. */
   bug?: string;
-  /** Asked after each batch, with the totals so far. */
+  /** This is called after each batch with the totals so far, and stops the run by giving false. */
   goesOn?(total: Report): boolean;
 }
 

@@ -1,4 +1,4 @@
-/** Seeded choices, by splitmix32. */
+/** A seeded pseudo-random number generator, which uses splitmix32. */
 export class Prng {
   #state: number;
 

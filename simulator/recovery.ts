@@ -1,4 +1,4 @@
-// The second part of a seed: the faults stop, and every thread must get on with no help but answers.
+// The second part of a seed: no new fault begins, and every thread must get on with no help but answers.
 
 import { request } from "./callers.ts";
 import { storedView } from "./checks/loads.ts";

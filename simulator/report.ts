@@ -1,4 +1,4 @@
-// What some seeds came to. This loads nothing of the product, so that a bug can be planted afterwards.
+// A report sums up the outcomes of some seeds. This file loads nothing of the product, so that a bug can be planted afterwards.
 import type { Counts } from "./simulation.ts";
 import type { Violation } from "./world.ts";
 

@@ -1,4 +1,4 @@
-// A workload of another kind: a staged rollout, while the receiver has one scenario that the seed picks.
+// Some seeds run a staged rollout in place of the usual workload. The seed picks a scenario, which says how the receiver treats payments.
 import { unwrap } from "../src/cloudflare/bindings.ts";
 import { registryOf } from "../src/cloudflare/registry/catalog.ts";
 import { look, request } from "./callers.ts";
@@ -12,7 +12,7 @@ import type { World } from "./world.ts";
 const THREADS = 11;
 const RETRIES = 4;
 
-/** These would make threads fail by themselves, or leave them unfinished when the rollout is judged. */
+/** These faults would make threads fail by themselves, or leave them unfinished when the rollout is judged. */
 const confounding: Fault[] = [
   "handler outlasts its timeout",
   "handler hangs",

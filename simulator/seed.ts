@@ -11,7 +11,7 @@ import { type Violation, World } from "./world.ts";
 export interface Outcome {
   violations: Violation[];
   counts: Counts;
-  /** Of all that the threads stored. The same seed always gives the same. */
+  /** A checksum of all that the threads stored. A seed always gives the same one. */
   digest: number;
 }
 

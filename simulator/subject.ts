@@ -32,22 +32,22 @@ export interface Edition {
   labels: Map<string, string>;
   /** Each node's identity, by its name in this version. */
   identities: Map<string, string>;
-  /** Whether it marks the secrets as sensitive. */
+  /** Whether this version marks the secrets as sensitive. */
   marks: boolean;
 }
 
 export interface Subject {
   editions: [first: Edition, ...later: Edition[]];
-  /** Of the first version. */
+  /** The document of the first version. */
   document: Document;
   retentionMs: number;
-  /** By identity, which no other node has in any subgraph. Each is as it was when it first appeared. */
+  /** Each node as it was when it first appeared, by its identity, which no other node has in any subgraph. */
   nodes: Map<string, Node>;
   /** Where each node's edges lead in the first version. */
   next: Map<string, string[]>;
-  /** Whether its versions differ in the order of their nodes, or have swapped any names. */
+  /** Whether the graph's versions differ in the order of their nodes, or have swapped any names. */
   reorders: boolean;
-  /** Whether its seeds try a rollout, in place of the usual workload. */
+  /** Whether the graph's seeds try a rollout, in place of the usual workload. */
   rollsOut?: true;
 }
 

@@ -6,7 +6,7 @@ import type { Outgoing } from "../src/views/outgoing.ts";
 /** A node's identity, the laps and items around it, and for a tool, the invoice that it pays. */
 export type Position = { name: string; at: number[]; invoice?: number };
 
-/** What the receiver knows a piece of business by. No rename or move changes it. */
+/** The name by which the receiver knows a visit. No rename or move of the node changes it. */
 export const visitOf = ({ name, at, invoice }: Position): string =>
   `${name}@${at.join(".")}${invoice === undefined ? "" : `#${invoice}`}`;
 
@@ -14,28 +14,28 @@ export const visitOf = ({ name, at, invoice }: Position): string =>
 export type Entry = { visit: string; call?: number; cents?: number };
 
 export interface Call extends Position {
-  /** Counts all that is witnessed, in all threads. */
+  /** The call's place in the order of all that is witnessed, across threads. */
   order: number;
   kind: "task" | "effect" | "undo";
   visit: string;
   key: string;
   attempt: number;
   input: JsonObject;
-  /** The receiver had acted on this key already. */
+  /** True if the receiver had already acted on this key. */
   repeats: boolean;
   /** The amount in a task's result. */
   priced?: number;
-  /** The receiver's scenario kept it from going well. */
+  /** True if a rollout's scenario kept the call from going well. */
   troubled?: boolean;
 }
 
-/** `sent` and `acknowledged` are places in the order. With no acknowledgement, it may or may not have been taken. */
+/** `sent` and `acknowledged` are places in the order. A request with no acknowledgement may or may not have been taken. */
 export interface Sending {
   sent: number;
   sentAt: number;
   acknowledged?: number;
   acknowledgedAt?: number;
-  /** Its first and only try was refused, so it was certainly not taken. */
+  /** True if the request's only attempt was refused, so that it was certainly not taken. */
   refused?: true;
 }
 
@@ -67,7 +67,7 @@ export interface Delivery {
 export class Observations {
   readonly calls: Call[] = [];
   readonly requests: (Request & Sending)[] = [];
-  /** By key: what the receiver of effects and undos has done. It acts once on a key. */
+  /** What the receiver of effects and undos has done, by key. The receiver acts once on a key. */
   readonly ledger = new Map<string, { call: Call; receipt: Json }>();
   /** When each visit was first seen in the log, which is after it finished. */
   readonly finished = new Map<string, number>();

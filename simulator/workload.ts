@@ -1,4 +1,4 @@
-// The first part of a seed: commands and faults at random moments.
+// The first part of a seed sends commands and injects faults at random moments.
 
 import type { JsonObject } from "../src/base/json.ts";
 import { unwrap } from "../src/cloudflare/bindings.ts";
@@ -13,13 +13,13 @@ import { type Edition, HANDLERS } from "./subject.ts";
 import { fork, inspect, migrate } from "./time-travel.ts";
 import type { World } from "./world.ts";
 
-/** A fork may make one more. */
+/** The workload starts at most this many threads, and a fork may make one more. */
 const MOST_THREADS = 3;
 
 export class Workload {
   readonly #world: World;
   readonly #ids: string[] = [];
-  /** Waits that someone has in hand. */
+  /** The ids of the waits that someone is already answering. */
   readonly #taken = new Set<string>();
   #published = 1;
 
@@ -27,7 +27,7 @@ export class Workload {
     this.#world = world;
   }
 
-  /** A published version, and seldom `current`. */
+  /** Picks a published version, which is seldom `current`. */
   #edition(current?: string): Edition {
     const { simulation, subject } = this.#world;
     const pick = (): Edition => simulation.random.pick(subject.editions.slice(0, this.#published));
@@ -193,7 +193,7 @@ export class Workload {
       machine.stopClock(random.pick([2, 3 * SECOND]));
   }
 
-  /** Requests that are on their way at the end still arrive. */
+  /** Runs the workload. Requests that are on their way when it ends still arrive. */
   async run(): Promise<void> {
     const { simulation, subject, env } = this.#world;
     const { random, clock } = simulation;

@@ -59,7 +59,7 @@ export class World {
   readonly subject: Subject;
   readonly witness = new Witness();
   readonly machines = new Map<string, Machine>();
-  /** Each has its own view of KV, and its own memory of releases. */
+  /** Each place is a data centre with its own view of KV, and its own memory of releases. */
   readonly places: { client: Client; releasedFor(thread: string): Promise<string> }[];
   readonly announces: boolean;
   readonly violations: Violation[] = [];
@@ -103,7 +103,7 @@ export class World {
     this.violations.push({ checker, message });
   }
 
-  /** Takes all that a caller, a channel, a list or the log is given. */
+  /** Searches for secrets in a value that a caller, a channel, a list or the log is given. */
   shown(where: string, value: unknown): void {
     if (!this.subject.editions.some(({ marks }) => marks)) return;
     this.simulation.count("searched for secrets");
@@ -113,7 +113,7 @@ export class World {
       this.violation("leaks", `${where} shows ${text.slice(Math.max(at - 80, 0), at + 20)}`);
   }
 
-  /** A client in any place. */
+  /** Gives the client of a random place. */
   client(): Client {
     return this.simulation.random.pick(this.places).client;
   }

@@ -74,7 +74,7 @@ function* operations({ observed, steps, view, deletedAt }: Case): Iterable<strin
     if (outcome !== "retry" && !steps.some((step) => step.key === key))
       yield `An effect was resolved as ${outcome}, and has no step.`;
   const migrations = observed.asked("migration");
-  // One that is sent earlier may arrive later, so any other version excuses it.
+  // A migration that is sent earlier may arrive later, so the thread may be on the version of any of them.
   if (taken(migrations).length > 0 && !migrations.some(({ version }) => version === view.version))
     yield "The thread was migrated, and is on its old version.";
   if (taken(observed.asked("delete")).length > 0 && deletedAt === undefined)

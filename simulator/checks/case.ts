@@ -13,10 +13,10 @@ import { type Observations, type Position, visitOf } from "../witness.ts";
 /** A step, with each node's identity beside the name that its version gave it. */
 export interface KnownStep extends Step {
   name: string;
-  /** Its address, and the node that it led to. */
+  /** The step's address, and the node that the step led to. */
   path: string;
   ledTo?: string;
-  /** Of an effect or an undo, as the receiver knows it. */
+  /** The name by which the receiver knows the step, if it is an effect or an undo. */
   visit?: string;
 }
 
@@ -29,9 +29,9 @@ export interface Case {
   steps: KnownStep[];
   replayed: Replayed;
   deletedAt?: number;
-  /** Of a fork. */
+  /** The thread that this one is a fork of. */
   parent?: Case;
-  /** How far its clock may have been behind. */
+  /** How far the thread's clock may have been behind. */
   lagMs: number;
   /** The times of the thread's crashes and failed writes. */
   resets: number[];
@@ -40,7 +40,7 @@ export interface Case {
   announces: boolean;
 }
 
-/** Gives each violation in words. */
+/** A checker describes each violation that it finds in a thread. */
 export type Checker = (thread: Case) => Iterable<string>;
 
 export function identified(subject: Subject, step: Step): KnownStep {
@@ -67,7 +67,7 @@ export const lineageOf = (thread: Case): Case[] => [
   ...(thread.parent ? lineageOf(thread.parent) : []),
 ];
 
-/** Whether it may have gone to a version in which a node that it had passed lies ahead of it. */
+/** Whether the thread may have gone to a version in which a node that it had passed lies ahead of it. */
 export const mayGoBack = ({ subject, view, observed }: Case): boolean =>
   subject.reorders &&
   (view.parent !== undefined || observed.asked("migration").some(({ refused }) => !refused));

@@ -1,4 +1,4 @@
-// Nothing under two keys, and nothing paid twice or forgotten.
+// No effect is sent under two keys, and none is done twice or forgotten.
 import { isDeepStrictEqual } from "node:util";
 import type { Call } from "../witness.ts";
 import {

@@ -1,4 +1,4 @@
-// Nothing destructive without a yes: from people, or from a rule on a value that somebody gave.
+// Nothing destructive happens without a yes, from people or from a rule on a value that somebody gave.
 
 import type { JsonObject } from "../../src/base/json.ts";
 import type { NodeOf } from "../../src/graph/document.ts";

@@ -16,7 +16,7 @@ export type Receiver = (kind: "effect" | "undo", input: Json) => unknown;
 const receiverOf = ({ env }: Context): Receiver => Reflect.get(env, "receiver");
 
 interface Variant {
-  /** The fields that hold its position. */
+  /** The fields that hold the agent's position. */
   at: string[];
   undoable: boolean;
   onUnknown: "hold" | "retry";

@@ -19,14 +19,14 @@ interface Place extends Pick<DocumentInput, "nodes" | "edges"> {
   depth: number;
   /** The fields that hold the position. */
   at: string[];
-  /** Under an approval of the whole fan-out, whose amount nothing may then change. */
+  /** True under an approval of the whole fan-out, whose amount nothing may then change. */
   covered?: boolean;
   frozen?: boolean;
-  /** A join may go on without this flow. */
+  /** True if a join may go on without this flow. */
   droppable?: boolean;
 }
 
-/** Most of these pass the checks. */
+/** Makes a random graph. Most of the graphs that it makes pass the product's checks. */
 export function randomGraph(random: Prng): DocumentInput {
   let count = 0;
   /** The nodes inside an agent have fixed names, so a graph has one at most. */

@@ -68,7 +68,7 @@ function cutOut({ document, members, entry }: Payment, instead: string) {
   return { nodes: nodes as DocumentInput["nodes"], edges };
 }
 
-/** The nodes that it may be moved to just after. None is outside its loop, or inside another payment. */
+/** The nodes after which a payment may be put. None is outside the payment's loop, or inside another payment. */
 function stopsOf({ document, next }: Payment): string[] {
   const passed: string[] = [];
   for (let name = next; document.nodes[name] && !document.nodes[name]?.maxVisits; ) {
@@ -92,7 +92,7 @@ function move(payment: Payment, random: Prng): void {
   document.edges.push(...edges);
 }
 
-/** Puts it in a subgraph of its own, or in a lane. */
+/** Puts a payment in a subgraph of its own, or in a lane. */
 function wrap(payment: Payment, random: Prng): void {
   const { document, effect, members, entry, next } = payment;
   const name = `around-${effect}`;

@@ -13,7 +13,7 @@ export function directoryBinding(simulation: Simulation): object {
   for (const database of databases) database.rewind();
   const getByName = (number: string) => ({
     async perform(name: keyof Shard, given: unknown[]) {
-      // A summary shares its tally with the thread, which goes on while the message is on its way.
+      // A summary shares its counters with the thread, which goes on while the message is on its way.
       const args = JSON.parse(JSON.stringify(given));
       const shard = shards[Number(number)] as Shard;
       await simulation.reach("Directory down");

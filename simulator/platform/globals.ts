@@ -25,7 +25,7 @@ function forgetVersions(): void {
   remember(flood);
 }
 
-/** Gives the function that puts it all back. */
+/** Replaces the clock, random ids, the log and some limits for one seed. The function that it returns restores them. */
 export function replaceGlobals(
   simulation: Simulation,
   versions: Version[],
@@ -47,7 +47,7 @@ export function replaceGlobals(
     simulation.trace("logged", line);
     log(line);
   };
-  // Either way, nothing depends on which seeds this process has run.
+  // The cache of versions is emptied or filled, so that nothing depends on which seeds this process has run.
   if (random.chance(25)) forgetVersions();
   else for (const version of versions) remember(version);
 

@@ -18,9 +18,9 @@ export type Code = Pick<Surroundings, "handlers" | "deliver" | "list" | "announc
 export class Machine {
   readonly id: string;
   readonly host: Host;
-  /** Its storage as it was just before it was deleted. */
+  /** The thread's storage as it was just before the thread was deleted. */
   remains: { store: MemoryStore; at: number } | undefined;
-  /** The times of its crashes and failed writes. */
+  /** The times of the object's crashes and failed writes. */
   readonly resets: number[] = [];
   readonly statuses = new StatusLog();
   alarmDropped = false;
@@ -73,7 +73,7 @@ export class Machine {
     this.host.kill();
   }
 
-  /** Its clock goes back by `backMs`, and stays there for some readings. */
+  /** Puts the object's clock back by `backMs`, and keeps it there for some readings. */
   stopClock(backMs: number): void {
     this.#stuck = {
       at: this.#simulation.clock.now() - backMs,

@@ -1,7 +1,7 @@
 import { Injected } from "../faults.ts";
 import type { Simulation } from "../simulation.ts";
 
-/** One call between a Worker and an object, or between two objects. */
+/** Makes one call, which may be lost or late, between a Worker and an object, or between two objects. */
 export async function transmit<Reply>(
   simulation: Simulation,
   what: string,

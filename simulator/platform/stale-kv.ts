@@ -26,7 +26,7 @@ export class StaleKv {
     this.#values.set(key, { text, at });
   }
 
-  /** The binding as one place has it. */
+  /** Gives the binding of one place, which has a cache of its own. */
   place(): object {
     const cache: Entries = new Map();
     const get = async (key: string): Promise<string | null> => {
