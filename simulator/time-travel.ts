@@ -15,16 +15,23 @@ function renames(from: Edition, to: Edition): Record<string, string> {
   return Object.fromEntries(pairs);
 }
 
-export function fork(world: World, parent: ThreadView, id: string, onto?: Edition): Promise<void> {
+/** Forks a thread with random options. A fork that is `risky` is live and starts at the last step. */
+export function fork(
+  world: World,
+  parent: ThreadView,
+  id: string,
+  onto: Edition | undefined,
+  risky: boolean,
+): Promise<void> {
   const { simulation } = world;
   const { random } = simulation;
   const amount = random.chance(30) ? random.pick(AMOUNTS) : undefined;
   const forkOptions = {
     id,
-    step: random.chance(30) ? parent.steps : random.below(parent.steps + 1),
+    step: risky || random.chance(30) ? parent.steps : random.below(parent.steps + 1),
     version: onto?.version.version,
     set: amount && { amount },
-    effects: random.pick(["reuse", "live", "live"]),
+    effects: risky ? "live" : random.pick(["reuse", "live", "live"]),
   };
   simulation.trace(parent.id, "is forked", forkOptions);
   return request(world, id, { type: "fork", amount }, (client) =>

@@ -112,7 +112,7 @@ export class Workload {
     // A thread that waits after a payment is the one that a version with another order could harm.
     const hasPaid = world.witness.of(id).ledger.size > 0 && view.status === "waiting";
     if (hasPaid && world.subject.reorders && random.chance(35))
-      return random.chance(60) ? this.#migrate(id) : this.#fork(id);
+      return random.chance(60) ? this.#migrate(id) : this.#fork(id, true);
     // Under a key, a live fork can start only once its parent has ended.
     if (world.subject.document.key && view.waits.length === 0 && random.chance(15))
       return this.#fork(id);
@@ -127,15 +127,16 @@ export class Workload {
     await Promise.all(each);
   }
 
-  async #fork(parent: string): Promise<void> {
+  /** A fork that is `risky` is live, starts at the last step, and goes onto another version. */
+  async #fork(parent: string, risky = false): Promise<void> {
     const world = this.#world;
-    const onAnother = world.simulation.random.chance(50);
+    const onAnother = risky || world.simulation.random.chance(50);
     if (onAnother) await this.#publish();
     const view = await look(world, parent);
     if (!view || this.#ids.length > MOST_THREADS) return;
     const id = `t${this.#ids.length}`;
     this.#ids.push(id);
-    await fork(world, view, id, onAnother ? this.#edition(view.version) : undefined);
+    await fork(world, view, id, onAnother ? this.#edition(view.version) : undefined, risky);
   }
 
   async #migrate(id: string): Promise<void> {

@@ -29,6 +29,7 @@ export class Machine {
   #alarm = { setAfterHealing: false, futile: false };
   /** Tells a real commit from that of an instance which has died, and only believes that it stores. */
   #hasStoredRows = false;
+  #hasRunningHandler = false;
   #stuck = { at: 0, readings: 0 };
   readonly #simulation: Simulation;
 
@@ -59,8 +60,10 @@ export class Machine {
         return deliver(service, outgoing, context);
       },
       observe: (thread, facts) => {
-        if (this.#hasStoredRows) this.statuses.add(thread, facts);
+        if (!this.#hasStoredRows) return;
         this.#hasStoredRows = false;
+        this.#hasRunningHandler = thread.live.phases.running.size > 0;
+        this.statuses.add(thread, facts);
       },
       storing: (commit) => this.#storing(commit),
       crashes: (commit) => this.#stored(commit),
@@ -126,7 +129,9 @@ export class Machine {
     if (this.alarmDropped) return Infinity;
     if (simulation.injects("alarm late", this.id)) return simulation.delay();
     simulation.trace(this.id, "rings");
-    this.#alarm = { futile: this.#alarm.setAfterHealing, setAfterHealing: false };
+    // An alarm that stays with a slow handler is at work, even if it stores nothing.
+    const futile = this.#alarm.setAfterHealing && !this.#hasRunningHandler;
+    this.#alarm = { futile, setAfterHealing: false };
     if (this.#alarm.futile) this.futileAlarms++;
     if (simulation.injects("alarm doubled", this.id))
       void simulation.sleep(simulation.delay()).then(() => this.host.ring(time, true));

@@ -5,7 +5,7 @@ import { runSeeds } from "../../simulator/pool.ts";
 import { kinds } from "../../src/graph/document.ts";
 
 /** A change to the engine changes what a seed does, so a bug is looked for in this many more. */
-const SEARCHED = 3000;
+const SEARCHED = 10_000;
 
 const slice = await runSeeds({ from: 1, to: 300 });
 
