@@ -1,4 +1,5 @@
-// Moves flows on for as long as that takes nothing from outside.
+// Moves flows on for as long as that takes nothing from outside. Applying a fact marks the flows that it
+// may let move as unsettled. To settle a flow is to take its next action, if it has one.
 
 import { EdgeweaveError, orRefusal } from "../base/errors.ts";
 import type { Node, PauseKind } from "../graph/document.ts";
@@ -74,6 +75,7 @@ function arrive(tx: Transaction, lane: Lane, node: Node): void {
   if (node.converge) measure(tx, lane, node);
   const detail = exhaustionOf(tx.now, lane, node);
   if (!detail) return behaviourOf(node).arrive(tx, lane, node);
+  // The node does not run, but leaving it is a step, and a step needs a visit.
   tx.begin(lane, { kind: "pause" });
   const target = node.kind === "approval" ? node.authorizes : undefined;
   leave(tx, lane, { exit: "exhausted", detail, grants: target ? { [target]: null } : undefined });

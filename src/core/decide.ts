@@ -1,4 +1,5 @@
-// The one gate for everything that happens to a thread. It has no clock, randomness or promise of its own.
+// `decide` takes every input to a thread, and has no clock, randomness or promise of its own.
+// The command that is also named "decide" is one such input: a person's decision on a request.
 
 import { EdgeweaveError, orRefusal } from "../base/errors.ts";
 import type { Json, JsonObject } from "../base/json.ts";
@@ -34,7 +35,7 @@ export interface Attempt {
 export const isWanted = ({ visit, send }: Attempt): boolean =>
   visit.phase === "running" && visit.sends === send;
 
-/** What a person or a program asks of a thread. */
+/** What a person or a program asks of a thread. `wait` is the id of a wait, as `waits.ts` makes it. */
 export type Command =
   | ({ type: "decide"; wait: string } & (Decision | Answer))
   | ({ type: "signal" } & Event)
@@ -63,7 +64,7 @@ export type Input =
   | { type: "outbox"; fact: OutboxFact<Payload> };
 
 /** Takes a person's decision on an approval, or their answer to a question. */
-function hear(tx: Transaction, command: Extract<Command, { type: "decide" }>): void {
+function takeDecision(tx: Transaction, command: Extract<Command, { type: "decide" }>): void {
   const { lane, node, visit } = findRequest(tx.thread, command.wait);
   if (node.kind === "ask" && "answer" in command) {
     answer(tx, { lane, node, visit }, command);
@@ -81,14 +82,15 @@ function hear(tx: Transaction, command: Extract<Command, { type: "decide" }>): v
   }
 }
 
+/** Ends the visit that waits on this message, if one still does. */
 function reply(tx: Transaction, { message, data }: { message: number; data: Json }): void {
   for (const lane of tx.thread.live.phases.waiting)
     if (isPausing(lane) && lane.visit.message === message)
       return guard(tx, lane, () => takeReply(tx, lane, data));
 }
 
-/** A service may answer a node's message as it takes it, which saves a `reply` of its own. */
-function noteMessage(tx: Transaction, fact: OutboxFact<Payload>): void {
+/** Records what became of a message. If a service returns a result for a node's message, that is the reply to it. */
+function takeOutboxFact(tx: Transaction, fact: OutboxFact<Payload>): void {
   if (fact.type === "queued") return tx.emit(fact);
   // A message may have been replaced while it was on its way.
   const message = tx.thread.outbox.find(fact.message);
@@ -149,15 +151,15 @@ function handle(tx: Transaction, input: Input): void {
       return;
     }
     case "outbox":
-      return noteMessage(tx, input.fact);
+      return takeOutboxFact(tx, input.fact);
     case "decide":
-      return hear(tx, input);
+      return takeDecision(tx, input);
     case "signal":
       return signal(tx, { name: input.name, data: input.data, id: input.id });
     case "reply":
       return reply(tx, input);
     case "resolve": {
-      // An output that does not fit is refused, and the operator may try again.
+      // `applied` has no guard, so an output that does not fit is refused, and the operator may try again.
       const flow = findHeld(thread, input.wait);
       return input.outcome === "applied"
         ? resolve(tx, flow, input)

@@ -1,5 +1,6 @@
 // Applies one fact to a thread, in place. There is no policy here and no user code, so a journal
-// always adds up to the same thread. A fact that the thread's state does not allow is a bug, and throws.
+// always adds up to the same thread. A fact about the wrong kind of flow or visit is a bug, and throws.
+// The visit's phase is not checked.
 
 import { evolveCall } from "./evolve/calls.ts";
 import { evolveFlow } from "./evolve/flows.ts";
@@ -14,7 +15,7 @@ export function evolve(thread: Thread, fact: Fact, at: number): void {
     case "filled":
     case "loaded":
       return;
-    // What becomes of a message is no change that lists need to hear of.
+    // These facts are not counted, since a rise in `counts.facts` makes the thread send the Directory a new summary.
     case "queued":
     case "delivered":
     case "postponed":

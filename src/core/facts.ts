@@ -1,4 +1,4 @@
-// What the journal holds. A fact is a decision already made, so applying one needs no rule.
+// What the journal holds. A fact is a decision already made, so applying one decides nothing.
 // `flow` is the id of the flow that the fact is about.
 
 import type { Json, JsonObject } from "../base/json.ts";
@@ -75,8 +75,12 @@ export type FlowFact = { flow: number } & (
 );
 
 /** What happens to a call of a handler. */
-export type CallFact = { flow: number } /** The handler is started, and has until `until`. */ & (
-  | { type: "sent"; until: number }
+export type CallFact = { flow: number } & (
+  | {
+      /** The handler is started, and has until `until`. */
+      type: "sent";
+      until: number;
+    }
   /** A model's usage: an estimate before its call, or the correction of that afterwards. */
   | { type: "used"; model: string; usage: Usage }
   /** An attempt has failed. The next is due at `retryAt` or at once, unless a `held` fact follows. */
@@ -97,15 +101,18 @@ export type CallFact = { flow: number } /** The handler is started, and has unti
   | { type: "restarted" }
   /** The effect was in flight when its flow was stopped, and nothing waits for its outcome. */
   | { type: "abandoned" }
-  /** The effect takes this one of the fork's reusable receipts. */
+  /** The effect takes the receipt at this index of the fork's `reusable` list. */
   | { type: "reused"; receipt: number }
 );
 
 /** What happens to an approval or a question. */
-export type RequestFact = {
-  flow: number;
-} /** A vote with edits changes the question. `seen` is the hash that the voter had before them. */ & (
-  | { type: "voted"; vote: Vote; edited?: { question: Question; seen: string } }
+export type RequestFact = { flow: number } & (
+  | {
+      type: "voted";
+      vote: Vote;
+      /** Edits change the question and take back earlier yeses. `seen` is the hash that the voter had before them. */
+      edited?: { question: Question; seen: string };
+    }
   | { type: "answered"; vote: Vote; values: JsonObject }
   | { type: "reminded" }
   | { type: "escalated"; to: Level }
@@ -126,7 +133,7 @@ export type ThreadFact =
   /** The facts before this one were converted from format 1, which sent its messages in another way. */
   | ({ type: "upgraded"; outbox: StoredOutbox<Payload> } & Pick<Thread, "counts" | "notices">);
 
-/** These change nothing. They tell a replay where a transaction was cut short, and that it followed a load. */
+/** Markers change nothing. For a replay, `filled` marks a transaction that was cut short, and `loaded` one that followed a load. */
 export type Marker = { type: "filled" } | { type: "loaded" };
 
 export type Fact = FlowFact | CallFact | RequestFact | ThreadFact | OutboxFact<Payload> | Marker;

@@ -23,12 +23,13 @@ export type Ending =
   /** A failure is `final` if a retry would come to the same end. */
   | { outcome: "failed"; failure: Failure; final?: true };
 
-/** How a cycle is doing, as of a node's `visit`th visit. */
+/** How a cycle is doing, as of the `visit`th visit to its node that has `converge`. */
 export interface Progress {
   visit: number;
   /** The time of the first visit, and what the flow had used by then. */
   since: number;
   used?: Usage;
+  /** The highest value of the node's `progress` path, and the number of visits since that last rose. */
   best?: number;
   stale: number;
 }
@@ -79,11 +80,11 @@ export interface Lane<At extends Visit | undefined = Visit | undefined> extends 
   own: JsonObject;
   /** Its writes to other fields, for the join to apply. An empty list makes the field absent. */
   writes: Record<string, Json[]>;
-  /** The parts of its fields that nothing supplied, which no rule may judge. */
+  /** The parts of its fields that no input or step supplied, such as defaults. `autoApprove` may not rely on them. */
   gaps?: GapsByKey;
   /** For each approval in a loop, the paths that its rule has judged and that nothing has written since. */
   unrenewed?: Record<string, string[]>;
-  /** True if it began in format 1, whose sums were binary. Its open approvals are for those sums. */
+  /** True if the lane began in format 1, whose `sum` reducer used floating point. Its open approvals are for those sums. */
   binarySums?: boolean;
 
   /** The yeses that it holds, by the node that each is for. */
@@ -120,7 +121,7 @@ export interface UndoFlow<At extends CallVisit | undefined = CallVisit | undefin
 }
 
 export type Flow = Root | Lane | UndoFlow;
-/** A flow that takes steps. */
+/** A flow that takes steps. It has nothing to do with a Cloudflare Worker. */
 export type Worker = Lane | UndoFlow;
 /** A flow that is at a fan-out, and so has flows under it. */
 export type Parent = Root | Lane<FanOutVisit>;

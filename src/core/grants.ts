@@ -1,5 +1,5 @@
-// The run-time half of "nothing destructive without a yes". The proof makes these checks redundant;
-// they stand in case it is ever wrong.
+// Checks at run time that nothing destructive happens without a yes. `graph/check/approvals.ts` proves
+// that of every graph before it runs, and these checks stand in case that proof is ever wrong.
 import { EdgeweaveError, orRefusal } from "../base/errors.ts";
 import { hashOf, type Json } from "../base/json.ts";
 import type { Graph } from "../graph/graph.ts";
@@ -10,7 +10,7 @@ import { type Lane, nameOf } from "./flow.ts";
 import { viewOf } from "./state.ts";
 import type { Grant } from "./visit.ts";
 
-/** What a person approves when they authorize `name`. For lanes, all that their effects are made of. */
+/** What a person approves when they authorize `name`: its input, or for a parallel or map node, the values that its destructive effects read. */
 export function payloadOf(graph: Graph, name: string, view: View): Json {
   const node = graph.node(name);
   if (isCall(node)) return inputOf(node, view);
@@ -27,7 +27,7 @@ export function grantFor(lane: Lane): Grant | undefined {
     : undefined;
 }
 
-/** A batch's grant, shared out: one for each guarded node of a lane, on its payload as the lane starts. */
+/** Turns a fan-out's grant into one for each node of a lane that needs one, for its payload as the lane starts. */
 export function shareOut(
   batch: Grant | undefined,
   graph: Graph,

@@ -18,7 +18,7 @@ type Standing = Ending["outcome"] | "open" | "blocked";
 
 const laneCount = (flow: Joining): number => flow.visit.size;
 
-/** With `failing`, the standing that the lane would have if the lane of that number had failed. */
+/** How one lane stands. With `failing`, how it would stand if the lane of that number had failed. */
 function standing(flow: Joining, node: JoinNode, lane: number, failing?: number): Standing {
   const { lanes, ended } = fanOutOf(flow);
   if (lane === failing) return "failed";

@@ -23,7 +23,10 @@ export interface Exit
   failure?: Failure;
 }
 
-/** What the exit's detail adds to the node's `into` field. A list gets it as one more item, unless it is an answer. */
+/**
+ * An exit's detail is the data that comes with it, such as an error or an event's data. This gives the write of it
+ * to the node's `into` field. A list gets it as one more item, unless it is an answer.
+ */
 export function intoWrites(
   graph: Graph,
   node: Node,
@@ -40,6 +43,7 @@ export function intoWrites(
   return { [node.into]: isGiven && isWhole ? graph.fields.filled(node.into, write).value : write };
 }
 
+/** What a flow fails with when it leaves by an exit that has no edge. */
 function unrouted(lane: Lane, exit: string, detail: Json | undefined): Failure {
   const node = labelOf(lane);
   const { code, message } = isObject(detail) ? detail : ({} as JsonObject);
@@ -47,7 +51,7 @@ function unrouted(lane: Lane, exit: string, detail: Json | undefined): Failure {
   return { code: exit, message: `"${node}" left by ${exit}, which has no edge.`, node };
 }
 
-/** A field that the effect could have written, and did not, may still hold the receipt of an earlier visit. */
+/** Hides from an undo each field that the effect could have written and did not, since it may hold an earlier visit's receipt. */
 function withoutStale(node: CallNode, writes: JsonObject, view: View): View {
   const read = pathsIn(node.with).map(fieldOf);
   const isStale = (field: string): boolean =>
@@ -83,19 +87,20 @@ export function leave(tx: Transaction, lane: Lane, way: Exit): void {
   const { exit, detail, cleared, merge, receipt, grants, failure } = way;
   const node = graph.node(nameOf(lane));
   const edges = graph.edgesFrom(nameOf(lane), exit);
-  const hasEdge = edges.length > 0 || rejects(exit);
+  const isRouted = edges.length > 0 || rejects(exit);
   const writes = node.into
     ? { ...way.writes, ...intoWrites(graph, node, exit, detail) }
     : (way.writes ?? {});
   const batch = batchOf(lane, writes, merge, cleared);
   const view = viewOf(lane, batch);
-  const happened = receipt !== undefined;
-  const isOwn = happened && !(isCaller(lane) && lane.visit.reused);
-  const { undo, shownUndo } = isOwn ? undoOf(lane, node, writes, view) : {};
-  if (!hasEdge) {
+  const hasReceipt = receipt !== undefined;
+  // A fork does not undo an effect whose receipt it took from its parent.
+  const ranHere = hasReceipt && !(isCaller(lane) && lane.visit.reused);
+  const { undo, shownUndo } = ranHere ? undoOf(lane, node, writes, view) : {};
+  if (!isRouted) {
     // A step that fails its flow writes nothing, so that a retry starts from the same state.
     tx.emit({ type: "left", flow: lane.id, exit, detail, receipt, undo, shownUndo });
-    fail(tx, lane, failure ?? unrouted(lane, exit, detail), happened || undefined);
+    fail(tx, lane, failure ?? unrouted(lane, exit, detail), hasReceipt || undefined);
     return;
   }
 

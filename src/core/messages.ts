@@ -7,18 +7,18 @@ import type { Draft } from "./outbox.ts";
 import type { ThreadEnd } from "./thread.ts";
 import type { Transaction } from "./transaction.ts";
 
-/** That the thread has ended or is held, for the outgoing webhook. */
+/** What the outgoing webhook is told: that the thread has ended, or is held. */
 export interface News extends Omit<ThreadEnd, "status"> {
   status: ThreadEnd["status"] | "held";
 }
 
 export type Payload =
-  /** Tells someone about the request whose visit has the id `wait`. */
+  /** A notice, which tells someone about the request whose visit has the id `wait`. */
   | { kind: "ask" | "remind"; wait: number; flow: number; level: number }
   /** Brings the notices that were sent about that request up to date. */
   | { kind: "update"; wait: number }
   | ({ kind: "news"; at: number } & News)
-  /** Data for a service inside the deployment, such as the Directory. */
+  /** Data for a service inside the deployment: the Directory, which lists threads, or one that a node waits on. */
   | { kind: "data"; data?: Json };
 
 /** The outgoing webhook's destination. No person's address starts with an underscore. */

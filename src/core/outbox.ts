@@ -1,5 +1,6 @@
 // The one way of sending something durably. A message is stored with the change that causes it, and
-// stays in the outbox until it has been delivered. Threads, tombstones and Registries each have one.
+// stays in the outbox until it has been delivered. `runtime/dispatcher.ts` does the sending.
+// A thread has an outbox, and so do a deleted thread's tombstone and the Registry of a graph's versions.
 //
 // Messages to one destination go in order. A destination is written `service` or `service:address`,
 // and a service is sent one message at a time. A message that cannot be delivered leaves that order and
@@ -28,7 +29,7 @@ export interface Message<Payload> extends Draft<Payload> {
   /** True once its service has told it how long to wait. */
   throttled?: boolean;
   retryAt?: number;
-  /** True while it is listed as undelivered. */
+  /** True while the message is listed as undelivered, whether it is still being tried or has been given up. */
   overdue?: boolean;
 }
 

@@ -72,12 +72,12 @@ export function complete(tx: Transaction, flow: Caller, output: Json): void {
     else if (node.kind === "task")
       throw invalid(`The result has "${field}", which is not in the node's writes.`);
   }
-  const isReply = node.handler === "http" && !named && !tx.thread.formerRules;
+  const isHttpReply = node.handler === "http" && !named && !tx.thread.formerRules;
   leave(tx, flow, {
     exit: named ?? "completed",
     detail: named && { code: named, message: asText(reason ?? named) },
     writes,
-    cleared: isReply ? clearedBy(flow, node, writes) : undefined,
+    cleared: isHttpReply ? clearedBy(flow, node, writes) : undefined,
     receipt: node.kind === "effect" ? output : undefined,
   });
 }
@@ -101,7 +101,7 @@ export function hold(
 
 type Cause = FactOf<"attemptFailed">["cause"];
 
-/** Being told how long to wait uses up no attempt, until that has gone on for too long. */
+/** Sorts a failure by its cause. One that says how long to wait is `throttled`, and uses up no attempt, until that has gone on for too long. */
 function causeOf(
   { now }: Transaction,
   { visit }: Caller,
@@ -169,7 +169,7 @@ export function takeResult(tx: Transaction, flow: Caller, outcome: Outcome): voi
   if (error) takeFailure(tx, flow, { ...error.body, unknown: true, retry: false });
 }
 
-/** Deals with a handler that was started, when whatever ran it is gone. A crash has a cap of its own. */
+/** Deals with a handler that was started, when whatever ran it is gone. A crash uses up no attempt, and counts towards `limits.cutoffs`. */
 export function interrupt(tx: Transaction, flow: Caller): void {
   const retry = cutoffsOf(tx.thread, flow.visit) < limits.cutoffs;
   const what = retry

@@ -3,12 +3,18 @@
 // - A thread is a tree of flows, each with one cursor. A flow's stay at a node is a visit, a finished
 //   visit is a step, and a visit that needs something from outside is a wait.
 // - A visit to a parallel, map or subgraph node is a fan-out. It has flows of its own, its lanes.
-//   The root flow is a fan-out too, and its one lane is the graph's top level.
-// - An effect's output is its receipt. When a fan-out gives lanes up, an undo flow undoes their effects.
+//   The root flow is always at a fan-out, whose one lane is the graph's top level.
+// - A task is a call of a handler that is safe to run again. An effect is one that changes the world, and
+//   its output is its receipt. When a fan-out gives lanes up, an undo flow undoes their effects.
+// - An approval or a question is a request to people. A yes gives the lane a grant, which a destructive
+//   effect needs. An approval's `autoApprove` condition, its rule, can say yes in their place.
 // - Whatever the thread has to tell the world is a message in its outbox.
 // - `decide` turns an input into facts, `evolve` applies each fact, and `agenda.ts` says what to run next.
+// - A fork is a new thread that goes on from a step of another, its parent. It takes the parent's receipts
+//   in place of running effects, unless it is a "live" fork, which runs new effects for real.
 //
-// All of a thread is stored, except each `live`, which holds indexes that a load builds again.
+// All of a thread is stored, except each field named `live`, which holds indexes that a load builds again.
+// That name has nothing to do with live forks. "Format 1" is the journal format of release 0.1.0.
 
 import type TinyQueue from "tinyqueue";
 import { type Json, sha256 } from "../base/json.ts";
@@ -97,6 +103,7 @@ export interface Thread extends Identity {
   updatedAt: number;
   endedAt?: number;
   end?: ThreadEnd;
+  /** How many of each the thread has had. Steps, visits and flows are numbered from these. */
   counts: Record<"steps" | "visits" | "flows" | "endings" | "facts" | "rebases", number>;
   flows: Map<number, Flow>;
   outbox: Outbox<Payload>;
@@ -126,7 +133,7 @@ export interface Thread extends Identity {
   reusable: Reusable[];
   /** Why no fork of this fork may be live, if none may. */
   cannotAct?: string;
-  /** The thread that took over this one's key. */
+  /** The thread that took over this one's `key`, which its graph allows one running thread to have. */
   successor?: string;
   live: LiveThread;
 }
@@ -145,7 +152,7 @@ export interface LiveThread {
   timers: TinyQueue<Timer>;
   /** A stack of the flows that may have something to do. */
   unsettled: Flow[];
-  /** At least this many more bytes of state would fit. */
+  /** At least this many more bytes of state would fit. `reserve`, in `state.ts`, keeps the count. */
   roomBytes: number;
 }
 

@@ -12,11 +12,11 @@ export interface Surroundings {
   announces?: boolean;
   /** Without this, no delay has jitter. */
   jitter?: Jitter;
-  /** Is told of each fact just before it is applied. */
+  /** Called with each fact just before it is applied. */
   observe?(thread: Thread, fact: Fact, at: number): void;
 }
 
-/** The facts that are decided at one instant, and stored together. Each is applied at once, so the next rule sees it. */
+/** The facts that are decided at one instant, and stored together. Each is applied at once, so the next decision sees it. */
 export class Transaction {
   readonly thread: Thread;
   readonly now: number;
@@ -34,7 +34,7 @@ export class Transaction {
 
   /**
    * Whether the flows that could move on should wait for the next transaction, to keep this one small.
-   * The work that it has done depends on caches too, so the journal marks where it was cut short.
+   * The effort that a transaction spends depends on caches, so the journal marks where it was cut short.
    */
   get isFull(): boolean {
     return (

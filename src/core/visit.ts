@@ -24,7 +24,7 @@ interface VisitBase<Phase> {
   used?: Usage;
 }
 
-/** The right to run one node, once, on the payload with this hash. `step` is the approval's. */
+/** The right to run one node, once, on the payload with this hash. `step` is the number of the approval's step. */
 export interface Grant {
   hash: string;
   step: number;
@@ -40,7 +40,7 @@ export interface Undo {
   shown?: Json;
 }
 
-/** Why a call is held, and so what can release it. */
+/** A held call neither runs nor fails until someone acts. The reason says what can release it. */
 export type HoldReason =
   /** An effect may or may not have happened. An operator resolves it. */
   | "doubt"
@@ -74,7 +74,7 @@ export interface CallVisit extends VisitBase<"ready" | "running" | "backoff" | "
   failure?: Failure;
   /** Why the call is held, or was when it was last held. */
   hold?: HoldReason;
-  /** What the handler asked to be reminded of, each time that it asked to correct itself. */
+  /** A handler can ask to run again to correct itself, as after a model's invalid reply. These are its notes for that. */
   repairs?: Json[];
   model?: string;
   /** True if the effect took the receipt of the fork's parent. */
@@ -93,14 +93,15 @@ export interface Vote {
   comment?: string;
 }
 
-/** What is put before people. */
+/** What is put before people, by an approval as well as by an `ask` node. */
 export interface Question {
   title: string;
+  /** What is being decided. For an approval that authorizes an effect, this is the effect's input. */
   payload: Json;
   /** The payload with its sensitive parts masked, if the graph has any. */
   shown?: Json;
   context?: Json;
-  /** The hash of the payload and the edits, which a decision must quote. */
+  /** The hash of the payload and the edits, which a decision must quote. A grant's hash is of the payload alone. */
   hash: string;
   /** The editable fields as they stand, or a question's answer. */
   values: JsonObject;
@@ -146,12 +147,12 @@ export interface FanOutVisit extends VisitBase<"open"> {
   kind: "fanOut";
   /** How many lanes it has in all. */
   size: number;
-  /** A yes for the whole batch, which is shared out as lanes open. */
+  /** The grant of an approval that authorized the whole node. Each lane gets grants from it as it opens. */
   grant?: Grant;
   closing?: Closing;
 }
 
-/** A wait for an event, a time, or the reply to a message. */
+/** A wait for an event, a time, or the reply to a message. A visit that leaves by `exhausted` on arrival is one too. */
 export interface PauseVisit extends VisitBase<"waiting"> {
   kind: "pause";
   /** The id of the message whose reply it waits for. */

@@ -7,7 +7,7 @@ import type { Join } from "./kinds/parallel.ts";
 import type { Call } from "./kinds/task.ts";
 
 export type CallNode = NodeOf<"task" | "effect">;
-export type ForkNode = NodeOf<"parallel" | "map" | "subgraph">;
+export type FanOutNode = NodeOf<"parallel" | "map" | "subgraph">;
 
 export type JoinNode = NodeOf<"parallel" | "map">;
 
@@ -25,7 +25,8 @@ export const isAgentTask = (node: Node): node is NodeOf<"task"> & { handler: "ag
 export const hasJoin = (node: Node): node is JoinNode =>
   node.kind === "parallel" || node.kind === "map";
 
-export const isFanOut = (node: Node): node is ForkNode => hasJoin(node) || node.kind === "subgraph";
+export const isFanOut = (node: Node): node is FanOutNode =>
+  hasJoin(node) || node.kind === "subgraph";
 
 export const asksPeople = (node: Node): node is PeopleNode =>
   node.kind === "approval" || node.kind === "ask";

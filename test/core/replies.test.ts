@@ -1,4 +1,5 @@
 // No built-in kind waits on a message, so `sleep` is given a `pause` that does.
+import { harness } from "edgeweave/testing";
 import { beforeEach, expect, test } from "vitest";
 import { sleep as kind } from "../../src/graph/kinds/sleep.ts";
 import { chain, sleep } from "../support/documents.ts";
@@ -63,4 +64,12 @@ test("a service may answer as it takes the message", async () => {
   const fact = { type: "delivered", message: 1, result: "at once" };
   rig.pump.submit(rig.pump.open(), { type: "outbox", fact });
   expect(await log()).toEqual(["at once"]);
+});
+
+test("a test in the harness can reply in the service's place", async () => {
+  const world = harness(chain({ first: sleep("1h") }));
+  const thread = await world.start({});
+  await world.restart();
+  await thread.reply(1, "yes");
+  expect(await thread.read()).toMatchObject({ status: "completed", state: { log: ["yes"] } });
 });

@@ -1,9 +1,10 @@
 // A person's yes, bound to one payload. From its notice to its effect, an approval goes like this:
 //
-// 1. `arrive` asks the rule. If that does not approve, `notify` puts a notice for each person in the outbox.
+// 1. `arrive` begins a request. Unless `autoApprove` says yes, `notify` puts notices for its people in the outbox.
 // 2. A decision comes in as a command, and `vote` records it if it quotes the payload's present hash.
 // 3. Once enough people have said yes, `conclude` leaves by `approved`, with a grant for that payload.
-// 4. The effect's own `arrive`, in `call.ts`, goes on only if its payload still has the grant's hash.
+// 4. A destructive effect's own `arrive`, in `call.ts`, goes on only if its payload still has the grant's hash.
+// 5. The grant is used up when the lane follows an edge from the effect (`followEdge`, in `evolve/flows.ts`).
 
 import { EdgeweaveError } from "../../base/errors.ts";
 import { hashOf, type Json, type JsonObject, same } from "../../base/json.ts";
@@ -67,7 +68,7 @@ function questionOf(lane: Lane, node: Approval, edits: JsonObject): Question {
   };
 }
 
-/** Whether this person has already decided just this. */
+/** Whether this person has already made this same decision, as after a double click. */
 function isRepeat(
   visit: RequestVisit,
   { approved, by, hash }: Decision,
@@ -85,7 +86,7 @@ function isRepeat(
   );
 }
 
-/** What the votes so far decide, if anything. One no rejects. */
+/** What the votes so far decide, if anything. A single no rejects the request. */
 export function outcomeOfVotes(
   node: Approval,
   { votes, yes, level }: RequestVisit,

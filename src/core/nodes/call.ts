@@ -40,7 +40,10 @@ export function givenTo(flow: Caller, call: Call): Json {
   return stored === undefined ? (flow.live.input ?? inputOf(call, viewOf(flow))) : stored;
 }
 
-/** Ends the visit if a budget allows it no further call, or no `paid` one. An undo and a doubt are always seen through. */
+/**
+ * Ends the visit if a budget allows it no further call. `paid` says that the call is to a model. No budget
+ * stops an undo, or an effect that may have happened.
+ */
 export function enforceBudgets(tx: Transaction, flow: Caller, paid: boolean): void {
   if (flow.kind === "undo" || flow.visit.unsure) return;
   const spent = spentBudget(tx.now, flow, { paid });
@@ -75,7 +78,10 @@ export function startAttempt(tx: Transaction, flow: Caller): void {
   });
 }
 
-/** An operator's retry clears the counts, so that it is sent however late it is. */
+/**
+ * Whether an effect in doubt is so old that its receiver may have forgotten its idempotency key. An
+ * operator's retry clears the counts that this looks at, so the effect is then sent however late it is.
+ */
 const isKeyStale = (
   now: number,
   { unsure, failures, cutoffs, throttledSince, since }: CallVisit,

@@ -1,5 +1,5 @@
 // Runs any kind that declares a `pause` in `graph/kinds/`. It waits for a time, for the reply to a
-// message, or for whichever comes first.
+// message, or for whichever comes first. The message stays in the outbox even if the visit ends before it is sent.
 
 import type { Json } from "../../base/json.ts";
 import type { Node } from "../../graph/document.ts";

@@ -1,4 +1,5 @@
-// The notices that tell people of a request, and the updates that keep those true.
+// The notices that tell people of a request, and the updates that keep those true. Each entry of a node's
+// `ask` list is a level of its escalation chain, and one level is asked at a time.
 
 import type { PeopleNode } from "../../graph/document.ts";
 import type { AskStep } from "../../graph/kinds/people.ts";

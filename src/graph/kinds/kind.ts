@@ -8,15 +8,15 @@ import type { View } from "../path.ts";
  */
 export interface Kind<Of> {
   shape: z.ZodType<Of>;
-  /** The normal one first. */
+  /** The exits of every node of this kind, with the normal one first. */
   exits: readonly [string, ...string[]];
-  /** Those that the document gives the node besides. */
+  /** The further exits that the document gives this node. */
   ownExits?(node: Of): string[];
   /** The paths that the node itself reads. */
   reads?(node: Of): string[];
   /** The fields that it may write, besides `into` and whatever its lanes write. */
   writes?(node: Of): string[];
-  /** The paths that it is of no use without showing, so that none may be sensitive. */
+  /** The paths whose values the node must show to people, so that none may be sensitive. */
   shows?(node: Of): { paths: string[]; as: string };
   /** In a drawing: what stands under its name, and Mermaid's brackets for its outline. */
   caption?(node: Of): string;
@@ -31,8 +31,11 @@ export interface Kind<Of> {
 export interface Pause<Of> {
   /** When the visit ends. `now` or earlier is at once. */
   until?(node: Of, view: View, now: number): number;
-  /** What to send through the thread's outbox, and to which of the runtime's `services`. */
+  /**
+   * What to send through the thread's outbox, and to which service of `runtime/services.ts`. It is sent even if
+   * the visit has ended by then, and sent again by a fork that comes to the node.
+   */
   message?(node: Of, view: View): { to: string; data: Json };
-  /** How the visit ends. It has no `reply` if its time came first. */
+  /** How the visit ends. It has no `reply` if its time came first. The checks expect a `detail` with the normal exit, for `into`. */
   end(node: Of, view: View, reply?: Json): { exit: string; detail?: Json; writes?: JsonObject };
 }
