@@ -229,12 +229,25 @@ export class Graph {
     ...new Set(this.flow(start).flatMap(this.writes)),
   ]);
 
-  /** The fields that the other nodes on a way from this one back to it may write. */
+  /** The fields that a node is expected to write. An approval is not expected to edit what it may edit. */
+  readonly supplies = memoize((name: string): string[] => {
+    const node = this.node(name);
+    if (node.kind === "approval") return node.into ? [node.into] : [];
+    const inLanes = new Set(laneStarts(node).flatMap(this.flowSupplies));
+    const own = directWrites(node);
+    return this.writes(name).filter((field) => own.includes(field) || inLanes.has(field));
+  });
+
+  readonly flowSupplies = memoize((start: string): string[] => [
+    ...new Set(this.flow(start).flatMap(this.supplies)),
+  ]);
+
+  /** The fields that the other nodes on a way from this one back to it are expected to write. */
   readonly loopWrites = memoize((name: string): Set<string> => {
     const loop = new Set([name]);
     for (const node of loop)
       for (const { from } of this.incoming(name).get(node) ?? []) loop.add(from);
-    return new Set([...loop].slice(1).flatMap(this.writes));
+    return new Set([...loop].slice(1).flatMap(this.supplies));
   });
 
   /** The nodes of a flow that a grant can be for: destructive effects, and nodes with one inside. */

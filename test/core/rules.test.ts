@@ -396,3 +396,11 @@ test("a rule may read an optional field that it first tests with $exists", () =>
   expect(findingsOf({ $exists: true, $lte: 2 })).toEqual([]);
   expect(findingsOf({ $lte: 2 })).toEqual(["unset_value@gate"]);
 });
+
+test("a given value is still given after a race drops a lane that could only have edited it", async () => {
+  const review = gate(undefined, { with: { amount: $("amount") }, editable: { amount: {} } });
+  const race = parallel(["review", "skip"], { policy: "any" });
+  const edges = ["race > gate > pay > end", "review > join", "skip > join"];
+  const document = doc({ race, review, skip: set({}), ...ruled() }, edges);
+  expect([await pays(document, {}, { amount: 5 }), await pays(document)]).toEqual([true, false]);
+});

@@ -122,7 +122,7 @@ function gapsCopied(flow: Lane, node: Node, field: string, { detail }: Left): Ga
   return source === undefined ? undefined : gapsOfPath(flow.live.fanOut?.lanes[0] as Lane, source);
 }
 
-/** The fields that a lane which the join went on without could have written. */
+/** The fields that a lane which the join went on without was to write. */
 function fieldsLacking(
   flow: Lane<FanOutVisit>,
   node: JoinNode,
@@ -137,7 +137,7 @@ function fieldsLacking(
     const outcome = lanes[lane]?.end?.outcome;
     if (merged.has(lane) || outcome === "skipped") continue;
     const isSpare = isRace(node.join) || (node.join.policy === "quorum" && !outcome) || size === 0;
-    for (const field of flow.live.graph.flowWrites(starts[lane] ?? (starts[0] as string)))
+    for (const field of flow.live.graph.flowSupplies(starts[lane] ?? (starts[0] as string)))
       lacking.set(field, lacking.get(field) || !isSpare);
   }
   return lacking;
@@ -178,7 +178,7 @@ export function noteStep(flow: Lane, fact: Left, batch: Batch): void {
   );
   if (hasJoin(node) && isParent(flow)) noteJoin(flow, node, fact.merge ?? [], batch);
   else if (hasJoin(node))
-    for (const field of flow.live.graph.writes(nameOf(flow))) setGaps(flow, field, true);
+    for (const field of flow.live.graph.supplies(nameOf(flow))) setGaps(flow, field, true);
   for (let index = 0; index < fields.length; index++)
     setGaps(flow, fields[index] as string, gaps[index]);
 }
