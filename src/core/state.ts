@@ -5,11 +5,9 @@ import { exactSum, type Sum } from "../base/decimal.ts";
 import { EdgeweaveError } from "../base/errors.ts";
 import { freeze, type Json, type JsonObject, sizeOf } from "../base/json.ts";
 import { limits, mebibytes } from "../base/limits.ts";
-import type { Node } from "../graph/document.ts";
 import type { View } from "../graph/path.ts";
 import { reduce, replaces } from "../graph/reducers.ts";
 import { masked } from "../graph/sensitive.ts";
-import { localsOf } from "../graph/traits.ts";
 import { isLane, isTop, type Lane, lanesBefore } from "./flow.ts";
 import { reduceInto } from "./indexes/backlog.ts";
 import type { Transaction } from "./transaction.ts";
@@ -18,7 +16,9 @@ import type { Transaction } from "./transaction.ts";
 export type Batch = Record<string, Json[]>;
 
 export function owns(lane: Lane, field: string): boolean {
-  return isTop(lane) || localsOf(lane.live.opener as Node).includes(field);
+  const { opener } = lane.live;
+  if (opener?.kind !== "map") return isTop(lane);
+  return opener.as === field || opener.locals.includes(field);
 }
 
 const binarySum: Sum = (a, b) => a + b;

@@ -121,7 +121,7 @@ function callsOf(
     for (let number = earlier + ids.size; isTaken(id); number++) id = `call_${number}`;
     ids.add(id);
     const call = toolCall(graph, tools, one, id);
-    const identity = call.problem ? undefined : identityOf(graph, call);
+    const identity = call.problem || asked.length === 1 ? undefined : identityOf(graph, call);
     const repeats = identity && firsts.get(identity);
     if (repeats) return { ...call, repeats, problem: `It repeats the call ${repeats}.` };
     if (identity) firsts.set(identity, id);

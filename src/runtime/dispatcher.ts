@@ -79,6 +79,7 @@ export class Dispatcher<Payload> {
   /** Starts the attempts that are due, without waiting for them, and gives their number. */
   dispatch(outbox: Outbox<Payload>, wanted: (service: string) => boolean = () => true): number {
     const now = this.#clock.now();
+    if (this.dueAt(outbox, wanted) > now) return 0;
     let started = 0;
     for (const name of this.#due(outbox, wanted, now)) {
       const overdue = this.#attempts.get(name);

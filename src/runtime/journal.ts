@@ -11,7 +11,7 @@ import type { StoredOutbox } from "../core/outbox.ts";
 import { fromSnapshot, toSnapshot } from "../core/snapshot.ts";
 import type { Identity, Thread } from "../core/thread.ts";
 import { type AnyVersion, compact, graphOf, remember, type Version } from "../graph/version.ts";
-import { type CounterTable, count } from "../views/counters.ts";
+import { count, noTotals, type Totals } from "../views/counters.ts";
 import { type Summary, summaryOf } from "../views/summary.ts";
 import type { Commit, Store } from "./ports.ts";
 import { parseRow, rowOf } from "./rows.ts";
@@ -55,7 +55,7 @@ function identityIn({ graph: _, packed: __, ...identity }: Head): Identity {
 
 export class Journal {
   /** What has been counted of the thread that was last begun or loaded. A snapshot holds this too. */
-  totals: CounterTable = {};
+  totals: Totals = noTotals();
   readonly #store: Store;
   #head: string | undefined;
   #grownLength = 0;
@@ -85,7 +85,7 @@ export class Journal {
     const { text, packed } = compact(version);
     const whole = { ...identity, version: version.version };
     this.#head = `${JSON.stringify({ format: FORMAT, graph: version.graph, packed, ...whole })}\n${text}`;
-    this.totals = {};
+    this.totals = noTotals();
     return newThread(graphOf(version), whole);
   }
 
@@ -110,7 +110,7 @@ export class Journal {
   *#upgraded(fields: Head, text: string, rows: Iterable<string>): Generator<Commit> {
     this.#grownLength = this.#snapshotLength = this.#weighedLength = 0;
     yield { rows: [`${JSON.stringify({ format: FORMAT, ...fields })}\n${text}`] };
-    this.totals = {};
+    this.totals = noTotals();
     const thread = newThread(graphOf(versionIn(fields, text)), identityIn(fields));
     for (const [facts, at] of upgradedRows(thread, this.totals, rows)) {
       const row = rowOf(at, facts);
@@ -169,7 +169,7 @@ export class Journal {
     this.#grownLength = 0;
     this.#snapshotLength = this.#weighedLength = past?.snapshotLength ?? 0;
     if (!past) return undefined;
-    this.totals = past.totals ? JSON.parse(past.totals) : {};
+    this.totals = past.totals ? JSON.parse(past.totals) : noTotals();
     for (const row of past.rows) {
       const [at, ...facts] = parseRow(row);
       for (const fact of facts) {

@@ -24,8 +24,9 @@ const PROMPT_MS = 60_000;
 /** Sees to it that the Directory will hear of the transaction's changes. */
 export function oweSummary(tx: Transaction): void {
   const { outbox } = tx.thread;
-  if (!outbox.inSlot(DIRECTORY, SLOT)) send(tx, summaryDraft);
   const first = outbox.firstTo(DIRECTORY);
+  // This runs at every step, and nearly always the first message is the summary.
+  if (first?.slot !== SLOT && !isSummaryOwed(outbox)) send(tx, summaryDraft);
   if (first?.retryAt && first.retryAt > tx.now + PROMPT_MS)
     tx.emit({ type: "requeued", message: first.id });
 }

@@ -9,7 +9,7 @@ import { keyOf, type Thread } from "../core/thread.ts";
 import type { Outgoing } from "../views/outgoing.ts";
 import type { Summary } from "../views/summary.ts";
 import type { Service } from "./dispatcher.ts";
-import { AttemptError, type Context, failureOf } from "./handler.ts";
+import { AttemptError, attemptError, type Context, failureOf } from "./handler.ts";
 import { DIRECTORY } from "./listing.ts";
 import type { Ports } from "./ports.ts";
 import { credentials } from "./settings.ts";
@@ -47,7 +47,10 @@ const outside = (
     };
     try {
       const outgoing = sender.outgoingOf(message);
-      return await (outgoing && deliver(serviceOf(message.to), outgoing, context));
+      const name = serviceOf(message.to);
+      if (!outgoing && message.payload.kind === "data")
+        throw attemptError("undeliverable", `There is no service "${name}".`);
+      return await (outgoing && deliver(name, outgoing, context));
     } catch (error) {
       // A service may quote the key that it was given, and a failure is stored.
       const failure = failureOf(error, true);

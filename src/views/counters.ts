@@ -4,11 +4,24 @@
 import { isObject, sha256 } from "../base/json.ts";
 import type { Usage } from "../core/bounds/usage.ts";
 import type { Fact, Left } from "../core/facts.ts";
-import { isCaller, labelOf, type Worker } from "../core/flow.ts";
+import { isCaller, type Lane, labelOf, type Worker } from "../core/flow.ts";
 import { type Thread, type ThreadEnd, topOf } from "../core/thread.ts";
 import type { Counters, CounterTable } from "../graph/coverage.ts";
+import type { Graph } from "../graph/graph.ts";
 
 export type { Counters, CounterTable };
+
+/** What has been counted of one thread since it was put on its version. */
+export interface Totals {
+  table: CounterTable;
+  /**
+   * The counts of the quick steps, by the prefix of their subgraph. `countersOf` adds them to the table.
+   * An object for each node would make a chain of 1,000 steps about a fifth slower, and its snapshots far longer.
+   */
+  quick: Record<string, number[]>;
+}
+
+export const noTotals = (): Totals => ({ table: {}, quick: {} });
 
 export const subjects = { thread: "/thread", path: "/path/", day: "/day/", model: "/model/" };
 
@@ -27,10 +40,14 @@ export const bucketsMs = [
 ];
 const bucketNames = bucketsMs.map((most) => `le:${most}`);
 const PATH_NODES = 16;
+/** A quick step is a call that followed an edge at its first attempt, within the first bucket. */
+const QUICK_MS = bucketsMs[0] as number;
+/** Each edge has three counts: its quick steps, their milliseconds, and how many of them were returns. */
+const QUICK_SLOTS = 3;
 
-function countersFor(totals: CounterTable, subject: string): Counters {
-  totals[subject] ??= {};
-  return totals[subject];
+function countersFor({ table }: Pick<Totals, "table">, subject: string): Counters {
+  table[subject] ??= {};
+  return table[subject];
 }
 
 export function add(counters: Counters, name: string, amount = 1): void {
@@ -49,24 +66,37 @@ function addUsage(counters: Counters, used: Usage): void {
 
 const dayOf = (at: number): string => subjects.day + new Date(at).toISOString().slice(0, 10);
 
-function countStart(totals: CounterTable, at: number): void {
+function countStart(totals: Totals, at: number): void {
   for (const subject of [subjects.thread, dayOf(at)]) add(countersFor(totals, subject), "started");
 }
 
-function countStep(
-  totals: CounterTable,
-  flow: Worker,
-  { exit, edge, detail }: Left,
-  at: number,
+function countQuickStep(
+  { quick }: Totals,
+  { live: { prefix, graph } }: Lane,
+  edge: number,
+  ms: number,
+  isReturn: boolean,
 ): void {
+  quick[prefix] ??= new Array(QUICK_SLOTS * graph.document.edges.length).fill(0);
+  const [counts, slot] = [quick[prefix], QUICK_SLOTS * edge];
+  (counts[slot] as number)++;
+  (counts[slot + 1] as number) += ms;
+  if (isReturn) (counts[slot + 2] as number)++;
+}
+
+function countStep(totals: Totals, flow: Worker, { exit, edge, detail }: Left, at: number): void {
   const { visit } = flow;
   if (!visit) return;
   const ms = Math.max(0, at - visit.since);
+  const isReturn = flow.kind === "lane" && (flow.visits[visit.node] ?? 0) > 1;
+  const isQuick = visit.kind === "call" && visit.sends === 1 && ms <= QUICK_MS;
+  if (isQuick && flow.kind === "lane" && edge !== undefined)
+    return countQuickStep(totals, flow, edge, ms, isReturn);
   const counters = countersFor(totals, labelOf(flow));
   add(counters, `exit:${exit}`);
   if (edge !== undefined) add(counters, `edge:${edge}`);
   time(counters, ms);
-  if (flow.kind === "lane" && (flow.visits[visit.node] ?? 0) > 1) add(counters, "returns");
+  if (isReturn) add(counters, "returns");
   if (visit.kind === "call" && visit.sends) add(counters, "retries", visit.sends - 1);
   else if (visit.kind === "fanOut" && isObject(detail) && Array.isArray(detail.missing)) {
     add(counters, "joins");
@@ -79,7 +109,7 @@ function countStep(
 }
 
 /** A call's usage is counted as its visit ends, when its estimates have been corrected. */
-function countUsage(totals: CounterTable, flow: Worker, at: number): void {
+function countUsage(totals: Totals, flow: Worker, at: number): void {
   if (!isCaller(flow) || !flow.visit.used || flow.visit.phase === "over") return;
   for (const subject of [labelOf(flow), subjects.model + flow.visit.model, dayOf(at)])
     addUsage(countersFor(totals, subject), flow.visit.used);
@@ -93,7 +123,7 @@ export function pathOf(nodes: string[]): string {
 }
 
 function countEnd(
-  totals: CounterTable,
+  totals: Totals,
   thread: Thread,
   { status, verdict }: ThreadEnd,
   at: number,
@@ -109,7 +139,7 @@ function countEnd(
 }
 
 /** Counts a fact that is about to be applied to the thread. */
-export function count(totals: CounterTable, thread: Thread, fact: Fact, at: number): void {
+export function count(totals: Totals, thread: Thread, fact: Fact, at: number): void {
   switch (fact.type) {
     case "left":
     case "ended":
@@ -125,6 +155,24 @@ export function count(totals: CounterTable, thread: Thread, fact: Fact, at: numb
     case "finished":
       return countEnd(totals, thread, fact.end, at);
     case "rebased":
-      for (const subject in totals) delete totals[subject];
+      Object.assign(totals, noTotals());
   }
+}
+
+/** A copy of all the counters of a thread that is on this graph. */
+export function countersOf(totals: Totals, graph: Graph): CounterTable {
+  const table: CounterTable = {};
+  for (const subject in totals.table) table[subject] = { ...totals.table[subject] };
+  for (const [prefix, counts] of Object.entries(totals.quick)) {
+    for (const [edge, { from, on }] of graph.graphAt(prefix).document.edges.entries()) {
+      const [steps, ms, returns] = counts.slice(QUICK_SLOTS * edge, QUICK_SLOTS * (edge + 1));
+      if (!steps) continue;
+      const counters = countersFor({ table }, prefix + from);
+      for (const name of [`exit:${on}`, `edge:${edge}`, bucketNames[0] as string])
+        add(counters, name, steps);
+      add(counters, "ms", ms);
+      add(counters, "returns", returns);
+    }
+  }
+  return table;
 }

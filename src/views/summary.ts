@@ -11,9 +11,8 @@ import { nodeOf, type Thread, topOf } from "../core/thread.ts";
 import { lookUp } from "../graph/path.ts";
 import { asksPeople } from "../graph/traits.ts";
 import { ownOfApprovalWait, plainApprovalWait } from "./approval.ts";
-import { type CounterTable, subjects } from "./counters.ts";
+import { type CounterTable, countersOf, subjects, type Totals } from "./counters.ts";
 import { type OwnFields, ownOfFailure, scrubbed } from "./mask.ts";
-import { addCounters } from "./metrics.ts";
 import type * as shapes from "./shapes.ts";
 
 export type ThreadItem = z.output<typeof shapes.threadItem>;
@@ -89,12 +88,14 @@ function approvalsOf(thread: Thread): ApprovalItem[] {
 }
 
 /** A fork is an experiment, so only what it spends is counted. */
-const countedOf = (thread: Thread, totals: CounterTable): CounterTable =>
+const countedOf = (thread: Thread, totals: Totals): CounterTable =>
   thread.parent
     ? Object.fromEntries(
-        Object.entries(totals).filter(([subject]) => subject.startsWith(subjects.model)),
+        Object.entries(structuredClone(totals.table)).filter(([subject]) =>
+          subject.startsWith(subjects.model),
+        ),
       )
-    : totals;
+    : countersOf(totals, thread.live.graph);
 
 function plainItem(thread: Thread): ThreadItem {
   const { id, version, end, startedAt, counts, live } = thread;
@@ -128,12 +129,12 @@ function itemOf(thread: Thread): ThreadItem {
   return item;
 }
 
-export function summaryOf(thread: Thread, totals: CounterTable): Summary {
+export function summaryOf(thread: Thread, totals: Totals): Summary {
   const { id, startedAt, counts } = thread;
   const entry = {
     item: itemOf(thread),
     approvals: approvalsOf(thread),
-    tally: addCounters({}, countedOf(thread, totals)),
+    tally: countedOf(thread, totals),
     era: counts.rebases,
   };
   return { id, startedAt, seq: counts.facts, entry };

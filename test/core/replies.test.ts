@@ -73,3 +73,11 @@ test("a test in the harness can reply in the service's place", async () => {
   await thread.reply(1, "yes");
   expect(await thread.read()).toMatchObject({ status: "completed", state: { log: ["yes"] } });
 });
+
+test("a message to a service that is not listed shows as undelivered", async () => {
+  const { rig } = waiting();
+  await rig.ring();
+  expect((await rig.read()).undelivered).toMatchObject([
+    { to: "desk:one", error: { message: 'There is no service "desk".' } },
+  ]);
+});

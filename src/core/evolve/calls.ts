@@ -44,7 +44,7 @@ export function evolveCall(thread: Thread, fact: CallFact, at: number): void {
   switch (fact.type) {
     case "sent":
       visit.sends = (visit.sends ?? 0) + 1;
-      visit.hold = undefined;
+      if (visit.hold) visit.hold = undefined;
       return setPhase(thread, flow, "running", fact.until);
     case "used":
       return addUsage(flow, fact);

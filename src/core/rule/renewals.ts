@@ -14,12 +14,16 @@ function isRenewed({ live: { graph } }: Lane, path: string, batch: Batch): boole
 
 /** Notes what a step has written anew, and at an approval, what its rule has now judged. */
 export function noteRenewals(lane: Lane, batch: Batch): void {
-  const [{ graph }, name] = [lane.live, nameOf(lane)];
-  for (const [gate, paths] of lane.unrenewed ? Object.entries(lane.unrenewed) : [])
+  const {
+    unrenewed,
+    live: { graph },
+  } = lane;
+  for (const gate in unrenewed)
     lane.unrenewed = {
       ...lane.unrenewed,
-      [gate]: paths.filter((path) => !isRenewed(lane, path, batch)),
+      [gate]: (unrenewed[gate] as string[]).filter((path) => !isRenewed(lane, path, batch)),
     };
+  const name = nameOf(lane);
   const node = graph.node(name);
   if (node.kind !== "approval" || !node.autoApprove) return;
   const paths = pathsCompared(node.autoApprove).filter((path) =>

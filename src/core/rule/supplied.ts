@@ -4,11 +4,19 @@
 // the document shows: `set`, a map's item, and a subgraph's input and returns.
 
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { memoizeWeakly } from "../../base/memoize.ts";
 import type { Node } from "../../graph/document.ts";
 import { type Gaps, gapsAt, gapsOfParts, unionOf } from "../../graph/gaps.ts";
-import { lookUp, WHOLE } from "../../graph/path.ts";
+import { fieldOf, lookUp, WHOLE } from "../../graph/path.ts";
 import { replaces, typeReduced } from "../../graph/reducers.ts";
-import { hasJoin, isRace, type JoinNode, laneStarts, ownWrites } from "../../graph/traits.ts";
+import {
+  hasJoin,
+  isCall,
+  isRace,
+  type JoinNode,
+  laneStarts,
+  ownWrites,
+} from "../../graph/traits.ts";
 import { pathsIn } from "../../graph/values.ts";
 import type { Left } from "../facts.ts";
 import { fanOutOf, isParent, type Lane, lanesBefore, nameOf } from "../flow.ts";
@@ -56,17 +64,19 @@ function gapsOfField(flow: Lane, field: string): Gaps | undefined {
 export function gapsOfPath(flow: Lane, path: string): Gaps | undefined {
   if (path === WHOLE)
     return gapsOfParts(flow.live.graph.fields.names.map((name) => [name, gapsOfPath(flow, name)]));
-  const [field, ...keys] = path.split(".");
-  const gaps = gapsAt(gapsOfField(flow, field as string), keys);
+  const inField = gapsOfField(flow, fieldOf(path));
+  const gaps = inField && gapsAt(inField, path.split(".").slice(1));
   return gaps && lookUp(viewOf(flow), path) !== undefined ? gaps : undefined;
 }
+
+const pathsInText = memoizeWeakly((value: object): string[] => pathsIn(value as Json));
 
 /** The gaps in what a value of the document resolves to. */
 export function gapsOfValue(flow: Lane, value: Json): Gaps | undefined {
   if (typeof value !== "object" || value === null) return undefined;
   if (isObject(value) && typeof value.$state === "string") return gapsOfPath(flow, value.$state);
   if (!isObject(value) || "$text" in value || "$literal" in value)
-    return pathsIn(value).some((path) => gapsOfPath(flow, path)) || undefined;
+    return pathsInText(value).some((path) => gapsOfPath(flow, path)) || undefined;
   return gapsOfParts(Object.entries(value).map(([key, part]) => [key, gapsOfValue(flow, part)]));
 }
 
@@ -164,9 +174,21 @@ function noteJoin(flow: Lane<FanOutVisit>, node: JoinNode, merge: number[], batc
   }
 }
 
+/** Whether a handler has replaced each field that its node declares, as in most steps. That leaves no gap. */
+function isPlainWrite({ live: { graph } }: Lane, node: Node, batch: Batch): boolean {
+  if (!isCall(node) || node.handler === "set" || node.into) return false;
+  for (const field of node.writes)
+    if (!batch[field]?.length || !replaces(graph.fields.reducer(field))) return false;
+  return true;
+}
+
 /** Notes the gaps that a step leaves. It is called before the step's `batch` is applied. */
 export function noteStep(flow: Lane, fact: Left, batch: Batch): void {
   const node = flow.live.graph.node(nameOf(flow));
+  if (isPlainWrite(flow, node, batch)) {
+    if (flow.gaps) for (const field in batch) setGaps(flow, field, undefined);
+    return;
+  }
   // An approval declares only what a person has edited.
   const declared = node.kind === "approval" ? Object.keys(batch) : ownWrites(node);
   const fields = node.into ? [...declared, node.into] : declared;

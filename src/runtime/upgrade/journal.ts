@@ -8,7 +8,7 @@ import { evolve } from "../../core/evolve.ts";
 import type { Fact } from "../../core/facts.ts";
 import type { Thread } from "../../core/thread.ts";
 import type { Opening } from "../../core/visit.ts";
-import { type CounterTable, count } from "../../views/counters.ts";
+import { count, type Totals } from "../../views/counters.ts";
 import { type Summary, summaryOf } from "../../views/summary.ts";
 import type { Tombstone } from "../journal.ts";
 import { lastSummary, outboxOf, summaryDraft } from "../listing.ts";
@@ -20,7 +20,7 @@ import { upgradedSnapshot } from "./snapshot.ts";
 
 class Conversion {
   readonly #thread: Thread;
-  readonly #totals: CounterTable;
+  readonly #totals: Totals;
   readonly #couriers = new Couriers();
   /** The counts as format 1 had them, with its couriers' flows, visits and facts. */
   readonly #counts = { flows: 1, visits: 0, facts: 0 };
@@ -29,7 +29,7 @@ class Conversion {
   #unlisted: Summary[] = [];
   updatedAt: number;
 
-  constructor(thread: Thread, totals: CounterTable) {
+  constructor(thread: Thread, totals: Totals) {
     this.#thread = thread;
     this.#totals = totals;
     this.updatedAt = thread.startedAt;
@@ -120,7 +120,7 @@ class Conversion {
 /** Each row's facts in the present format, with its time. `thread` and `totals` are brought along. */
 export function* upgradedRows(
   thread: Thread,
-  totals: CounterTable,
+  totals: Totals,
   rows: Iterable<string>,
 ): Generator<[facts: Fact[], at: number]> {
   const conversion = new Conversion(thread, totals);

@@ -24,8 +24,9 @@ import type { Pump } from "../../runtime/pump.ts";
 import { upgradedStart } from "../../runtime/upgrade/version.ts";
 import { type ApprovalView, approvalView } from "../../views/approval.ts";
 import type { CounterTable } from "../../views/counters.ts";
+import { countersOf } from "../../views/counters.ts";
 import { drawing } from "../../views/drawing/mermaid.ts";
-import { addCounters, ofNodes, under } from "../../views/metrics.ts";
+import { ofNodes, under } from "../../views/metrics.ts";
 import type { Page } from "../../views/page.ts";
 import { type ThreadView, threadView } from "../../views/thread.ts";
 import { type Start, Starts } from "./starts.ts";
@@ -190,8 +191,8 @@ export class Operations {
 
   /** How often it has left each node by each exit and edge, on the version that it is on. */
   tally(): CounterTable {
-    this.#thread();
-    return addCounters({}, ofNodes(this.#pump.journal.totals));
+    const { graph } = this.#thread().live;
+    return ofNodes(countersOf(this.#pump.journal.totals, graph));
   }
 
   drawing(): string {
