@@ -38,7 +38,6 @@ function queueMessage(thread: Thread, { channel, errand, visit, givenUpWith }: U
   const at = visit && givenUpWith ? visit.since : thread.updatedAt;
   evolveOutbox(thread, { type: "queued", to, payload, key }, at);
   if (!visit) return;
-  const queued = thread.outbox.pending.get(message) as Message<Payload>;
   if (givenUpWith)
     evolveOutbox(thread, { type: "undeliverable", message, failure: givenUpWith }, at);
   else if (visit.phase === "backoff") {
@@ -46,7 +45,7 @@ function queueMessage(thread: Thread, { channel, errand, visit, givenUpWith }: U
     const throttled = visit.throttled || undefined;
     evolveOutbox(thread, { type: "postponed", message, failure, retryAt, throttled }, at);
   }
-  queued.attempts = visit.sends;
+  (thread.outbox.find(message) as Message<Payload>).attempts = visit.sends;
 }
 
 export class Couriers {
