@@ -355,6 +355,32 @@ describe("a total", () => {
   });
 });
 
+describe("a default does not count as given", () => {
+  test.for([
+    ["add", { default: 0 }, $("n"), 5, { out: { $lte: 200 } }],
+    ["append", { default: [] }, [$("n")], [5], { "out.0": { $lte: 200 } }],
+    ["merge", { default: {} }, $("item"), { note: "Rush." }, { "out.price": { $lte: 200 } }],
+  ])("once a copy of it is followed by another %s", async ([reducer, out, copy, more, rule]) => {
+    const document = chain(
+      { copy: set({ out: copy }), more: set({ out: more }), ...ruled(rule) },
+      { fields: { out, item: { default: { price: 0 } } }, reducers: { out: reducer } },
+    );
+    expect(await pays(document)).toBe(false);
+    expect(await pays(document, {}, { n: 1, item: { price: 1 } })).toBe(true);
+  });
+
+  test.for([
+    ["min", 500, false],
+    ["min", 100, true],
+    ["min", 50, true],
+    ["max", 50, false],
+    ["max", 150, true],
+  ])("where %s keeps it over a write (%d)", async ([reducer, amount, isPaid]) => {
+    const document = chain({ price: price(), ...ruled() }, { reducers: { amount: reducer } });
+    expect(await pays(document, { price: () => ({ amount }) })).toBe(isPaid);
+  });
+});
+
 test("a pass that goes round the writer is not approved on the value of the pass before", async () => {
   const nodes = { top: task({ maxVisits: 2, writes: ["n"] }), price: price(), ...ruled() };
   const edges = [{ from: "top", when: { n: 1 }, to: "price" }, "top > gate"];

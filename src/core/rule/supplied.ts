@@ -97,6 +97,17 @@ export function noteOpening(flow: Lane, input: JsonObject = {}): void {
   }
 }
 
+/** Whether the field's `min` or `max` would keep its default over each of these writes. */
+function keepsDefault(flow: Lane, field: string, writes: Json[]): boolean {
+  const { fields } = flow.live.graph;
+  const reducer = fields.reducer(field);
+  if (reducer !== "min" && reducer !== "max") return false;
+  const fallback = fields.defaults[field];
+  return (
+    !writes.includes(fallback as Json) && viewOf(flow, { [field]: writes }).get(field) === fallback
+  );
+}
+
 /** The gaps in a field after `writes`, which have the gaps `copied`. It is called before they are applied. */
 function gapsAfter(flow: Lane, field: string, writes: Json[], copied?: Gaps): Gaps | undefined {
   const { fields } = flow.live.graph;
@@ -104,6 +115,7 @@ function gapsAfter(flow: Lane, field: string, writes: Json[], copied?: Gaps): Ga
   if (replaces(reducer)) return copied && (copied === "partial" ? true : copied);
   const before = gapsOfField(flow, field);
   if (before === "partial" || copied === "partial") return "partial";
+  if (before && keepsDefault(flow, field, writes)) return true;
   if (reducer !== "merge" || copied === true) return copied && true;
   // A merge leaves the keys that it lacks as they were, which at first is as its default has them.
   const keys = before ? Object.keys(before === true ? (fields.defaults[field] ?? {}) : before) : [];
@@ -130,6 +142,16 @@ function gapsCopied(flow: Lane, node: Node, field: string, { detail }: Left): Ga
     return gapsAt(gapsOfValue(flow, node.with), [field]);
   const source = node.kind === "subgraph" ? node.returns[field] : undefined;
   return source === undefined ? undefined : gapsOfPath(flow.live.fanOut?.lanes[0] as Lane, source);
+}
+
+/** The gaps in a field after the node's own `writes`. What a reducer has taken in stays there through later writes, and so does its gap. */
+function gapsWritten(flow: Lane, field: string, writes: Json[], copied?: Gaps): Gaps | undefined {
+  const reducer = flow.live.graph.fields.reducer(field);
+  if (!copied || replaces(reducer)) return gapsAfter(flow, field, writes, copied);
+  if (reducer !== "merge") return "partial";
+  const keys = writes.flatMap((write) => Object.keys(write as object));
+  const byKey = copied === true ? gapsOfParts(keys.map((key) => [key, true])) : copied;
+  return gapsAfter(flow, field, writes, byKey);
 }
 
 /** The fields that a lane which the join went on without was to write. */
@@ -195,7 +217,7 @@ export function noteStep(flow: Lane, fact: Left, batch: Batch): void {
   // A `set` may read a field that it also writes, so all are worked out before any is changed.
   const gaps = fields.map((field) =>
     batch[field]?.length
-      ? gapsAfter(flow, field, batch[field], gapsCopied(flow, node, field, fact))
+      ? gapsWritten(flow, field, batch[field], gapsCopied(flow, node, field, fact))
       : gapOfSilence(flow, field, fact.exit),
   );
   if (hasJoin(node) && isParent(flow)) noteJoin(flow, node, fact.merge ?? [], batch);
