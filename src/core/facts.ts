@@ -112,6 +112,8 @@ export type RequestFact = { flow: number } & (
       vote: Vote;
       /** Edits change the question and take back earlier yeses. `seen` is the hash that the voter had before them. */
       edited?: { question: Question; seen: string };
+      /** The edits as the person gave them, if defaults were filled in inside them. */
+      bare?: JsonObject;
     }
   | { type: "answered"; vote: Vote; values: JsonObject }
   | { type: "reminded" }

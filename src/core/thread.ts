@@ -49,6 +49,8 @@ export interface Reusable {
 /** Hashes of what an effect's node calls (its handler, and for `http` its address) and of its input. */
 export interface EffectSignature {
   target: string;
+  /** A hash of the last part of the address's path, which outlasts a new host or prefix. */
+  action?: string;
   input: string;
   destructive: boolean;
 }

@@ -119,6 +119,8 @@ export interface Level {
 
 /** An approval or a question. */
 export interface RequestVisit extends VisitBase<"waiting">, Question, Level {
+  /** Edits as people gave them, once one has left out a default. No rule takes that default as supplied. */
+  bareEdits?: JsonObject;
   kind: "request";
   /** Who may decide at each level of the chain. It is empty if a rule has approved. */
   people: string[][];

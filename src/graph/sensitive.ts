@@ -3,6 +3,7 @@
 import { isObject, type Json } from "../base/json.ts";
 import type { Document } from "./document.ts";
 import { type View, WHOLE } from "./path.ts";
+import { pathsIn } from "./values.ts";
 
 export const MASK = "[masked]";
 
@@ -36,7 +37,9 @@ export function sensitiveOf({ sensitive = [], nodes }: Document): Sensitive {
 export function copiesIn(value: Json | undefined, sensitive: Sensitive): string[][] {
   if (typeof value !== "object" || value === null) return [];
   if (!isObject(value)) return value.flatMap((item) => under("*", copiesIn(item, sensitive)));
-  if ("$text" in value || "$literal" in value) return [];
+  if ("$literal" in value) return [];
+  if ("$text" in value)
+    return pathsIn(value).some(($state) => copiesIn({ $state }, sensitive).length > 0) ? [[]] : [];
   if (typeof value.$state !== "string")
     return Object.entries(value).flatMap(([key, part]) => under(key, copiesIn(part, sensitive)));
   const read = value.$state === WHOLE ? [] : value.$state.split(".");

@@ -18,8 +18,10 @@ import { type Renames, relabelled, renamer } from "./renames.ts";
 function signatureOf({ handler, mode, with: given }: NodeOf<"effect">): EffectSignature {
   const address = handler === "http" && isObject(given) ? given.url : undefined;
   const isBlank = same(given, {});
+  const lastPart = typeof address === "string" && /([^/?#]+)\/?(?:[?#]|$)/.exec(address)?.[1];
   return {
     target: hashOf([handler, address ?? null]),
+    action: lastPart ? hashOf(lastPart) : undefined,
     input: isBlank ? "" : hashOf([mode, given]),
     destructive: mode === "destructive",
   };
@@ -82,7 +84,7 @@ class Effects {
     ];
     const isUnchanged =
       isIntact && (now?.input === was?.input || Object.hasOwn(this.#renames, done));
-    return [...this.next].flatMap(([label, { target, input, destructive }]) => {
+    return [...this.next].flatMap(([label, { target, action, input, destructive }]) => {
       if (label === this.home(done)) return label;
       const before = this.old.get(this.originOf(label) ?? "");
       const [hasTarget, hasInput] = [target === was?.target, input === was?.input];
@@ -94,7 +96,9 @@ class Effects {
             (hasTarget && (target !== before?.target || input !== before?.input));
       const isMapped = Object.hasOwn(this.#renames, this.originOf(label) ?? "");
       const isUnknown = before ? !now && !isMapped && target !== before.target : !isIntact;
-      return isAlike || isUnknown ? label : [];
+      const hasItsAction =
+        !isIntact && !isMapped && action === was?.action && action !== before?.action;
+      return isAlike || isUnknown || hasItsAction ? label : [];
     });
   }
 

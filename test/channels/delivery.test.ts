@@ -156,15 +156,15 @@ test("a message of an earlier step says that it has gone on, whatever follows", 
 });
 
 test("a message that was on its way at the decision is brought up to date too", async () => {
-  const [posted, parcels] = [Promise.withResolvers(), []];
+  const [posted, sent] = [Promise.withResolvers(), []];
   const rig = new Rig(document([{ to: [ann] }]));
-  rig.deliver = (_, outgoing) => parcels.push(outgoing) && posted.promise;
+  rig.deliver = (_, outgoing) => sent.push(outgoing) && posted.promise;
   await rig.start().ring();
   const [{ id, hash }] = (await rig.read()).waits;
   rig.operations.submit({ type: "decide", wait: id, hash, by: ann, approved: false });
   posted.resolve("ref");
   await rig.pass(0);
-  expect(parcels[1].messages).toMatchObject([
+  expect(sent[1].messages).toMatchObject([
     { ref: "ref", notice: { request: { outcome: "rejected" } } },
   ]);
 });

@@ -430,3 +430,20 @@ test("a given value is still given after a race drops a lane that could only hav
   const document = doc({ race, review, skip: set({}), ...ruled() }, edges);
   expect([await pays(document, {}, { amount: 5 }), await pays(document)]).toEqual([true, false]);
 });
+
+test("a default inside an approver's edit is not a given value", async () => {
+  const properties = { id: { type: "string" }, amount: { type: "number", default: 0 } };
+  const fields = { order: { type: "object", properties, required: ["id", "amount"] } };
+  const review = gate(undefined, { with: $("order"), editable: { order: {} } });
+  const document = chain({ review, ...ruled({ "order.amount": { $lt: 50 } }) }, { fields });
+  const paysAfter = async (order) => {
+    const { thread, called } = await run(document, {}, { input: { order: { id: "a" } } });
+    await thread.approve({ edits: { order } });
+    expect(await thread.replay()).toEqual({ same: true });
+    return called().includes("pay");
+  };
+  expect([await paysAfter({ id: "b", amount: 0 }), await paysAfter({ id: "b" })]).toEqual([
+    true,
+    false,
+  ]);
+});

@@ -201,3 +201,11 @@ test("a handler that has sent one mail may be given another to send", async () =
   expect(await refusal(moved(thread, chain({ welcome, w, bye: welcome })))).toMatchObject(again);
   expect((await moved(thread, chain({ welcome, w, bye }))).applied).toBe(true);
 });
+
+test("two effects may both move to a new prefix, but may not swap names as they do", async () => {
+  const { thread } = await start(chain({ first: pay, w, second: mail }));
+  const [newPay, newMail] = [http("v2/pay?async=1"), http("v2/mail")];
+  const swapped = chain({ first: newMail, w, second: newPay });
+  expect(await refusal(moved(thread, swapped))).toMatchObject(again);
+  expect((await moved(thread, chain({ first: newPay, w, second: newMail }))).applied).toBe(true);
+});

@@ -234,6 +234,7 @@ describe("a value of three characters", () => {
     { out: $("card") },
     { out: { codes: [$("card.cvv")] } },
     { out: $("*") },
+    { text: { $text: "The code is {{card.cvv}}." } },
   ])("is masked in subgraphs that are passed it (%#)", async (passed) => {
     const both = { text: $("text"), out: $("out") };
     const inner = chain({ mail: pay({ mode: "network", with: both }) });

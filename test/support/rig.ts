@@ -21,7 +21,7 @@ export class Rig {
   /** Whether storage refuses this commit. */
   refuses = (_commit) => false;
   /** Stands in for every channel. */
-  deliver = (_channel, _parcel, _context) => undefined;
+  deliver = (_channel, _outgoing, _context) => undefined;
 
   /** `ports` adds to those of the rig. */
   constructor(document, work = { run: () => null }, ports = {}) {

@@ -7,7 +7,7 @@ import type { Thread } from "../thread.ts";
 import type { RequestVisit } from "../visit.ts";
 import { targetOf } from "./target.ts";
 
-function addVote(visit: RequestVisit, { vote, edited }: FactOf<"voted">): void {
+function addVote(visit: RequestVisit, { vote, edited, bare }: FactOf<"voted">): void {
   visit.votes = [...visit.votes, vote];
   if (!vote.approved) {
     visit.comment = vote.comment ?? "";
@@ -16,6 +16,7 @@ function addVote(visit: RequestVisit, { vote, edited }: FactOf<"voted">): void {
   // An edit takes back the yeses that were given to the payload before it.
   if (edited)
     Object.assign(visit, edited.question, { yes: [], edited: { by: vote.by, hash: edited.seen } });
+  if (bare || visit.bareEdits) visit.bareEdits = { ...visit.bareEdits, ...(bare ?? vote.edits) };
   visit.yes = [...new Set([...visit.yes, vote.by])];
   visit.comment = vote.comment ?? visit.comment;
 }

@@ -123,10 +123,14 @@ export function vote(
     const question = questionOf(lane, node, { ...visit.edits, ...edits });
     // Each vote is kept with its edits, and two people can edit in turn for ever.
     reserve(tx, { ...question, cast: { ...cast, comment: comment ?? "", edits } });
+    const bare = Object.fromEntries(
+      changes.map(([field]) => [field, decision.edits?.[field] as Json]),
+    );
     tx.emit({
       type: "voted",
       flow: lane.id,
       vote: { ...cast, hash: question.hash, edits },
+      bare: same(bare, edits) ? undefined : bare,
       edited: { question, seen: hash },
     });
   }

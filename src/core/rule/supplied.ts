@@ -19,7 +19,7 @@ import {
 } from "../../graph/traits.ts";
 import { pathsIn } from "../../graph/values.ts";
 import type { Left } from "../facts.ts";
-import { fanOutOf, isParent, type Lane, lanesBefore, nameOf } from "../flow.ts";
+import { fanOutOf, isAsking, isParent, type Lane, lanesBefore, nameOf } from "../flow.ts";
 import { type Batch, owns, viewOf } from "../state.ts";
 import type { FanOutVisit } from "../visit.ts";
 
@@ -138,6 +138,8 @@ function gapsCopied(flow: Lane, node: Node, field: string, { detail }: Left): Ga
     const isItem = node.kind === "wait" && typeReduced(fields.reducer(field)) === "array";
     return fields.filled(field, isItem ? [detail ?? null] : (detail ?? null)).gaps;
   }
+  const edit = isAsking(flow) ? flow.visit.bareEdits?.[field] : undefined;
+  if (edit !== undefined) return fields.filled(field, edit).gaps;
   if (node.kind === "task" && node.handler === "set")
     return gapsAt(gapsOfValue(flow, node.with), [field]);
   const source = node.kind === "subgraph" ? node.returns[field] : undefined;

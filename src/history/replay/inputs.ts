@@ -110,7 +110,8 @@ function mirrorVote(
 ): void {
   const { by, via, approved = false, edits, comment } = fact.vote;
   const who = { type: "decide", wait: waitId(shadow.thread, visit), by, via } as const;
-  if (fact.type === "voted") shadow.take({ ...who, approved, edits, comment, hash: visit.hash });
+  if (fact.type === "voted")
+    shadow.take({ ...who, approved, edits: fact.bare ?? edits, comment, hash: visit.hash });
   else shadow.take({ ...who, answer: Object.values(fact.values)[0] ?? null });
 }
 
