@@ -72,8 +72,14 @@ export class Machine {
   }
 
   kill(): void {
-    this.resets.push(this.#simulation.clock.now());
+    this.#reset();
     this.host.kill();
+  }
+
+  /** An alarm that a fault cuts off has had no chance to work. */
+  #reset(): void {
+    this.resets.push(this.#simulation.clock.now());
+    this.#worked();
   }
 
   /** Puts the object's clock back by `backMs`, and keeps it there for some readings. */
@@ -99,7 +105,7 @@ export class Machine {
     const { id } = this;
     if (this.#simulation.injects("crash before a commit", id)) this.kill();
     else if (this.#simulation.injects("failed write", id)) {
-      this.resets.push(this.#simulation.clock.now());
+      this.#reset();
       throw new Injected("The write failed.");
     } else if (erase && this.host.store.rows.length > 1)
       // A lone row is a tombstone or a reserved id, so erasing it deletes no thread.
@@ -110,7 +116,8 @@ export class Machine {
     this.#simulation.trace(this.id, "stores", commit.erase ? "erase" : "", ...commit.rows, {
       alarm: commit.alarm,
     });
-    this.#hasStoredRows = commit.rows.length > 0;
+    // A tombstone is a lone row, and has no facts to observe.
+    this.#hasStoredRows = commit.rows.length > (commit.erase ? 1 : 0);
     if (commit.rows.length > 0 || commit.erase) this.#worked();
     if (commit.alarm !== undefined) {
       this.alarmDropped = false;

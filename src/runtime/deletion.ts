@@ -90,7 +90,12 @@ export async function sweep(journal: Journal, ports: Ports): Promise<void> {
     // A Directory that is no longer bound is owed nothing.
     service: servicesOf({ ...ports, list }, sender),
     keyOf: sender.keyOf,
-    report: (fact) => outbox.apply(fact, clock.now()),
+    report(fact, { to }) {
+      outbox.apply(fact, clock.now());
+      // After a crash, the webhook must not hear again of an event that came before one which it has had.
+      if (to === WEBHOOK && outbox.pending.size > 0)
+        journal.leaveTombstone({ ...found, outbox: outbox.toJSON() });
+    },
   });
   if (isOwing) await dispatcher.drain(() => outbox);
   const tombstone = { ...found, outbox: outbox.pending.size > 0 ? outbox.toJSON() : undefined };

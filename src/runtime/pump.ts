@@ -12,7 +12,7 @@ import { type Surroundings, Transaction } from "../core/transaction.ts";
 import { Alarm, type AlarmChange } from "./alarm.ts";
 import { expiryOf, sweep, sweepAt, tombstoneOf } from "./deletion.ts";
 import { Idling } from "./idling.ts";
-import { Journal } from "./journal.ts";
+import { Journal, type Tombstone } from "./journal.ts";
 import { oweSummary } from "./listing.ts";
 import { Messenger } from "./messenger.ts";
 import type { Ports } from "./ports.ts";
@@ -105,8 +105,13 @@ export class Pump {
   /** Deletes the thread. Its alarm does what is left to do. */
   remove(thread: Thread): void {
     this.#forget();
-    const alarm = this.#alarm.clamped(this.#ports.clock.now());
     const tombstone = tombstoneOf(thread, () => this.journal.summaryOf(thread), this.#ports);
+    this.leaveTombstone(tombstone, this.#ports.clock.now());
+  }
+
+  /** Stores a tombstone together with the alarm that tends it, so that none is left behind for good. */
+  leaveTombstone(tombstone: Tombstone, tendAt: number): void {
+    const alarm = this.#alarm.clamped(tendAt);
     this.journal.leaveTombstone(tombstone, alarm);
     this.#alarm.stored(alarm);
   }

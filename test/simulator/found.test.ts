@@ -338,3 +338,30 @@ describe("a hold for a missing handler is announced", () => {
     expect([(await world.read()).waits.length, statuses]).toEqual([2, ["held"]]);
   });
 });
+
+test("a reserved id is stored with the alarm that frees it", () => {
+  const rig = new Rig(waiting);
+  rig.refuses = ({ rows }) => rows.length === 0;
+  rig.operations.reserve("key", { id: "thread", version: rig.version, pinned: false, input: {} });
+  expect(rig.store.alarm).toBe(rig.now + limits.redeliveryMs);
+});
+
+test("a tombstone that crashes does not tell the webhook again of an earlier event", async () => {
+  const rig = new Rig(
+    chain({ a: task() }),
+    { run: throwing(new Refused("No.")) },
+    { announces: true },
+  );
+  rig.deliver = throwing(new Error("Down."));
+  await rig.start().ring();
+  rig.deploy({ run: () => null });
+  rig.operations.submit({ type: "retry" });
+  await rig.ring();
+  rig.operations.delete();
+  const heard = [];
+  rig.deliver = (_, { news }) => heard.push(news.status) > 1 && new Promise(() => {});
+  await rig.ring();
+  rig.crash();
+  await rig.ring({ isRetry: true });
+  expect(heard).toEqual(["failed", "completed", "completed"]);
+});

@@ -51,7 +51,7 @@ export class Rig {
       clock,
       handlers: this.handlers,
       deliver: (...outgoing) => this.deliver(...outgoing),
-      announces: false,
+      announces: this.ports.announces ?? false,
       report: (error) => this.reported.push(error),
       store: {
         head: () => this.store.head(),

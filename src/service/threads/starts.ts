@@ -81,9 +81,7 @@ export class Starts {
   }
 
   #store(tombstone: Tombstone): void {
-    this.#pump.journal.leaveTombstone(tombstone);
-    // Opening sets the alarm that removes the tombstone.
-    this.#pump.open();
+    this.#pump.leaveTombstone(tombstone, tombstone.deletedUntil);
   }
 
   #identity(start: Start): Omit<Identity, "version"> {
