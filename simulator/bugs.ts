@@ -121,7 +121,7 @@ export const bugs: Record<string, Bug> = {
   },
   "rename-hides-payment": {
     file: "history/repeats.ts",
-    from: "return isAlike || isUnknown ? label : [];",
+    from: "return isAlike || isUnknown || hasItsAction ? label : [];",
     to: "return [];",
     caughtBy: "twice",
     seed: 472,
