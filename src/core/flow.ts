@@ -206,3 +206,7 @@ export function lanesBefore({ lane, live: { opener, parent, graph } }: Lane): La
 /** The flows in the order in which their visits began. */
 export const oldestFirst = <Of extends { visit: Visit }>(flows: Iterable<Of>): Of[] =>
   [...flows].sort((a, b) => a.visit.id - b.visit.id);
+
+/** Whether the node that the lane is at has an edge for this exit. */
+export const hasEdge = (lane: Lane, exit: string): boolean =>
+  lane.live.graph.edgesFrom(nameOf(lane), exit).length > 0;

@@ -5,17 +5,14 @@ import {
   type Caller,
   childrenOf,
   fanOutOf,
+  hasEdge,
   isCaller,
   type Lane,
-  nameOf,
   outerLane,
   type Worker,
 } from "./flow.ts";
 import { exitOfJoin } from "./join.ts";
 import { nodeOf, type Thread } from "./thread.ts";
-
-const hasEdge = (lane: Lane, exit: string): boolean =>
-  lane.live.graph.edgesFrom(nameOf(lane), exit).length > 0;
 
 /** Whether the flow, or one under it, has an effect with an undo that is finished or in flight. */
 function hasUndo(thread: Thread, flow: Worker, failing: Lane): boolean {

@@ -16,8 +16,6 @@ export interface Covered<Item> {
   items: (Item & { count: number })[];
 }
 
-export type CoveredEdge = z.output<typeof shapes.coveredEdge>;
-
 export type Coverage = z.output<typeof shapes.coverage>;
 
 const failures = ["error", "exhausted", "expired", "unmet"];

@@ -13,6 +13,12 @@ export type Sensitive = ReadonlyMap<string, string[][]>;
 export const overlaps = (a: string[], b: string[]): boolean =>
   a.every((key, index) => index >= b.length || key === b[index] || key === "*" || b[index] === "*");
 
+/** Whether the value at a path is sensitive, lies inside a sensitive one, or holds one. */
+export function isSensitive(sensitive: Sensitive, path: string): boolean {
+  const [field = "", ...keys] = path.split(".");
+  return (sensitive.get(field) ?? []).some((marked) => overlaps(marked, keys));
+}
+
 const under = (key: string, paths: string[][]): string[][] => paths.map((path) => [key, ...path]);
 
 /** Finds a document's sensitive parts. A map's item is as sensitive as it was in its list. */

@@ -6,7 +6,7 @@ import { memoizeWeakly } from "../base/memoize.ts";
 import type { NodeOf } from "./document.ts";
 import type { Graph } from "./graph.ts";
 import { fieldOf, WHOLE } from "./path.ts";
-import { overlaps } from "./sensitive.ts";
+import { isSensitive } from "./sensitive.ts";
 import { type CallNode, directWrites, isCall } from "./traits.ts";
 import { pathsIn } from "./values.ts";
 
@@ -19,11 +19,8 @@ interface Scope {
 const callName = (label: string, isUndo: boolean): string =>
   `${label} (${isUndo ? "undo" : "call"})`;
 
-function isMarked(graph: Graph, path: string): boolean {
-  if (path === WHOLE) return graph.marked().size > 0;
-  const [field = "", ...keys] = path.split(".");
-  return (graph.marked().get(field) ?? []).some((marked) => overlaps(marked, keys));
-}
+const isMarked = (graph: Graph, path: string): boolean =>
+  path === WHOLE ? graph.marked().size > 0 : isSensitive(graph.marked(), path);
 
 /** The paths read for one field of a value that gives several. */
 function pathsFor(value: Json, field: string): string[] {

@@ -2,7 +2,7 @@
 // stored data directly, and the indexes are right again after a snapshot and a load.
 
 import { sum, type Usage } from "../core/bounds/usage.ts";
-import { rewind, spend } from "../core/evolve/flows.ts";
+import { rewind, spendSteps } from "../core/evolve/flows.ts";
 import { childrenOf, type Flow, flowsUnder, isLane, type Lane } from "../core/flow.ts";
 import { fromSnapshot, toSnapshot } from "../core/snapshot.ts";
 import { rootOf, type Thread } from "../core/thread.ts";
@@ -32,7 +32,7 @@ export function dropLanes(thread: Thread, lane: Lane): void {
 
 /** Gives back to each budget around the lane what it will have to spend again. */
 export function refund(lane: Lane, steps: number, usage: Usage | undefined): void {
-  spend(lane, -steps);
+  spendSteps(lane, -steps);
   for (let above: Flow | undefined = lane; above && usage; above = above.live.parent)
     for (const spender of [above, above.visit])
       if (spender?.used) spender.used = sum(spender.used, usage, -1);

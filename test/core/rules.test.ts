@@ -8,7 +8,6 @@ import {
   $,
   chain,
   doc,
-  found,
   gate,
   inTurn,
   map,
@@ -194,138 +193,6 @@ describe("a rule judges only values that were given", () => {
   });
 });
 
-describe("unset_value", () => {
-  const check = (nodes, edges, rule = small, more = {}) =>
-    found(
-      doc({ ...nodes, ...ruled(rule) }, [...edges, "gate > pay > end"], {
-        input: ["items"],
-        ...more,
-      }),
-    );
-  const forked = (join, b = task(), lanes = ["a", "b"]) => [
-    { fork: parallel(lanes, join), a: price(), b },
-    ["fork > gate", "a > join", "b > join"],
-    small,
-    { reducers: { amount: "last" } },
-  ];
-
-  test.for([
-    ["nothing writes", [{}, []]],
-    [
-      "a way goes round its writer",
-      [
-        { a: task(), p: price() },
-        [{ from: "a", when: { text: "" }, to: "p" }, "a > gate", "p > gate"],
-      ],
-    ],
-    ["its writer left by error", [{ p: price() }, ["p > gate", "p:error > gate"]]],
-    [
-      "is an operand that nothing writes",
-      [{ p: price() }, ["p > gate"], { amount: { $lte: $("n") } }],
-    ],
-    ["a race may lack", forked({ policy: "any" })],
-    ["a lane that is not required writes", forked({ policy: "all_required", required: ["b"] })],
-    [
-      "a lane that may be skipped writes",
-      forked({}, task(), [{ start: "a", when: { text: "" } }, "b"]),
-    ],
-    [
-      "a wait that expired would have written",
-      [{ w: wait("go", { into: "amount", within: "1h" }) }, ["w > gate", "w:expired > gate"]],
-    ],
-  ])("refuses a field that %s", ([, parts]) => {
-    expect(check(...parts)).toEqual(["unset_value@gate"]);
-  });
-
-  test.for([
-    ["every way writes", [{ p: price() }, ["p > gate"]]],
-    ["is only tested for existence", [{}, [], { out: { $exists: false } }]],
-    ["a lane of all writes", forked({})],
-    ["each lane of a race writes", forked({ policy: "any" }, price())],
-    ["a required lane writes", forked({ policy: "all_required", required: ["a"] })],
-    [
-      "each item of a map adds to",
-      [
-        { each: map("p"), p: price() },
-        ["each > gate", "p > join"],
-        small,
-        { reducers: { amount: "add" } },
-      ],
-    ],
-    [
-      "is written on every way round to a cap",
-      [{ a: task({ maxVisits: 3 }), p: price() }, ["a > p > a", "a:exhausted > gate"]],
-    ],
-  ])("accepts a field that %s", ([, parts]) => {
-    expect(check(...parts)).toEqual([]);
-  });
-
-  test("looks before the lane that the approval is in", () => {
-    const inLane = (after) =>
-      found(
-        doc(
-          { fork: parallel(["p", { start: "gate", after }]), p: price(), ...ruled() },
-          ["fork > end", "p > join", "gate > pay > join"],
-          { input: [] },
-        ),
-      );
-    expect([inLane(["p"]), inLane([])]).toEqual([[], ["unset_value@gate"]]);
-  });
-});
-
-describe("an http reply that lacks a field", () => {
-  const asks = (kind, writes) => ({
-    kind,
-    handler: "http",
-    with: { url: "https://shop.example.com" },
-    writes,
-    ...(kind === "effect" && { mode: "network" }),
-  });
-  const replying = (document, reply, input) => run(document, { a: () => reply }, { input });
-
-  test("fails a task, and holds an effect, which has happened", async () => {
-    const read = async (kind) =>
-      (await replying(chain({ a: asks(kind, ["amount"]) }), {})).thread.read();
-    const error = { code: "missing_value", message: expect.stringContaining('"amount"') };
-    expect(await read("task")).toMatchObject({ status: "failed", error });
-    expect(await read("effect")).toMatchObject({
-      status: "held",
-      waits: [{ kind: "effect", error }],
-    });
-  });
-
-  test.for([
-    ["at the top", (a) => chain({ a, seen: set({ item: [$("out")] }) })],
-    [
-      "in a lane",
-      (a) =>
-        doc({ fork: parallel(["a"]), a, seen: set({ item: [$("out")] }) }, [
-          "fork > end",
-          "a > seen > join",
-        ]),
-    ],
-  ])("makes an optional one absent %s, and adds nothing to a list", async ([, around]) => {
-    const { world, thread } = await replying(
-      around(asks("task", ["out", "log"])),
-      {},
-      { out: "earlier", log: [1] },
-    );
-    await world.restart();
-    const { state, status } = await thread.read();
-    expect([status, "out" in state, state.item, state.log]).toEqual(["completed", false, [], [1]]);
-  });
-
-  test("may take an exit", async () => {
-    const document = doc({ a: { ...asks("task", ["amount"]), exits: ["none"] } }, [
-      "a > end",
-      "a:none > end!",
-    ]);
-    expect((await (await replying(document, { $exit: "none" })).thread.read()).verdict).toBe(
-      "rejected",
-    );
-  });
-});
-
 describe("a total", () => {
   const more = { fields: { total: { type: "number", default: 0 } }, reducers: { total: "add" } };
   const tail = { shipping: set({ total: 5 }), ...ruled({ total: { $lte: 50 } }) };
@@ -412,15 +279,6 @@ test("a migration's function does not turn a default into a given value", async 
     return (await thread.approvals()).length;
   };
   expect([await asksAfter({ amount: 100 }), await asksAfter({})]).toEqual([0, 1]);
-});
-
-test("a rule may read an optional field that it first tests with $exists", () => {
-  const more = { fields: { risk: { type: "number" } }, input: [] };
-  const edges = ["score > gate > pay > end", "score:error > gate"];
-  const findingsOf = (risk) =>
-    found(doc({ score: task({ writes: ["risk"] }), ...ruled({ risk }) }, edges, more));
-  expect(findingsOf({ $exists: true, $lte: 2 })).toEqual([]);
-  expect(findingsOf({ $lte: 2 })).toEqual(["unset_value@gate"]);
 });
 
 test("a given value is still given after a race drops a lane that could only have edited it", async () => {

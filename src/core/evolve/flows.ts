@@ -32,7 +32,7 @@ const firstPhase = { call: "ready", request: "waiting", pause: "waiting", fanOut
 const isWorker = (flow: Flow): flow is Worker => flow.kind !== "root";
 
 /** Counts steps against the budget of the flow and of each one above it. A negative number gives them back. */
-export function spend(flow: Flow, steps: number): void {
+export function spendSteps(flow: Flow, steps: number): void {
   for (let above: Flow | undefined = flow; above; above = above.live.parent) above.spent += steps;
 }
 
@@ -68,7 +68,7 @@ function begin(thread: Thread, flow: Worker, fact: FactOf<"began">, at: number):
     flow.next = undefined;
     flow.visit = visit;
     if (flow.mustAsk) flow.mustAsk = undefined;
-    spend(flow, 1);
+    spendSteps(flow, 1);
   } else if (visit.kind === "call") flow.visit = { ...visit, undo: flow.undos.pop() };
   track(thread, flow, "over");
   if (visit.kind !== "fanOut") return;
@@ -157,7 +157,7 @@ function revive(thread: Thread, flow: Flow): void {
 
 function resume(thread: Thread, flow: Worker, { at }: FactOf<"resumed">): void {
   // A visit that was stopped never became a step.
-  if (at === "arrival" && flow.visit && flow.stopped && !flow.end) spend(flow, -1);
+  if (at === "arrival" && flow.visit && flow.stopped && !flow.end) spendSteps(flow, -1);
   revive(thread, flow);
   if (at !== "arrival") setPhase(thread, flow, at === "call" ? "running" : "open");
   else if (isLane(flow)) rewind(flow);

@@ -14,7 +14,7 @@ import { inputOf, pathsIn } from "../../graph/values.ts";
 import { gapMs, jittered } from "../backoff.ts";
 import { failBudget, nodeOverrun, spentBudget } from "../bounds/budgets.ts";
 import type { Usage } from "../bounds/usage.ts";
-import { addressOf, type Caller, type Lane, labelOf, nameOf } from "../flow.ts";
+import { addressOf, type Caller, hasEdge, type Lane, labelOf } from "../flow.ts";
 import { grantFor } from "../grants.ts";
 import { leave } from "../leave.ts";
 import { callNodeOf, complete, giveUp, hold, takeFailure } from "../outcome.ts";
@@ -50,9 +50,8 @@ export function enforceBudgets(tx: Transaction, flow: Caller, paid: boolean): vo
   if (spent) return failBudget(tx, spent);
   const detail = nodeOverrun(tx.now, flow, paid);
   if (!detail) return;
-  const hasEdge = flow.live.graph.edgesFrom(nameOf(flow), "exhausted").length > 0;
   leave(tx, flow, {
-    exit: hasEdge ? "exhausted" : "error",
+    exit: hasEdge(flow, "exhausted") ? "exhausted" : "error",
     detail: { code: detail.code, message: detail.message },
   });
 }

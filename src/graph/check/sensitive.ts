@@ -2,20 +2,15 @@
 
 import type { Finding } from "../../base/errors.ts";
 import type { Graph } from "../graph.ts";
-import { overlaps } from "../sensitive.ts";
+import { isSensitive } from "../sensitive.ts";
 import { kindOf } from "../traits.ts";
 import { badPaths } from "./names.ts";
-
-function isSensitive(graph: Graph, path: string): boolean {
-  const [field = "", ...keys] = path.split(".");
-  return (graph.marked().get(field) ?? []).some((marked) => overlaps(marked, keys));
-}
 
 /** No node has to show a sensitive path. */
 export function* checkShown(graph: Graph, prefix: string): Generator<Finding> {
   for (const [name, node] of Object.entries(graph.document.nodes)) {
     const shown = kindOf(node).shows?.(node);
-    for (const path of shown?.paths.filter((one) => isSensitive(graph, one)) ?? []) {
+    for (const path of shown?.paths.filter((one) => isSensitive(graph.marked(), one)) ?? []) {
       const message = `"${path}" is sensitive, and "${prefix}${name}" would have to show it, as ${shown?.as}.`;
       yield { code: "invalid_document", node: prefix + name, message };
     }
@@ -32,7 +27,7 @@ export function* checkSensitive(graph: Graph, prefix: string): Generator<Finding
     for (const [code, problem] of badPaths(graph, paths))
       yield { code, message: `${list} ${problem}` };
   }
-  for (const path of listed.labels.filter((one) => isSensitive(graph, one))) {
+  for (const path of listed.labels.filter((one) => isSensitive(graph.marked(), one))) {
     yield { code: "invalid_document", message: `"${path}" is sensitive, so it cannot be a label.` };
   }
   yield* checkShown(graph, prefix);
